@@ -1,0 +1,3 @@
+from sedtool.cli.main import main
+
+main()

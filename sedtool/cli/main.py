@@ -1,0 +1,72 @@
+"""The `sedtool` command: the list of subcommands, and how messages and errors reach the user."""
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import typer
+
+from sedtool.core.errors import SedtoolError, UsageError
+
+# Each name is a module of this package with a function of the same name.
+COMMANDS: dict[str, list[str]] = {
+    "The pipeline": [],
+    "Better models": [],
+    "Results": [],
+    "Data": [],
+}
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """All commands or, to start sooner, just the one that `only` names."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def sedtool() -> None:
+        """Sound event detection and localization, as commands that pipe into each other.
+
+        Example: sedtool extract DATASET | sedtool train | sedtool predict | sedtool evaluate
+        """
+
+    panels = {name: panel for panel, names in COMMANDS.items() for name in names}
+    for name in [only] if only in panels else panels:
+        command = getattr(import_module(f"sedtool.cli.{name}"), name)
+        app.command(rich_help_panel=panels[name])(command)
+    return app
+
+
+class _Stderr(logging.Handler):
+    """Looks `sys.stderr` up for each message, since a progress bar stands in for it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"sedtool: {record.getMessage()}", file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    logger = logging.getLogger("sedtool")
+    logger.addHandler(_Stderr())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        try:
+            build_app(only=sys.argv[1] if sys.argv[1:] else None)(prog_name="sedtool")
+        finally:
+            sys.stdout.flush()
+    except SedtoolError as error:
+        _fail(str(error), status=2 if isinstance(error, UsageError) else 1)
+    except BrokenPipeError:
+        os._exit(1)
+    except OSError as error:
+        fact = os.strerror(error.errno).lower() if error.errno else str(error)
+        _fail(f"{error.filename}: {fact}" if error.filename else fact, status=1)
+
+
+def _fail(message: str, *, status: int) -> NoReturn:
+    print(f"sedtool: error: {' '.join(message.splitlines())}", file=sys.stderr, flush=True)
+    # Python would flush stdout once more on its way out, and report a full disk a second time.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

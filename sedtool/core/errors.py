@@ -1,0 +1,33 @@
+"""Errors that a user can act on. A message gives the place, the fact and the remedy."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class SedtoolError(Exception):
+    """The root of our errors. The command prints it as one line and exits with 1."""
+
+
+class InputError(SedtoolError):
+    """A file is missing, damaged, or does not fit the other inputs."""
+
+
+class UsageError(SedtoolError):
+    """An option has a value that cannot work. The command exits with 2."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The remedy for a misspelt name: the nearest known one, or else all of them."""
+    names = list(known)
+    nearest = get_close_matches(name, names, n=1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+
+
+def choose(table: Mapping[str, T], name: str, what: str) -> T:
+    """Look up a name that the user typed."""
+    if name not in table:
+        raise UsageError(f"unknown {what} {name!r}; {suggest(name, table)}")
+    return table[name]

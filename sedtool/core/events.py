@@ -1,0 +1,145 @@
+"""Events, one at a time or as columns. Times are seconds and angles degrees."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+
+OPTIONAL_COLUMNS = ("score", "azimuth", "elevation")
+
+
+@dataclass(frozen=True)
+class Event:
+    onset: float
+    offset: float
+    label: str
+    score: float | None = None
+    azimuth: float | None = None
+    elevation: float | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Table:
+    """Equally long columns, of which `recording` and `label` index the two lists of names.
+
+    `recordings` names every annotated recording, so one without rows has no events.
+    """
+
+    recordings: tuple[str, ...]
+    classes: tuple[str, ...]
+    recording: np.ndarray
+    label: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.recording)
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+    def rows(self, which: np.ndarray | slice) -> Self:
+        """The rows that a mask, indices or a slice pick, with the same recordings and classes."""
+        picked: dict = {name: column[which] for name, column in self._columns().items()}
+        return replace(self, **picked)
+
+    def reindex(
+        self, *, recordings: Sequence[str] | None = None, classes: Sequence[str] | None = None
+    ) -> Self:
+        """The table over other lists of names. Rows whose name is not listed are dropped."""
+        recordings = self.recordings if recordings is None else tuple(recordings)
+        classes = self.classes if classes is None else tuple(classes)
+        recording = _positions(self.recordings, recordings)[self.recording]
+        label = _positions(self.classes, classes)[self.label]
+        moved = replace(
+            self, recordings=recordings, classes=classes, recording=recording, label=label
+        )
+        return moved.rows((recording >= 0) & (label >= 0))
+
+    def by_recording(self) -> dict[str, Self]:
+        """Each recording's rows, in their order."""
+        order = np.argsort(self.recording, kind="stable")
+        edges = np.searchsorted(self.recording[order], np.arange(len(self.recordings) + 1))
+        return {
+            name: self.rows(order[edges[index] : edges[index + 1]])
+            for index, name in enumerate(self.recordings)
+        }
+
+    @classmethod
+    def concatenate(cls, tables: Sequence[Self]) -> Self:
+        """All rows of one or more tables. An optional column stays if every row has it."""
+        recordings = tuple(dict.fromkeys(name for table in tables for name in table.recordings))
+        classes = tuple(dict.fromkeys(name for table in tables for name in table.classes))
+        filled = [table for table in tables if len(table)] or tables[:1]
+        own = [table._columns() for table in filled]
+        columns: dict = {
+            name: np.concatenate([c[name] for c in own]) if all(name in c for c in own) else None
+            for name in own[0]
+        }
+        names = (("recording", "recordings", recordings), ("label", "classes", classes))
+        for column, listed, merged in names:
+            index = {name: position for position, name in enumerate(merged)}
+            columns[column] = np.concatenate(
+                [
+                    np.array([index[name] for name in getattr(table, listed)], dtype=np.intp)[
+                        getattr(table, column)
+                    ]
+                    for table in filled
+                ]
+            )
+        return replace(filled[0], recordings=recordings, classes=classes, **columns)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EventTable(_Table):
+    """One row an event."""
+
+    onset: np.ndarray
+    offset: np.ndarray
+    score: np.ndarray | None = None
+    azimuth: np.ndarray | None = None
+    elevation: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, events: Mapping[str, Iterable[Event]]) -> Self:
+        """A table from each recording's events, with the classes in alphabetical order."""
+        rows = [(index, event) for index, own in enumerate(events.values()) for event in own]
+        classes = tuple(sorted({event.label for _, event in rows}))
+        codes = {label: code for code, label in enumerate(classes)}
+        columns: dict = {}
+        for name in ("onset", "offset", *OPTIONAL_COLUMNS):
+            values = [getattr(event, name) for _, event in rows]
+            if name not in OPTIONAL_COLUMNS or (values and None not in values):
+                columns[name] = np.array(values, dtype=np.float64)
+        return cls(
+            recordings=tuple(events),
+            classes=classes,
+            recording=np.array([index for index, _ in rows], dtype=np.intp),
+            label=np.array([codes[event.label] for _, event in rows], dtype=np.intp),
+            **columns,
+        )
+
+    def __iter__(self) -> Iterator[tuple[str, Event]]:
+        """Each row as (recording name, event)."""
+        known = {name: c.tolist() for name, c in self._columns().items()}
+        for values in zip(*known.values(), strict=True):
+            row = dict(zip(known, values, strict=True))
+            name, label = self.recordings[row.pop("recording")], self.classes[row.pop("label")]
+            yield name, Event(label=label, **row)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FrameTable(_Table):
+    """One row for each active source in each frame of `hop` seconds, so sources can move."""
+
+    hop: Fraction
+    frame: np.ndarray
+    azimuth: np.ndarray
+    elevation: np.ndarray
+    distance: np.ndarray | None = None  # metres
+
+
+def _positions(names: Sequence[str], within: Sequence[str]) -> np.ndarray:
+    index = {name: position for position, name in enumerate(within)}
+    return np.array([index.get(name, -1) for name in names], dtype=np.intp)

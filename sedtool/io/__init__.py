@@ -1,0 +1,1 @@
+"""Everything that reads or writes files: audio, annotations, data sets and the HDF5 store."""

@@ -1,0 +1,40 @@
+"""Progress on stderr: a bar on a terminal, and an occasional line in a log."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_LINES = 30
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each of `total` steps. Silent unless logging is at INFO."""
+    if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(escape(title), total=total)
+            yield lambda: bar.advance(task)
+        return
+
+    started = reported = time.monotonic()
+    done = 0
+
+    def advance() -> None:
+        nonlocal done, reported
+        done += 1
+        now = time.monotonic()
+        if now - reported > SECONDS_BETWEEN_LINES:
+            reported = now
+            left = timedelta(seconds=round((now - started) / done * (total - done)))
+            log.info("%s: %d of %d, about %s left", title, done, total, left)
+
+    yield advance
