@@ -1,0 +1,73 @@
+"""From hits, references and estimates to F, precision, recall and the error rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sedtool.metrics.tally import Count, Scores, Weights, defined_mean, per_class, plain, ratio
+
+SECONDS_PER_HOUR = 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class HitTally:
+    """Counts of segments or of events. Whatever is optional adds figures of its own."""
+
+    classes: tuple[str, ...]
+    hits: Count
+    references: Count
+    false_alarms: Count
+    substitutions: Count | None = None
+    segments: Count | None = None  # All of them, active or not, which gives the true negatives.
+    seconds: Count | None = None
+    empty_precision: float = np.nan  # The precision of a class that is never detected.
+
+    def scores(self, weights: Weights = None) -> Scores:
+        counts = {
+            name: getattr(self, name).by_class(weights, self.classes).astype(np.int64)
+            for name in ("hits", "references", "false_alarms")
+        }
+        counts["misses"] = counts["references"] - counts["hits"]
+        counts["estimates"] = counts["hits"] + counts["false_alarms"]
+        if self.segments:
+            active = counts["references"] + counts["false_alarms"]
+            counts["true_negatives"] = int(self.segments.total(weights)) - active
+        hours = self.seconds.total(weights) / SECONDS_PER_HOUR if self.seconds else np.nan
+        totals = {name: values.sum() for name, values in counts.items()}
+
+        swaps = int(self.substitutions.total(weights)) if self.substitutions else 0
+        micro = self._figures(totals, hours, substitutions=swaps)
+        micro["substitution_rate"] = ratio(swaps, totals["references"])
+        totals["substitutions"] = swaps
+        totals["deletions"] = totals["misses"] - swaps
+        totals["insertions"] = totals["false_alarms"] - swaps
+
+        figures = self._figures(counts, hours, substitutions=0)
+        return {
+            "micro": plain(micro),
+            "macro": {name: defined_mean(values) for name, values in figures.items()},
+            "classes": per_class(self.classes, figures | counts),
+            "counts": plain(totals),
+        }
+
+    def _figures(self, counts: dict, hours: float, *, substitutions: int) -> dict[str, np.ndarray]:
+        hits, references, estimates = counts["hits"], counts["references"], counts["estimates"]
+        misses, false_alarms = counts["misses"], counts["false_alarms"]
+        figures = {
+            "f_measure": np.where(references > 0, ratio(2 * hits, references + estimates), np.nan),
+            "precision": ratio(hits, estimates, empty=self.empty_precision),
+            "recall": ratio(hits, references),
+            "error_rate": ratio(misses + false_alarms - substitutions, references),
+            "deletion_rate": ratio(misses - substitutions, references),
+            "insertion_rate": ratio(false_alarms - substitutions, references),
+            "false_alarms_per_hour": ratio(false_alarms, hours),
+        }
+        if (negatives := counts.get("true_negatives")) is not None:
+            # As in sed_eval, these four are 0 where there is nothing to divide by.
+            sensitivity = ratio(hits, references, empty=0.0)
+            specificity = ratio(negatives, negatives + false_alarms, empty=0.0)
+            everything = references + false_alarms + negatives
+            figures["accuracy"] = ratio(hits + negatives, everything, empty=0.0)
+            figures["sensitivity"], figures["specificity"] = sensitivity, specificity
+            figures["balanced_accuracy"] = (sensitivity + specificity) / 2
+        return figures

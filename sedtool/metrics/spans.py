@@ -1,0 +1,47 @@
+"""Intervals in groups, such as the events of each class in each recording, handled all at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Spans(NamedTuple):
+    """Intervals [start, stop). Only those of one group ever meet."""
+
+    group: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+
+    @property
+    def length(self) -> np.ndarray:
+        return self.stop - self.start
+
+    def pick(self, which: np.ndarray) -> "Spans":
+        return Spans(self.group[which], self.start[which], self.stop[which])
+
+
+def overlay(*layers: Spans) -> tuple[Spans, list[np.ndarray]]:
+    """Cut at every boundary: the covered pieces in order, and each layer's depth on each piece."""
+    group = np.concatenate([layer.group for layer in layers for _ in range(2)])
+    place = np.concatenate([edge for layer in layers for edge in (layer.start, layer.stop)])
+    sizes = np.repeat([len(layer.group) for layer in layers], 2)
+    order = np.argsort(_keys(group, place), kind="stable")
+    group, place = group[order], place[order]
+    # Every group ends at depth 0, so one running sum serves them all.
+    steps = np.kron(np.eye(len(layers), dtype=np.int8), np.array([1, -1], dtype=np.int8))
+    depths = [np.repeat(step, sizes)[order].cumsum()[:-1] for step in steps]
+    pieces = Spans(group[:-1], place[:-1], place[1:])
+    covered = (sum(depths) > 0) & (pieces.length > 0)
+    return pieces.pick(covered), [depth[covered] for depth in depths]
+
+
+def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every integer of every range [start, stop), as (which range, the integer)."""
+    length = np.maximum(stop - start, 0)
+    which = np.repeat(np.arange(len(length)), length)
+    return which, np.arange(len(which)) + (start - length.cumsum() + length)[which]
+
+
+def _keys(group: np.ndarray, place: np.ndarray) -> np.ndarray:
+    """NumPy orders complex numbers by real and then imaginary part, which keeps places exact."""
+    return group + 1j * place
