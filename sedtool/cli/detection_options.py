@@ -1,0 +1,39 @@
+"""The options of every command that turns probabilities into events."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from sedtool.core.errors import UsageError
+
+PANEL = "Detection (the model's settings unless given; repeat as CLASS=VALUE for single classes)"
+
+
+def _by_class(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text, rich_help_panel=PANEL, show_default=False)
+
+
+Threshold = Annotated[list[str] | None, _by_class("P", "A frame is active above this probability.")]
+Median = Annotated[list[str] | None, _by_class("SECONDS", "Length of the median filter.")]
+MaxGap = Annotated[list[str] | None, _by_class("SECONDS", "Join events at most this far apart.")]
+MinDuration = Annotated[list[str] | None, _by_class("SECONDS", "Drop events shorter than this.")]
+Adaptive = Annotated[
+    str | None,
+    _by_class("off|long|prior", "Thresholds from a long model: equation 1 (long) or 2 (prior)."),
+]
+Smoothing = Annotated[
+    str | None, _by_class("off|edges|median", "How directions are smoothed within an event.")
+]
+Run = Annotated[int | None, Option(help="Which of several repeated runs to use.")]
+
+
+def parse_by_class(values: list[str] | None) -> dict[str, float] | None:
+    """["0.5", "dog=0.3"] gives {"*": 0.5, "dog": 0.3}."""
+    table = {}
+    for text in values or []:
+        label, _, number = text.rpartition("=")
+        try:
+            table[label or "*"] = float(number)
+        except ValueError:
+            raise UsageError(f"{text!r} is not a number; write 0.5 or CLASS=0.5") from None
+    return table or None

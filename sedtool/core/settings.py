@@ -1,0 +1,78 @@
+"""The settings that travel in stored files: how to make features, run a graph and find events."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from sedtool.core.grid import TimeGrid
+
+# The bounds are checked when a stored file or an option is read.
+Size = Annotated[int, Meta(ge=0, le=2**20)]
+Count = Annotated[int, Meta(ge=1, le=2**20)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Seconds = Annotated[float, Meta(ge=0, le=3600)]
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    """A feature is an array of (frames, bands, planes). Ready-made arrays have no sample rate."""
+
+    name: str
+    hop: Fraction
+    bands: Count
+    planes: Count
+    rate: Size = 0
+    channels: Size = 0  # 0: any number, mixed down to one
+    windows: tuple[Count, ...] = ()  # samples
+    low: float = 0.0  # Hz
+    high: float = 0.0
+    array: str | None = None
+
+    @property
+    def grid(self) -> TimeGrid:
+        return TimeGrid(self.hop)
+
+    @property
+    def hop_samples(self) -> int:
+        return int(self.hop * self.rate)
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """How a network is laid over a recording. All lengths are in feature frames.
+
+    With a `length`, the network takes tiles of that many frames, one every `step`, with `context`
+    more on each side. It gives a row for each `stride` frames, or one row for the whole tile, and
+    overlapping tiles are averaged. Without a `length` it takes any multiple of `stride` frames,
+    and no output depends on frames farther away than `context`.
+    """
+
+    length: Size = 0
+    step: Count = 1
+    context: Size = 0
+    stride: Count = 1
+
+
+@dataclass(frozen=True)
+class DetectionSettings:
+    """How probabilities become events. A table gives values by class, and "*" for the rest."""
+
+    threshold: Share | dict[str, Share] = 0.5
+    median: Seconds | dict[str, Seconds] = 0.0
+    max_gap: Seconds | dict[str, Seconds] = 0.0
+    min_duration: Seconds | dict[str, Seconds] = 0.0
+    # Takes the threshold's place where there is a long model's track: equation 1 or 2 of 2019.
+    adaptive: Literal["off", "long", "prior"] = "prior"
+    priors: dict[str, float] = field(default_factory=dict)
+    # Within an event: directions as predicted, with the 2019 paper's edges, or their median.
+    smoothing: Literal["off", "edges", "median"] = "off"
+
+    def by_class(self, name: str, classes: tuple[str, ...]) -> np.ndarray:
+        """The value of the setting `name` for each class."""
+        value = getattr(self, name)
+        table = value if isinstance(value, dict) else {"*": value}
+        rest = table.get("*", getattr(DetectionSettings, name))
+        return np.array([table.get(label, rest) for label in classes], dtype=np.float64)

@@ -1,0 +1,95 @@
+"""Read audio in blocks of (samples, channels), and never short, padded or corrupt in silence."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from sedtool.core.errors import InputError
+
+SAMPLES_A_BLOCK = 2**18
+
+
+@dataclass(frozen=True)
+class AudioInfo:
+    rate: int
+    channels: int
+    samples: int
+
+    @property
+    def duration(self) -> Fraction:
+        return Fraction(self.samples, self.rate)
+
+
+@contextmanager
+def _opened(path: str | Path) -> Iterator[soundfile.SoundFile]:
+    try:
+        # By descriptor: any file name works, and decoding does not hold the interpreter's lock.
+        with (
+            Path(path).open("rb") as file,
+            soundfile.SoundFile(file.fileno(), closefd=False) as sound,
+        ):
+            yield sound
+    except soundfile.LibsndfileError as error:
+        fact = error.error_string.rstrip(".")
+        raise InputError(f"{path}: cannot be decoded ({fact}); repair or remove it") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
+
+
+def probe(path: str | Path) -> AudioInfo:
+    """What the header says."""
+    with _opened(path) as sound:
+        if sound.frames == 0:
+            raise InputError(f"{path}: holds no samples; remove it")
+        return AudioInfo(sound.samplerate, sound.channels, sound.frames)
+
+
+def read_blocks(path: str | Path) -> Iterator[np.ndarray]:
+    """The whole file as float32, at its own rate."""
+    with _opened(path) as sound:
+        count = 0
+        while len(block := sound.read(SAMPLES_A_BLOCK, "float32", always_2d=True)):
+            if "PCM" not in sound.subtype and not np.isfinite(block).all():
+                raise InputError(f"{path}: holds NaN or infinite samples; repair or remove it")
+            count += len(block)
+            yield block
+        if count < sound.frames:
+            raise InputError(
+                f"{path}: ends after {count} of {sound.frames} samples; repair or remove it"
+            )
+
+
+def read_span(path: str | Path, onset: float, offset: float) -> tuple[np.ndarray, int]:
+    """The samples between two times, as far as the file reaches, and their rate."""
+    with _opened(path) as sound:
+        first, stop = (
+            min(max(round(seconds * sound.samplerate), 0), sound.frames)
+            for seconds in (onset, offset)
+        )
+        sound.seek(first)
+        return sound.read(max(stop - first, 0), "float32", always_2d=True), sound.samplerate
+
+
+def resample(blocks: Iterable[np.ndarray], rate: int, new_rate: int) -> Iterator[np.ndarray]:
+    """Gives ceil(duration * new_rate) samples, so that the number of frames does not change."""
+    if rate == new_rate:
+        yield from blocks
+        return
+    stream, taken, given = None, 0, 0
+    for block in blocks:
+        stream = stream or soxr.ResampleStream(rate, new_rate, block.shape[1])
+        converted = stream.resample_chunk(block)
+        taken, given = taken + len(block), given + len(converted)
+        yield converted
+    if stream is not None:
+        # soxr rounds the length to the nearest sample, so it gets a little silence to finish on.
+        silence = np.zeros((math.ceil(rate / new_rate), block.shape[1]), np.float32)
+        missing = math.ceil(Fraction(taken * new_rate, rate)) - given
+        yield stream.resample_chunk(silence, last=True)[:missing]

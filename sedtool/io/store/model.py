@@ -1,0 +1,113 @@
+"""The model file: members with their weights and graphs, and all that is needed to run them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from sedtool.core.settings import DetectionSettings, FeatureSettings, Tiling
+from sedtool.io.store import container
+from sedtool.io.store.container import Container
+
+KIND = "model"
+
+
+@dataclass(frozen=True)
+class SharedWeight:
+    """A constant of the graph that is not stored twice: a weight, transposed and reshaped."""
+
+    name: str
+    weight: int
+    axes: tuple[int, ...]
+    shape: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemberInfo:
+    fold: int | None
+    run: int
+    role: str
+    recipe: dict[str, Any]
+    classes: tuple[str, ...]  # those in its own training and validation labels
+    outputs: tuple[str, ...]  # "activity", "direction" or both
+    tiling: Tiling
+    detection: DetectionSettings
+    trained_on: frozenset[str]  # fingerprints
+    validated_on: frozenset[str]
+    history: tuple[dict[str, float | None], ...]  # one row an epoch
+    kept_epoch: int
+    weight: Annotated[float, Meta(gt=0)] = 1.0  # in an average of members
+    shared: tuple[SharedWeight, ...] = ()
+
+    @property
+    def validated_on_test(self) -> bool:
+        return self.recipe.get("validate") == "test"
+
+    def saw(self, fingerprint: str) -> bool:
+        return fingerprint in self.trained_on or fingerprint in self.validated_on
+
+
+@dataclass(frozen=True)
+class Member:
+    """The arrays of a stored member are read when indexed, as in `graph[()]`."""
+
+    info: MemberInfo
+    mean: Any  # (bands, planes); the graph takes (frames - mean) / scale
+    scale: Any
+    graph: Any  # ONNX, as bytes
+    weights: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Model:
+    features: FeatureSettings
+    banks: Sequence[np.ndarray]
+    members: Sequence[Member]
+    # For recordings that members of several folds score together. None: the members' own.
+    detection: DetectionSettings | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)
+    digest: str = ""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(sorted({label for member in self.members for label in member.info.classes}))
+
+
+@dataclass(frozen=True)
+class _Header:
+    features: FeatureSettings
+    members: Annotated[tuple[MemberInfo, ...], Meta(min_length=1)]
+    detection: DetectionSettings | None
+    provenance: dict[str, Any]
+
+
+def read_model(path: str | Path) -> Model:
+    file = Container(path, KIND)
+    header = file.header(_Header)
+    frame = (header.features.bands, header.features.planes)
+    members = [
+        Member(
+            info,
+            file.array(f"member.{number}.mean", frame),
+            file.array(f"member.{number}.scale", frame),
+            file.array(f"member.{number}.graph"),
+            file.numbered(f"member.{number}.weight"),
+        )
+        for number, info in enumerate(header.members)
+    ]
+    banks = [bank[()] for bank in file.numbered("bank")]
+    return Model(header.features, banks, members, header.detection, header.provenance, file.digest)
+
+
+def write_model(path: Path, model: Model) -> None:
+    arrays = container.numbered("bank", model.banks)
+    for number, member in enumerate(model.members):
+        for name in "mean", "scale", "graph":
+            arrays[f"member.{number}.{name}"] = getattr(member, name)
+        arrays |= container.numbered(f"member.{number}.weight", member.weights)
+    infos = tuple(member.info for member in model.members)
+    header = _Header(model.features, infos, model.detection, model.provenance)
+    container.write(path, KIND, model.digest, header, arrays)
