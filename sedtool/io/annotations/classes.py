@@ -1,0 +1,94 @@
+"""From labels as they were typed to classes: spellings unified, then renamed and selected."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from sedtool.core.errors import InputError, suggest
+from sedtool.core.events import EventTable
+from sedtool.core.labels import LabelOptions
+from sedtool.io.annotations.document import UNLABELLED
+from sedtool.io.names import fold_case, some
+
+log = logging.getLogger(__name__)
+
+
+def settle_classes(table: EventTable, options: LabelOptions, *, where: str) -> EventTable:
+    """The table with the classes that `options` asks for, in alphabetical order."""
+    key = str if options.exact else _spelling
+    alike = {key(old): new for old, new in options.rename.items()}
+    _mention_unknown(options.rename, table, options, where)
+    table = _renamed(table, {c: options.rename.get(c, alike.get(key(c), c)) for c in table.classes})
+    _mention_unknown([*options.only, *options.ignore], table, options, where)
+    only, ignored = set(map(key, options.only)), set(map(key, options.ignore))
+    kept = [c for c in table.classes if key(c) not in ignored and (not only or key(c) in only)]
+    if len(kept) < len(table.classes):
+        table = table.reindex(classes=kept)
+    if not options.exact:
+        table = _renamed(table, _commonest_spellings(table, where))
+    if UNLABELLED in table.classes:
+        log.warning(
+            "%s: events without a label form the class %r; --rename or --ignore it if you wish",
+            where,
+            UNLABELLED,
+        )
+    return table
+
+
+def spelled_like(table: EventTable, classes: Iterable[str], *, where: str) -> EventTable:
+    """Respell labels that differ from one of `classes` only in case or spacing, and say so."""
+    known = set(classes)
+    spellings = {_spelling(name): name for name in sorted(known - set(table.classes))}
+    changes = {
+        label: spellings[_spelling(label)]
+        for label in table.classes
+        if label not in known and _spelling(label) in spellings
+    }
+    for old, new in changes.items():
+        log.warning("%s: %r is read as %r", where, old, new)
+    return _renamed(table, changes) if changes else table
+
+
+def _spelling(label: str) -> str:
+    return "".join(fold_case(label).split())
+
+
+def _commonest_spellings(table: EventTable, where: str) -> dict[str, str]:
+    counts = np.bincount(table.label, minlength=len(table.classes))
+    groups = defaultdict(list)
+    for index in np.argsort(-counts, kind="stable"):
+        groups[_spelling(table.classes[index])].append(table.classes[index])
+    changes = {}
+    for spelling, (commonest, *others) in groups.items():
+        if others and len(spelling) == 1:  # In birdsong, a and A are often different syllables.
+            raise InputError(
+                f"{where}: the labels {commonest!r} and {others[0]!r} differ only in case; merge "
+                f"them with --rename {others[0]}={commonest}, or keep both with --exact-labels"
+            )
+        if others:
+            log.warning(
+                "%s: %s read as %r; --exact-labels keeps them apart", where, some(others), commonest
+            )
+            changes.update(dict.fromkeys(others, commonest))
+    return changes
+
+
+def _renamed(table: EventTable, changes: Mapping[str, str]) -> EventTable:
+    names = [changes.get(label, label) for label in table.classes]
+    codes = {name: code for code, name in enumerate(sorted(set(names)))}
+    label = np.array([codes[name] for name in names], dtype=np.intp)[table.label]
+    return replace(table, classes=tuple(codes), label=label)
+
+
+def _mention_unknown(
+    names: Iterable[str], table: EventTable, options: LabelOptions, where: str
+) -> None:
+    """No error, since one set of options serves many tables and not each has every class."""
+    key = str if options.exact else _spelling
+    present = set(map(key, table.classes))
+    for name in names:
+        if present and key(name) not in present:
+            log.warning("%s: has no label %r; %s", where, name, suggest(name, table.classes))

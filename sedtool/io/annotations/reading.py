@@ -1,0 +1,151 @@
+"""From paths to one event table, whatever format each file is in."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sedtool.core.errors import InputError, choose
+from sedtool.core.events import EventTable
+from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.io.annotations import table, tut
+from sedtool.io.annotations.classes import settle_classes
+from sedtool.io.annotations.document import STDIN, Document, recording_name
+from sedtool.io.folders import files_below
+from sedtool.io.names import suffix, without_extension
+
+Source = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Reader:
+    read: Callable[[Document], EventTable]
+    recognise: Callable[[Document], bool]
+    suffixes: tuple[str, ...]
+
+
+_TEXT = (".txt", ".tsv", ".csv", ".tab", ".ann", ".lab")
+
+# Without a format option, the first one that recognises a file reads it.
+READERS = {
+    "table": Reader(table.read, table.recognise, _TEXT),
+    "dcase": Reader(tut.read, tut.recognise, _TEXT),
+}
+_SYNONYMS = {"tsv": "table", "csv": "table", "desed": "table", "dcase2019": "table", "tut": "dcase"}
+# Text files that lie among labels. CONFIG.TXT comes from AudioMoth recorders.
+_NOT_LABELS = {"readme", "license", "licence", "eula", "attribution", "config"}
+
+
+def read_events(
+    path: Source | Sequence[Source], *, format: str | None = None, options: LabelOptions = DEFAULTS
+) -> EventTable:
+    """The events of a label file, a folder of them, "-" for stdin, or a list of those.
+
+    Rows keep their order, and classes are alphabetical. Where the content names no recording, the
+    file's name does: without its extension, and relative to the folder that all files share.
+    """
+    options = replace(options, format=format or options.format)
+    paths = [os.fspath(p) for p in ([path] if isinstance(path, str | os.PathLike) else path)]
+    where = str(Document(paths[0])) + (" and others" if paths[1:] else "")
+    if len(paths) == 1 and not Path(paths[0]).is_dir():
+        document = Document(paths[0], recording_name(Path(paths[0]).name), options)
+        if paths[0] == STDIN:
+            document = replace(document, recording="stdin")
+        if (paths[0] == STDIN or suffix(paths[0]) == ".tsv") and not _text(document).strip():
+            raise InputError(f"{document}: is empty; did the command that wrote it fail?")
+        return settle_classes(read_document(document), options, where=where)
+    return settle_classes(read_folders(paths, options), options, where=where)
+
+
+def read_folders(paths: Sequence[str], options: LabelOptions) -> EventTable:
+    """The events of folders and files, with their labels as they were typed."""
+    return join(list(_documents(paths, options)))
+
+
+def read_document(document: Document) -> EventTable:
+    """One file's events, with its labels as they were typed."""
+    try:
+        if document.options.format:
+            return _reader(document.options.format).read(document)
+        return next(r for r in READERS.values() if r.recognise(document)).read(document)
+    except FileNotFoundError:
+        raise InputError(f"{document}: no such file or folder; check the path") from None
+
+
+def join(documents: Sequence[Document]) -> EventTable:
+    """The events of several files. No recording may be annotated in two different ways."""
+    tables = []
+    owners: dict[str, tuple[Document, EventTable]] = {}
+    for document in documents:
+        # A copy, so that each file's text is freed once it has been read.
+        events = read_document(replace(document))
+        if not events.recordings:
+            events = replace(events, recordings=(document.recording,))
+        for name in events.recordings:
+            owner, owned = owners.setdefault(without_extension(name), (document, events))
+            if owner is not document and not _are_different_files(name, owned):
+                if _same(events, owned):  # Scaper, for one, saves its labels in two formats.
+                    break
+                raise InputError(
+                    f"{document}: annotates {name!r}, and so does {owner}; "
+                    "keep one of them, or pick a format with --label-format"
+                )
+        else:
+            tables.append(events)
+    return EventTable.concatenate(tables)
+
+
+def label_suffixes(options: LabelOptions) -> set[str]:
+    readers = [_reader(options.format)] if options.format else READERS.values()
+    return {suffix for reader in readers for suffix in reader.suffixes}
+
+
+def label_files(path: Source, options: LabelOptions = DEFAULTS) -> list[Path]:
+    """The files that reading `path` opens."""
+    if not Path(path).is_dir():
+        return [Path(path)]
+    files = [Path(path, name) for name in files_below(path, label_suffixes(options))]
+    return [file for file in files if file.stem.lower() not in _NOT_LABELS]
+
+
+def _documents(paths: Sequence[str], options: LabelOptions) -> Iterable[Document]:
+    found: dict[str, Path] = {}
+    folders = []
+    for path in paths:
+        files = label_files(path, options)
+        if not files:
+            known = ", ".join(sorted(label_suffixes(options)))
+            raise InputError(f"{path}: holds no label files; their names end in {known}")
+        found.update((os.path.abspath(file), file) for file in files)  # noqa: PTH100
+        folders.append(os.path.abspath(path if Path(path).is_dir() else Path(path).parent))  # noqa: PTH100
+    shared = os.path.commonpath(folders)
+    for absolute, file in found.items():
+        name = absolute[len(shared) :].lstrip(os.sep).replace(os.sep, "/")
+        yield Document(str(file), recording_name(name), options)
+
+
+def _reader(format: str) -> Reader:
+    return choose(READERS, _SYNONYMS.get(format, format), "label format")
+
+
+def _text(document: Document) -> str:
+    if document.path != STDIN and not Path(document.path).exists():
+        raise InputError(f"{document}: no such file or folder; check the path")
+    return document.text
+
+
+def _are_different_files(name: str, other: EventTable) -> bool:
+    """True for `a.wav` beside `a.flac`, but not for `a.wav` beside `a`."""
+    bare = without_extension(name)
+    return name != bare and not {name, bare} & set(other.recordings)
+
+
+def _same(first: EventTable, second: EventTable) -> bool:
+    def content(events: EventTable) -> tuple[set[str], list]:
+        rows = [
+            (without_extension(n), round(e.onset, 5), round(e.offset, 5), e.label)
+            for n, e in events
+        ]
+        return set(map(without_extension, events.recordings)), sorted(rows)
+
+    return len(first) == len(second) and content(first) == content(second)

@@ -1,0 +1,127 @@
+"""Delimited text as columns of cells, and text as a spreadsheet must be given it.
+
+Splitting a whole table with `str` methods takes less time than importing pandas.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress, repeat, zip_longest
+from typing import Self
+
+import numpy as np
+
+from sedtool.core.errors import InputError
+
+DELIMITERS = ("\t", ";", ",", "|", " ")
+
+_FORMULA = re.compile(r"'*[=+\-@]")
+
+
+def as_text(cell: str) -> str:
+    """Put an apostrophe before what a spreadsheet would run as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell.lstrip()) else cell
+
+
+def from_text(cells: list[str]) -> list[str]:
+    """Undo `as_text` for a column."""
+    if "'" not in "".join(cells):
+        return cells
+    return [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Equally long columns; short rows end in empty cells. `lines` numbers the rows, from 1."""
+
+    source: str
+    delimiter: str
+    columns: list[list[str]]
+    lines: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def column(self, index: int) -> list[str]:
+        return self.columns[index] if index < len(self.columns) else [""] * len(self)
+
+    def row(self, index: int) -> list[str]:
+        """The cells of one row, without padding."""
+        return [column[index].strip() for column in self.columns]
+
+    def rows(self, mask: np.ndarray) -> Self:
+        if mask.all():
+            return self
+        kept = mask.tolist()
+        columns = [list(compress(column, kept)) for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[mask])
+
+    def place(self, row: int) -> str:
+        return f"{self.source}:{self.lines[row]}"
+
+    def error(self, row: int, message: str) -> InputError:
+        return InputError(f"{self.place(row)}: {message}")
+
+
+def split(text: str, delimiter: str, *, source: str, skip: int = 0, quoted: bool = True) -> Sheet:
+    """The cells of all lines after the first `skip`. A space stands for any run of white space."""
+    text = "".join(text.split("\n", skip)[skip:]).rstrip("\n")
+    if not text:
+        return Sheet(source, delimiter, [], np.zeros(0, dtype=int))
+    if quoted and '"' in text:
+        try:
+            return _split_quoted(text, delimiter, source, skip)
+        except InputError:
+            if delimiter != "\t":  # Many programs write tabs and leave quotes as they are.
+                raise
+
+    lines = text.split("\n")
+    numbers = np.arange(len(lines)) + skip + 1
+    if delimiter == " ":
+        return Sheet(source, delimiter, _transposed([line.split() for line in lines]), numbers)
+    counts = list(map(str.count, lines, repeat(delimiter)))
+    most = max(counts)
+    if min(counts) < most:
+        _check_width(most + 1, f"{source}:{numbers[counts.index(most)]}")
+        lines = [line + delimiter * (most - own) for line, own in zip(lines, counts, strict=True)]
+    cells = delimiter.join(lines).split(delimiter)
+    return Sheet(source, delimiter, [cells[i :: most + 1] for i in range(most + 1)], numbers)
+
+
+def split_line(line: str, delimiter: str) -> list[str]:
+    """The cells of one line, without padding."""
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells if cell or delimiter != " "]
+
+
+def _split_quoted(text: str, delimiter: str, source: str, skip: int) -> Sheet:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, numbers = [], [skip + 1]
+    try:
+        for row in reader:
+            # A stray quote can pair up with one further down, and swallow the rows between.
+            if skip + reader.line_num > numbers[-1] and any(
+                "\n" in cell and cell.count(delimiter) >= len(row) - 1 > 0 for cell in row
+            ):
+                raise csv.Error
+            rows.append(row)
+            numbers.append(skip + reader.line_num + 1)
+    except csv.Error:
+        raise InputError(
+            f"{source}:{numbers[-1]}: a quote is not closed at the end of its cell; "
+            "close it, and double any quote inside the cell"
+        ) from None
+    _check_width(max(map(len, rows)), source)
+    return Sheet(source, delimiter, _transposed(rows), np.array(numbers[:-1]))
+
+
+def _transposed(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    return [list(column) for column in zip_longest(*rows, fillvalue="")]
+
+
+def _check_width(width: int, place: str) -> None:
+    """Every row is padded to the widest, so one freak row would multiply the memory."""
+    if width > 2000:
+        raise InputError(f"{place}: a row has {width} cells, and the limit is 2000; is it a table?")

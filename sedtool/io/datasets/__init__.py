@@ -1,0 +1,5 @@
+"""Finding recordings with their labels and folds: one module a layout, in `finding.LAYOUTS`."""
+
+from sedtool.io.datasets.finding import find_dataset, find_recordings
+
+__all__ = ["find_dataset", "find_recordings"]

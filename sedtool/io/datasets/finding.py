@@ -1,0 +1,160 @@
+"""From the paths that a user gives to recordings, their labels and their folds."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from sedtool.core.errors import InputError, UsageError
+from sedtool.core.events import EventTable
+from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.recording import Dataset, Recording
+from sedtool.io.annotations.classes import settle_classes
+from sedtool.io.annotations.document import recording_name
+from sedtool.io.annotations.reading import Source, read_folders
+from sedtool.io.datasets import plain, tau2019, tut2017
+from sedtool.io.datasets.beside import labels_beside
+from sedtool.io.datasets.layout import Labels, Layout
+from sedtool.io.folders import files_below
+from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES, stem
+
+# The first one that recognises a folder reads it.
+LAYOUTS = {"plain": plain.recognise, "tut2017": tut2017.recognise, "tau2019": tau2019.recognise}
+
+
+def find_recordings(paths: Iterable[Source], *, arrays: bool = False) -> tuple[Recording, ...]:
+    """The recordings in files, folders and data sets, each once. No label file is opened.
+
+    A recording is named relative to its data set's root, or else by its path as it was given.
+    With `arrays`, `.npy` files take the place of audio.
+    """
+    return tuple(_search(paths, arrays)[0])
+
+
+def find_dataset(
+    paths: Iterable[Source],
+    *,
+    labels: Source | None = None,
+    folds: int | None = None,
+    arrays: bool = False,
+    options: LabelOptions = DEFAULTS,
+) -> Dataset:
+    """The recordings with their events and folds.
+
+    `labels` is a file or a folder. Without it the labels are those of each data set's layout, or
+    the files beside the recordings. `folds` deals the annotated recordings out to that many folds.
+    """
+    recordings, layouts = _search(paths, arrays)
+    if labels is not None:
+        found = [_given_labels(Path(labels), recordings, options)]
+    else:
+        found = list(_own_labels(recordings, layouts, options))
+
+    name_of = {recording.path: recording.name for recording in recordings}
+    events = EventTable.concatenate([own.events for own in found] or [EventTable.of({})])
+    annotated = set(events.recordings)
+    events = events.reindex(recordings=[path for path in name_of if path in annotated])
+    events = replace(events, recordings=tuple(name_of[path] for path in events.recordings))
+    if found:
+        events = settle_classes(events, options, where=found[0].source)
+
+    validation = {k: v for layout in layouts for k, v in layout.validation_folds.items()}
+    if folds is not None:
+        dealt = _deal([r for r in recordings if r.path in annotated] or recordings, folds)
+        recordings = [replace(r, fold=dealt.get(r.path)) for r in recordings]
+        validation = {}
+    elif listed := {path: fold for own in found for path, fold in own.folds.items()}:
+        recordings = [replace(r, fold=listed.get(r.path, r.fold)) for r in recordings]
+    kinds = {layout.array for layout in layouts}
+    if len(kinds - {None}) > 1:
+        raise InputError("the inputs mix microphone-array and Ambisonic recordings; give one kind")
+    alike = len(kinds) == 1 and sum(len(own.recordings) for own in layouts) >= len(recordings)
+    return Dataset(tuple(recordings), events, validation, kinds.pop() if alike else None)
+
+
+def _search(paths: Iterable[Source], arrays: bool) -> tuple[list[Recording], list[Layout]]:
+    suffixes = ARRAY_SUFFIXES if arrays else AUDIO_SUFFIXES
+    resolved = cache(lambda folder: Path(folder).resolve().as_posix().rstrip("/"))
+    found: dict[str, Recording] = {}
+    roots: dict[str, Path] = {}
+    layouts = []
+    for path in paths:
+        given = os.fspath(path).replace(os.sep, "/")
+        if not _is_folder(given):
+            folder, slash, name = given.rpartition("/")
+            own = [Recording(given, f"{resolved(folder + slash)}/{name}")]
+            own = [] if name.startswith("._") else own
+        elif layout := next(
+            filter(None, (f(Path(path), suffixes) for f in LAYOUTS.values())), None
+        ):
+            own = layout.recordings
+            if any(recording.path not in roots for recording in own):
+                layouts.append(layout)
+            roots.update((recording.path, layout.root) for recording in own)
+        else:
+            prefix = "" if Path(given) == Path() else f"{Path(given).as_posix().rstrip('/')}/"
+            below = files_below(given, suffixes)
+            own = [Recording(prefix + name, f"{resolved(given)}/{name}") for name in below]
+        if not own and _is_folder(given):
+            raise InputError(
+                f"{given}: holds no {'arrays' if arrays else 'audio'}; "
+                f"the files' names must end in {', '.join(sorted(suffixes))}"
+            )
+        for recording in own:
+            if recording.path not in found or recording.fold is not None:
+                found[recording.path] = recording
+    if not found:
+        raise InputError("no recordings among the inputs; name some files or folders")
+
+    # Two data sets can use the same names within, and then their roots tell them apart.
+    if len({recording.name for recording in found.values()}) < len(found):
+        for path, root in roots.items():
+            inside = Path(path).relative_to(root.resolve())
+            found[path] = replace(found[path], name=(root / inside).as_posix())
+    return list(found.values()), layouts
+
+
+def _is_folder(path: str) -> bool:
+    try:
+        return stat.S_ISDIR(os.stat(path).st_mode)  # noqa: PTH116
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{path}: no such file or folder; check the path") from None
+
+
+def _given_labels(path: Path, recordings: Sequence[Recording], options: LabelOptions) -> Labels:
+    if path.is_dir():
+        return Labels(str(path), read_folders([str(path)], options)).tied_to(recordings)
+    labels = plain.read_table(path, options)
+    names = labels.events.recordings
+    if not names:  # A table with only a header says that nothing happens in any recording.
+        return replace(labels, events=EventTable.of({r.path: [] for r in recordings}))
+    if len(recordings) == 1 and names == (recording_name(path.name),):
+        return replace(labels, events=replace(labels.events, recordings=(recordings[0].path,)))
+    return labels.tied_to(recordings)
+
+
+def _own_labels(
+    recordings: Sequence[Recording], layouts: Sequence[Layout], options: LabelOptions
+) -> Iterator[Labels]:
+    for layout in layouts:
+        if labels := layout.read_labels(options):
+            yield labels.tied_to(layout.recordings)
+    within = {recording.path for layout in layouts for recording in layout.recordings}
+    yield from labels_beside([r for r in recordings if r.path not in within], options)
+
+
+def _deal(recordings: Sequence[Recording], folds: int) -> dict[str, int]:
+    """Equal folds from 1, in an order that the files' own names decide, wherever they lie."""
+    if not 2 <= folds <= len(recordings):
+        raise UsageError(
+            f"--folds is {folds}, with {len(recordings)} recordings to share out; "
+            "give at least 2, and no more than there are recordings"
+        )
+
+    def rank(recording: Recording) -> tuple[bytes, str]:
+        return hashlib.sha256(os.fsencode(stem(recording.path))).digest(), recording.path
+
+    return {r.path: index % folds + 1 for index, r in enumerate(sorted(recordings, key=rank))}

@@ -1,0 +1,42 @@
+"""Listing folders the way a user sees them."""
+
+import os
+from collections.abc import Container, Iterator
+
+from sedtool.io.names import suffix
+
+
+def is_hidden(name: str) -> bool:
+    """Dot files include macOS's `._` companions; the others are what archives and disks leave."""
+    return name.startswith((".", "~$")) or name in (
+        "__MACOSX",
+        "$RECYCLE.BIN",
+        "System Volume Information",
+        "lost+found",
+        "@eaDir",
+    )
+
+
+def files_below(folder: str | os.PathLike[str], suffixes: Container[str]) -> list[str]:
+    """Visible files at any depth, sorted, as paths relative to `folder` with forward slashes.
+
+    Links are followed. A folder that several of them lead to is listed once.
+    """
+    visited: set[tuple[int, int]] = set()
+
+    def walk(path: str | os.PathLike[str], prefix: str) -> Iterator[str]:
+        status = os.stat(path)  # noqa: PTH116
+        if (status.st_dev, status.st_ino) in visited:
+            return
+        visited.add((status.st_dev, status.st_ino))
+        with os.scandir(path) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        for entry in entries:
+            if is_hidden(entry.name):
+                continue
+            if entry.is_dir():
+                yield from walk(entry.path, f"{prefix}{entry.name}/")
+            elif suffix(entry.name) in suffixes:
+                yield prefix + entry.name
+
+    return list(walk(folder, ""))

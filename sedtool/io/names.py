@@ -1,0 +1,148 @@
+"""Recording names, which tables and folders spell with different folders and extensions."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from sedtool.core.errors import InputError
+from sedtool.core.events import EventTable, FrameTable
+
+Table = TypeVar("Table", EventTable, FrameTable)
+
+AUDIO_SUFFIXES = frozenset(
+    f".{extension}"
+    for extension in "wav wave bwf rf64 w64 flac ogg oga opus mp3 aif aiff aifc au caf".split()  # noqa: SIM905
+)
+ARRAY_SUFFIXES = frozenset({".npy"})
+# Labels may name the file that a recording was converted from.
+_NAME_SUFFIXES = AUDIO_SUFFIXES | ARRAY_SUFFIXES | {".m4a", ".mp4", ".aac", ".wma", ".webm", ".wac"}
+
+
+def suffix(name: str) -> str:
+    """The extension in lower case, with its dot."""
+    dot = name.rfind(".")
+    return name[dot:].lower() if dot > 0 else ""
+
+
+def without_extension(name: str) -> str:
+    """Only a known extension goes, since names contain dots."""
+    while suffix(name) in _NAME_SUFFIXES:  # Twice for "a.wav.npy".
+        name = name[: name.rfind(".")]
+    return name
+
+
+def has_extension(name: str) -> bool:
+    return suffix(name) in _NAME_SUFFIXES
+
+
+def parts(name: str) -> list[str]:
+    """The folders and the file name of a POSIX or Windows path."""
+    return [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")] or [name]
+
+
+def stem(name: str) -> str:
+    """The name without its folders and extension."""
+    return without_extension(name[max(name.rfind("/"), name.rfind("\\")) + 1 :])
+
+
+def fold_case(text: str) -> str:
+    """macOS decomposes accents, and Windows ignores case."""
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def match_names(names: Iterable[str], known: Iterable[str], *, where: str = "") -> dict[str, str]:
+    """For each of `names` that has one, its counterpart in `known`. No two share a counterpart.
+
+    Folders, extensions and case count only as far as they tell recordings apart. Where they
+    cannot, the error starts with `where`. Time is linear in the number of names.
+    """
+    names, known = list(dict.fromkeys(names)), dict.fromkeys(known)
+    if all(name in known for name in names):
+        return {name: name for name in names}
+    matches: dict[str, str] = {}
+    for ours, theirs in _groups(names, known, lambda name: fold_case(stem(name))):
+        _match_folders(ours, theirs, 1, matches, where)
+    return {name: matches[name] for name in names if name in matches}
+
+
+def rename_recordings(table: Table, known: Iterable[str], *, where: str = "") -> Table:
+    """The table with each recording named as in `known`. One that is not there keeps its name."""
+    matches = match_names(table.recordings, known, where=where)
+    return replace(table, recordings=tuple(matches.get(name, name) for name in table.recordings))
+
+
+def some(names: Sequence[str], limit: int = 3) -> str:
+    """The first few names, for a message."""
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(map(repr, names[:limit])) + more
+
+
+def _groups(
+    ours: Iterable[str], theirs: Iterable[str], key: Callable[[str], Hashable]
+) -> Iterator[tuple[list[str], list[str]]]:
+    """The names of either side that share a key, for each key that both sides have."""
+    groups: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, names in enumerate((ours, theirs)):
+        for name in names:
+            groups[key(name)][side].append(name)
+    return (group for group in groups.values() if all(group))
+
+
+def _match_folders(
+    ours: list[str], theirs: list[str], depth: int, matches: dict[str, str], where: str
+) -> None:
+    """Pair names whose last `depth` parts agree, by the folders further up."""
+    if len(ours) == len(theirs) == 1:
+        matches[ours[0]] = theirs[0]
+        return
+
+    def folder(name: str) -> str | None:
+        own = parts(name)
+        return fold_case(own[-depth - 1]) if len(own) > depth else None
+
+    settled: tuple[set[str], set[str]] = (set(), set())
+    for group in _groups(ours, theirs, folder):
+        if folder(group[0][0]) is None:
+            _match_spellings(*group, matches, where)
+        else:
+            _match_folders(*group, depth + 1, matches, where)
+        settled[0].update(group[0])
+        settled[1].update(group[1])
+    ours = [name for name in ours if name not in settled[0]]
+    theirs = [name for name in theirs if name not in settled[1]]
+    # Where folders do tell recordings apart, two different folders hold different recordings.
+    if not (ours and theirs) or (settled[0] and all(map(folder, ours + theirs))):
+        return
+    if len(ours) > 1 or len(theirs) > 1:
+        raise _ambiguous(ours, theirs, where)
+    matches[ours[0]] = theirs[0]
+
+
+def _match_spellings(
+    ours: list[str], theirs: list[str], matches: dict[str, str], where: str
+) -> None:
+    """Pair names that differ at most in extension and case, the closest first."""
+    spellings: list[Callable[[str], Hashable]] = [
+        str,
+        lambda name: tuple(parts(name)),
+        suffix,
+        stem,
+        lambda _: None,
+    ]
+    for spelling in spellings:
+        pairs = {a[0]: b[0] for a, b in _groups(ours, theirs, spelling) if len(a) == len(b) == 1}
+        matches.update(pairs)
+        ours = [name for name in ours if name not in pairs]
+        theirs = [name for name in theirs if name not in pairs.values()]
+    if ours and theirs:
+        raise _ambiguous(ours, theirs, where)
+
+
+def _ambiguous(ours: list[str], theirs: list[str], where: str) -> InputError:
+    name, rivals = (ours[0], theirs) if len(theirs) > 1 else (theirs[0], ours)
+    return InputError(
+        f"{where}{': ' if where else ''}the recording {name!r} could be any of {some(rivals)}; "
+        "give the names enough of their folder or extension to tell them apart"
+    )
