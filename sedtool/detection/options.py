@@ -1,0 +1,48 @@
+"""Lay a user's options over a model's detection settings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, TypedDict
+
+import msgspec
+
+from sedtool.core.errors import UsageError, suggest
+from sedtool.core.settings import DetectionSettings
+
+ByClass = float | Mapping[str, float] | None
+
+
+class DetectionOptions(TypedDict, total=False):
+    """Each is described at `DetectionSettings`; None keeps the model's value."""
+
+    threshold: ByClass
+    median: ByClass
+    max_gap: ByClass
+    min_duration: ByClass
+    adaptive: str | None
+    smoothing: str | None
+
+
+def override(
+    settings: DetectionSettings, options: Mapping[str, Any], classes: tuple[str, ...]
+) -> DetectionSettings:
+    """A class that a table of values leaves out keeps the model's value."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if "threshold" in given and given.setdefault("adaptive", "off") != "off":
+        raise UsageError("--threshold and --adaptive exclude each other; give one of them")
+    for name, value in given.items():
+        if name not in (known := DetectionOptions.__annotations__):
+            raise UsageError(f"unknown detection option {name!r}; {suggest(name, known)}")
+        option = "--" + name.replace("_", "-")
+        if isinstance(value, Mapping):
+            for label in value.keys() - {"*", *classes}:
+                raise UsageError(f"{option}: unknown class {label!r}; {suggest(label, classes)}")
+            stored = dict(zip(classes, settings.by_class(name, classes).tolist(), strict=True))
+            value = dict(value) if "*" in value else stored | dict(value)
+        try:
+            plain = msgspec.to_builtins({name: value}, enc_hook=float)
+            checked = msgspec.convert(plain, DetectionSettings)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"{option}: {str(error).partition(' - at')[0].lower()}") from error
+        settings = replace(settings, **{name: getattr(checked, name)})
+    return settings

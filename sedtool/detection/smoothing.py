@@ -1,0 +1,34 @@
+"""The directions within one event, as (frames, 2) of azimuth and elevation."""
+
+import numpy as np
+
+from sedtool.core.directions import to_angles, to_vectors
+from sedtool.core.grid import TimeGrid
+
+EDGE_SECONDS = 0.3
+
+
+def smooth(angles: np.ndarray, method: str, grid: TimeGrid) -> np.ndarray:
+    if method == "edges":
+        return smooth_edges(angles, max(1, round(EDGE_SECONDS / grid.hop)))
+    if method == "median":
+        return np.broadcast_to(median_direction(angles), angles.shape)
+    return angles
+
+
+def smooth_edges(angles: np.ndarray, frames: int) -> np.ndarray:
+    """In the first and the last `frames`, each angle becomes that stretch's farthest from zero.
+
+    A shorter event is split into halves.
+    """
+    smoothed = angles.copy()
+    head = min(frames, len(angles) // 2)
+    for stretch in smoothed[:head], smoothed[max(head, len(angles) - frames) :]:
+        if len(stretch):
+            stretch[:] = stretch[np.abs(stretch).argmax(axis=0), [0, 1]]
+    return smoothed
+
+
+def median_direction(angles: np.ndarray) -> np.ndarray:
+    """The median is taken on vectors, so that 179 and -179 degrees are neighbours."""
+    return np.array(to_angles(np.median(to_vectors(*angles.T), axis=0)))

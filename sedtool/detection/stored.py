@@ -1,0 +1,113 @@
+"""Find events in probabilities files."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from sedtool.core.errors import InputError
+from sedtool.core.grid import TimeGrid
+from sedtool.core.recording import Recording
+from sedtool.core.settings import DetectionSettings
+from sedtool.detection.detector import CELLS_A_CHUNK, Detections, Detector, Frames
+from sedtool.detection.options import override
+from sedtool.io.store.container import Rows
+from sedtool.io.store.scores import ScoresFile, TrackKey
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What one run predicted for one recording. The tracks are read when sliced."""
+
+    recording: Recording
+    classes: tuple[str, ...]
+    grid: TimeGrid
+    settings: DetectionSettings
+    seen: bool
+    activity: Rows
+    long: Rows | None
+    directions: Rows | None
+
+    def detect(self) -> Detections:
+        size = max(1, CELLS_A_CHUNK // len(self.classes))
+        long, directions = (
+            repeat(None) if track is None else track.blocks(size)
+            for track in (self.long, self.directions)
+        )
+        blocks = map(Frames, self.activity.blocks(size), long, directions)
+        found = Detector(self.classes, self.grid, self.settings).detect(self.recording.name, blocks)
+        # The last frame may reach past the end of the recording.
+        offset = np.minimum(found.events.offset, float(self.recording.duration))
+        return replace(found, events=replace(found.events, offset=offset))
+
+
+def track_roles(tracks: Sequence[TrackKey]) -> list[TrackKey | None]:
+    """Of one run's tracks: the one to threshold, the long model's, and the one with directions."""
+    activity = sorted((k for k in tracks if k.output == "activity"), key=lambda k: k.role == "long")
+    long = [key for key in activity[1:] if key.role == "long"]
+    directions = [key for key in tracks if key.output == "direction"]
+    directions.sort(key=lambda key: key.role != "direction")
+    return [keys[0] if keys else None for keys in (activity, long, directions)]
+
+
+def scored_recordings(
+    files: Sequence[ScoresFile], run: int, options: Mapping[str, Any] | None = None
+) -> Iterator[Scored]:
+    """The recordings of one run, with `options` in place of the stored detection settings.
+
+    Files may hold different recordings (shards, folds) or different roles for the same ones.
+    """
+    options = options or {}
+    resolved: dict[int, DetectionSettings] = {}
+    for name, held in _holders(files, run).items():
+        keys = track_roles(list(held))
+        if keys[0] is None:
+            path = next(iter(held.values()))[0].path
+            raise InputError(f"{path}: holds directions alone; add a detector's probabilities")
+        file, recording = held[keys[0]]
+        _check_alike(file, recording, list(held.values()))
+        stored = file.detection(recording)
+        if id(stored) not in resolved:
+            resolved[id(stored)] = override(stored, options, file.info.classes)
+        settings = resolved[id(stored)]
+        if keys[2] is not None and options.get("smoothing") is None:
+            settings = replace(settings, smoothing=held[keys[2]][0].detection(recording).smoothing)
+        long, directions = (key and held[key][0].track(recording, key) for key in keys[1:])
+        if long is None and options.get("adaptive") not in (None, "off"):
+            raise InputError(f"{file.path}: has no long model's track to adapt the thresholds to")
+        seen = any(name in holder.info.seen for holder, _ in held.values())
+        activity = file.track(recording, keys[0])
+        yield Scored(
+            recording, file.info.classes, file.info.grid, settings, seen, activity, long, directions
+        )
+
+
+def _holders(
+    files: Sequence[ScoresFile], run: int
+) -> dict[str, dict[TrackKey, tuple[ScoresFile, Recording]]]:
+    """For each recording's name, which file holds each of its tracks."""
+    holders: dict[str, dict[TrackKey, tuple[ScoresFile, Recording]]] = {}
+    for file in files:
+        for key in (key for key in file.info.tracks if key.run == run):
+            for recording in file.info.recordings:
+                other, _ = holders.setdefault(recording.name, {}).setdefault(key, (file, recording))
+                if other.digest != file.digest:
+                    raise InputError(
+                        f"{file.path}: scores {recording.name}, and so does {other.path}; "
+                        "give one of them, or average them with `sedtool combine`"
+                    )
+    return holders
+
+
+def _check_alike(
+    file: ScoresFile, recording: Recording, others: Sequence[tuple[ScoresFile, Recording]]
+) -> None:
+    for other, twin in others:
+        ours = (file.info.classes, file.info.hop, recording.duration)
+        if (other.info.classes, other.info.hop, twin.duration) != ours:
+            raise InputError(
+                f"{other.path}: has other classes or frames for {recording.name} than {file.path}; "
+                "give probabilities made from the same recordings and classes"
+            )

@@ -1,0 +1,39 @@
+"""Which frames are active: fixed and adaptive thresholds, and the median filter."""
+
+import numpy as np
+
+from sedtool.core.settings import DetectionSettings
+
+
+def active_frames(
+    activity: np.ndarray,
+    long: np.ndarray | None,
+    settings: DetectionSettings,
+    classes: tuple[str, ...],
+) -> np.ndarray:
+    """Mark cells of (frames, classes) above the threshold, or at or above an adaptive one."""
+    if long is None or settings.adaptive == "off":
+        # In the probabilities' own precision, so that a stored 0.3 is not above a threshold of 0.3.
+        return activity > settings.by_class("threshold", classes).astype(activity.dtype)
+    priors = np.array([settings.priors.get(label, 0.0) for label in classes])
+    return activity >= adaptive_thresholds(long, priors if settings.adaptive == "prior" else None)
+
+
+def adaptive_thresholds(long: np.ndarray, priors: np.ndarray | None = None) -> np.ndarray:
+    """Equation 1 of Chytas and Potamianos (2019) or, given each class's prior, equation 2."""
+    if priors is None:
+        return 1 - long
+    spread = np.ptp(priors)
+    rank = (priors - priors.min()) / spread if spread else 0.5
+    return (1 - long) * (0.6 + 0.3 * rank)
+
+
+def median_filter(active: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Each cell's majority over its class's `reach` frames on either side; the ends repeat."""
+    widest = int(reach.max())
+    if widest == 0:
+        return active
+    counts = np.pad(active, [(widest + 1, widest), (0, 0)], mode="edge").cumsum(axis=0)
+    centre = np.arange(len(active))[:, None] + widest + 1
+    upper = np.take_along_axis(counts, centre + reach, axis=0)
+    return upper - np.take_along_axis(counts, centre - reach - 1, axis=0) > reach
