@@ -1,0 +1,89 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import sedtool
+from sedtool.cli.options import Force, Jobs, Output, Seed, print_paths
+
+SCENES, CLIPS, SPACE = "Scenes", "Clips", "Directions"
+
+
+def synth(
+    clips: Annotated[
+        Path,
+        Argument(help="A folder with a folder a class, or a table of path, label and maybe fold."),
+    ],
+    output: Output = None,
+    scenes: Annotated[int, Option(help="How many to make.", rich_help_panel=SCENES)] = 80,
+    duration: Annotated[float, Option(help="Seconds a scene.", rich_help_panel=SCENES)] = 30,
+    rate: Annotated[int, Option(help="Sample rate in Hz.", rich_help_panel=SCENES)] = 44_100,
+    density: Annotated[
+        float, Option(help="Clips a minute, on average.", rich_help_panel=SCENES)
+    ] = 12,
+    polyphony: Annotated[
+        int, Option(help="The most clips that play at once.", rich_help_panel=SCENES)
+    ] = 2,
+    snr: Annotated[
+        tuple[float, float],
+        Option(metavar="LOW HIGH", help="dB above the background.", rich_help_panel=SCENES),
+    ] = (6, 30),
+    backgrounds: Annotated[
+        Path | None,
+        Option(
+            help="A recording, or a folder of them, free of the classes.",
+            show_default="coloured noise",
+            rich_help_panel=SCENES,
+        ),
+    ] = None,
+    folds: Annotated[
+        int | None,
+        Option(
+            help="Deal the clips into this many folds.",
+            show_default="the table's, or else 4",
+            rich_help_panel=CLIPS,
+        ),
+    ] = None,
+    trim: Annotated[
+        float,
+        Option(help="Silence is this many dB below a clip's peak.", rich_help_panel=CLIPS),
+    ] = 30,
+    max_gap: Annotated[
+        float,
+        Option(help="A longer silence, in seconds, splits an event.", rich_help_panel=CLIPS),
+    ] = 0.3,
+    responses: Annotated[
+        Path | None, Option(help="Measured responses in a SOFA file.", rich_help_panel=SPACE)
+    ] = None,
+    array: Annotated[
+        str | None,
+        Option(
+            help="Microphones to simulate: stereo, tetrahedral, foa, or a file of x y z in metres.",
+            rich_help_panel=SPACE,
+        ),
+    ] = None,
+    room: Annotated[
+        tuple[float, float, float] | None,
+        Option(
+            metavar="X Y Z",
+            help="Put the array in a room of this size in metres.",
+            show_default="free field",
+            rich_help_panel=SPACE,
+        ),
+    ] = None,
+    rt60: Annotated[
+        float | None,
+        Option(help="The room's reverberation time.", show_default="0.3", rich_help_panel=SPACE),
+    ] = None,
+    directions: Annotated[
+        bool, Option(help="Write the directions into the labels.", rich_help_panel=SPACE)
+    ] = True,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    force: Force = False,
+) -> None:
+    """Mix isolated clips into strongly labelled soundscapes.
+
+    Example: sedtool synth clips/ -o scenes/ | sedtool extract | sedtool train
+    """
+    print_paths([sedtool.synth(**locals())])

@@ -1,0 +1,1 @@
+"""Strongly labelled soundscapes, mixed from isolated clips."""
