@@ -74,7 +74,7 @@ def scored_recordings(
         settings = resolved[id(stored)]
         if keys[2] is not None and options.get("smoothing") is None:
             settings = replace(settings, smoothing=held[keys[2]][0].detection(recording).smoothing)
-        long, directions = (key and held[key][0].track(recording, key) for key in keys[1:])
+        long, directions = (held[k][0].track(recording, k) if k else None for k in keys[1:])
         if long is None and options.get("adaptive") not in (None, "off"):
             raise InputError(f"{file.path}: has no long model's track to adapt the thresholds to")
         seen = any(name in holder.info.seen for holder, _ in held.values())
