@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from sedtool.core.errors import UsageError, choose
@@ -21,6 +22,7 @@ class LabelOptions:
     points: float | Literal["drop"] | None = None  # the width in seconds that point labels get
     exact: bool = False  # labels that differ in case or spacing are different classes
     rename: Mapping[str, str] = field(default_factory=dict)  # two labels with one new name merge
+    class_map: str | Path | None = None  # a table of old and new names, for more of `rename`
     only: Sequence[str] = ()  # the classes to keep, by their new names
     ignore: Sequence[str] = ()
 

@@ -10,7 +10,8 @@ import numpy as np
 from sedtool.core.errors import InputError, suggest
 from sedtool.core.events import EventTable
 from sedtool.core.labels import LabelOptions
-from sedtool.io.annotations.document import UNLABELLED
+from sedtool.io.annotations.document import UNLABELLED, Document
+from sedtool.io.annotations.sheet import split
 from sedtool.io.names import fold_case, some
 
 log = logging.getLogger(__name__)
@@ -19,9 +20,10 @@ log = logging.getLogger(__name__)
 def settle_classes(table: EventTable, options: LabelOptions, *, where: str) -> EventTable:
     """The table with the classes that `options` asks for, in alphabetical order."""
     key = str if options.exact else _spelling
-    alike = {key(old): new for old, new in options.rename.items()}
+    rename = _class_map(options) | dict(options.rename)
+    alike = {key(old): new for old, new in rename.items()}
     _mention_unknown(options.rename, table, options, where)
-    table = _renamed(table, {c: options.rename.get(c, alike.get(key(c), c)) for c in table.classes})
+    table = _renamed(table, {c: rename.get(c, alike.get(key(c), c)) for c in table.classes})
     _mention_unknown([*options.only, *options.ignore], table, options, where)
     only, ignored = set(map(key, options.only)), set(map(key, options.ignore))
     kept = [c for c in table.classes if key(c) not in ignored and (not only or key(c) in only)]
@@ -50,6 +52,20 @@ def spelled_like(table: EventTable, classes: Iterable[str], *, where: str) -> Ev
     for old, new in changes.items():
         log.warning("%s: %r is read as %r", where, old, new)
     return _renamed(table, changes) if changes else table
+
+
+def _class_map(options: LabelOptions) -> dict[str, str]:
+    """A header does no harm: it renames a label that does not occur."""
+    if options.class_map is None:
+        return {}
+    document = Document(str(options.class_map), options=options)
+    delimiter = next((mark for mark in "\t;" if mark in document.head[0]), ",")
+    sheet = split(document.text, delimiter, source=str(document))
+    rows = [[cell for cell in sheet.row(row) if cell] for row in range(len(sheet))]
+    for row, cells in enumerate(rows):
+        if len(cells) not in (0, 2):
+            raise sheet.error(row, f"the row has {len(cells)} cells; give an old and a new name")
+    return {cells[0]: cells[1] for cells in rows if cells}
 
 
 def _spelling(label: str) -> str:

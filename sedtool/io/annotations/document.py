@@ -3,7 +3,7 @@
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -40,11 +40,17 @@ class Document:
         return "stdin" if self.path == STDIN else self.path
 
     @cached_property
+    def content(self) -> bytes:
+        try:
+            return sys.stdin.buffer.read() if self.path == STDIN else Path(self.path).read_bytes()
+        except FileNotFoundError:
+            raise InputError(f"{self}: no such file or folder; check the path") from None
+
+    @cached_property
     def text(self) -> str:
         """The content, with every line ending in a plain newline."""
-        content = sys.stdin.buffer.read() if self.path == STDIN else Path(self.path).read_bytes()
         try:
-            text = content.decode(self.options.encoding)
+            text = self.content.decode(self.options.encoding)
         except LookupError:
             raise UsageError(f"unknown encoding {self.options.encoding!r}; try cp1252") from None
         except UnicodeError:
@@ -69,7 +75,7 @@ class Document:
         names: Sequence[str] | None = None,
         listed: Iterable[str] | None = None,
         points: bool = False,
-        **optional: np.ndarray,
+        optional: Mapping[str, np.ndarray] | None = None,
     ) -> EventTable:
         """Check columns and make them a table. `place` says where a row stands in the file.
 
@@ -93,7 +99,7 @@ class Document:
             label=label,
             onset=start,
             offset=end,
-            **optional,
+            **(optional or {}),
         )
 
         instants = start == end

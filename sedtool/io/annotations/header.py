@@ -18,12 +18,13 @@ log = logging.getLogger(__name__)
 # and two columns of one group are ambiguous.
 NAMES = {
     "filename": (
-        "beginpath filepath audiopath path",
+        "beginpath filepath audiopath",
         "filename audiofilename beginfile file audiofile soundfile soundfiles wavfile wavfilename "
         "fname infile notatedpath",
         "recording recordingname recordingid audio audioid fileid clip clipid clipname segmentid "
-        "wav",
+        "wav path",
     ),
+    "folder": ("folder directory dir",),
     "onset": (
         "onset onsettime eventonset",
         "start starttime begin begintime eventstart timestart tstart from tmin xmin",

@@ -8,7 +8,17 @@ from pathlib import Path
 from sedtool.core.errors import InputError, choose
 from sedtool.core.events import EventTable
 from sedtool.core.labels import DEFAULTS, LabelOptions
-from sedtool.io.annotations import table, tut
+from sedtool.io.annotations import (
+    audacity,
+    jams,
+    jsonl,
+    raven,
+    rttm,
+    sonic_visualiser,
+    table,
+    textgrid,
+    tut,
+)
 from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.document import STDIN, Document, recording_name
 from sedtool.io.folders import files_below
@@ -28,7 +38,14 @@ _TEXT = (".txt", ".tsv", ".csv", ".tab", ".ann", ".lab")
 
 # Without a format option, the first one that recognises a file reads it.
 READERS = {
+    "textgrid": Reader(textgrid.read, textgrid.recognise, (".textgrid",)),
+    "jams": Reader(jams.read, jams.recognise, (".jams",)),
+    "jsonl": Reader(jsonl.read, jsonl.recognise, (".jsonl",)),
+    "rttm": Reader(rttm.read, rttm.recognise, (".rttm",)),
+    "sonic-visualiser": Reader(sonic_visualiser.read, sonic_visualiser.recognise, (".svl", *_TEXT)),
+    "raven": Reader(raven.read, raven.recognise, _TEXT),
     "table": Reader(table.read, table.recognise, _TEXT),
+    "audacity": Reader(audacity.read, audacity.recognise, (".txt",)),
     "dcase": Reader(tut.read, tut.recognise, _TEXT),
 }
 _SYNONYMS = {"tsv": "table", "csv": "table", "desed": "table", "dcase2019": "table", "tut": "dcase"}
@@ -51,7 +68,7 @@ def read_events(
         document = Document(paths[0], recording_name(Path(paths[0]).name), options)
         if paths[0] == STDIN:
             document = replace(document, recording="stdin")
-        if (paths[0] == STDIN or suffix(paths[0]) == ".tsv") and not _text(document).strip():
+        if (paths[0] == STDIN or suffix(paths[0]) == ".tsv") and not document.content.strip():
             raise InputError(f"{document}: is empty; did the command that wrote it fail?")
         return settle_classes(read_document(document), options, where=where)
     return settle_classes(read_folders(paths, options), options, where=where)
@@ -64,12 +81,13 @@ def read_folders(paths: Sequence[str], options: LabelOptions) -> EventTable:
 
 def read_document(document: Document) -> EventTable:
     """One file's events, with its labels as they were typed."""
-    try:
-        if document.options.format:
-            return _reader(document.options.format).read(document)
-        return next(r for r in READERS.values() if r.recognise(document)).read(document)
-    except FileNotFoundError:
-        raise InputError(f"{document}: no such file or folder; check the path") from None
+    if document.content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{document}: is a workbook or an archive; save the sheet as 'CSV UTF-8'")
+    if document.content.startswith((b"\x89HDF", b"RIFF", b"fLaC")):
+        raise InputError(f"{document}: is not a label file; give a table of events")
+    if document.options.format:
+        return _reader(document.options.format).read(document)
+    return next(reader for reader in READERS.values() if reader.recognise(document)).read(document)
 
 
 def join(documents: Sequence[Document]) -> EventTable:
@@ -126,12 +144,6 @@ def _documents(paths: Sequence[str], options: LabelOptions) -> Iterable[Document
 
 def _reader(format: str) -> Reader:
     return choose(READERS, _SYNONYMS.get(format, format), "label format")
-
-
-def _text(document: Document) -> str:
-    if document.path != STDIN and not Path(document.path).exists():
-        raise InputError(f"{document}: no such file or folder; check the path")
-    return document.text
 
 
 def _are_different_files(name: str, other: EventTable) -> bool:

@@ -16,7 +16,7 @@ from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import SECONDS_IN, Header, find_header
 from sedtool.io.annotations.numbers import MISSING, read_numbers
 from sedtool.io.annotations.sheet import Sheet, as_text, from_text, split
-from sedtool.io.names import has_extension
+from sedtool.io.names import has_extension, parts
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class Rows:
             place=self.sheet.place,
             names=self.names,
             listed=self.listed,
-            **dict(self._optional_columns()),  # type: ignore[arg-type]
+            optional=dict(self._optional_columns()),
         )
 
     def _optional_columns(self) -> Iterator[tuple[str, np.ndarray]]:
@@ -78,17 +78,25 @@ def read(document: Document) -> EventTable:
     return read_rows(document).events()
 
 
-def read_rows(document: Document, *, quoted: bool = True) -> Rows:
+def read_rows(document: Document) -> Rows:
     header = header_of(document)
     if header is None:
         raise InputError(
             f"{document}: no header names an onset and an offset; "
             "name them with --column onset=NAME --column offset=NAME"
         )
-    sheet = _body(header, quoted)
+    return find_events(header, _body(header))
+
+
+def find_events(header: Header, sheet: Sheet) -> Rows:
+    document = header.document
     ends = header.find("offset")
     times = [header.find("onset"), header.find("duration") if ends is None else ends]
     indices = [index for index in times if index is not None]
+    if len(indices) < 2:
+        raise header.error("no onset and offset; name them with --column onset=NAME and so on")
+    if (marks := header.named("present")) is not None and "NOT_PRESENT" in sheet.column(marks):
+        raise header.error("this grid marks absent classes too; use AudioSet's list of events")
     units = [sheet.column(index)[0].strip("()[] ").lower() if sheet else "" for index in indices]
     if all(unit in SECONDS_IN for unit in units):
         sheet = sheet.rows(np.arange(len(sheet)) > 0)
@@ -112,7 +120,7 @@ def read_rows(document: Document, *, quoted: bool = True) -> Rows:
         listing[row] = _names_a_recording(header, sheet, row, indices, files)
     if files is None:
         return Rows(header, sheet, onset, offset, None, None).where(timed)
-    names = from_text(sheet.column(files))
+    names = _names(header, sheet, files)
     listed = list(compress(names, listing.tolist()))
     if not all(map(str.strip, listed)):
         row = next(row for row in np.flatnonzero(timed).tolist() if not names[row].strip())
@@ -125,9 +133,9 @@ def read_folds(document: Document) -> dict[str, int]:
     header = header_of(document)
     if header is None or (column := header.find("fold")) is None:
         return {}
-    sheet = _body(header, True)
+    sheet = _body(header)
     files = header.find_recordings(sheet)
-    names = [document.recording] * len(sheet) if files is None else from_text(sheet.column(files))
+    names = [document.recording] * len(sheet) if files is None else _names(header, sheet, files)
     folds: dict[str, int] = {}
     for row, fold in enumerate(read_numbers(sheet, [column])[0].tolist()):
         name, cell = names[row].strip(), sheet.column(column)[row].strip()
@@ -140,12 +148,21 @@ def read_folds(document: Document) -> dict[str, int]:
     return folds
 
 
-def _body(header: Header, quoted: bool) -> Sheet:
+def _names(header: Header, sheet: Sheet, files: int) -> list[str]:
+    """The recordings, under their folders if those have a column of their own."""
+    names, folders = from_text(sheet.column(files)), header.find("folder")
+    if folders is None or folders == files:
+        return names
+    return [
+        f"{folder.strip()}/{name.strip()}" if folder.strip() and len(parts(name)) == 1 else name
+        for folder, name in zip(from_text(sheet.column(folders)), names, strict=True)
+    ]
+
+
+def _body(header: Header) -> Sheet:
     """The cells below the header, without a closing row of totals."""
     document = header.document
-    sheet = split(
-        document.text, header.delimiter, source=str(document), skip=header.line, quoted=quoted
-    )
+    sheet = split(document.text, header.delimiter, source=str(document), skip=header.line)
     for column in sheet.columns[len(header.cells) :]:
         for row in compress(range(len(sheet)), map(str.strip, column)):
             if not sheet.row(row)[0].startswith("#"):

@@ -28,7 +28,7 @@ def recognise(document: Document) -> bool:
             "them under other names, give --column onset=NAME --column offset=NAME"
         )
     _, cells = _first_event(document)
-    if len(cells) >= 4 and all(map(is_number, cells[:3])):
+    if cells[2:] and all(map(is_number, cells[:3])) and (cells[3:] or "." in cells[2]):
         raise InputError(
             f"{document}: rows that start with three numbers fit several formats; add a header, "
             "or give --label-format dcase (file, onset, offset, label) or sonic-visualiser"
@@ -44,34 +44,48 @@ def recognise(document: Document) -> bool:
 def read(document: Document) -> EventTable:
     delimiter, first = _first_event(document)
     sheet = split(document.text, delimiter, source=str(document))
-    named = not first or _position(first) != 0
+    position = _position(first)
+    # Some systems name recordings without an extension.
+    bare = bool(position) and not has_extension(first[0])
+    return read_sheet(document, sheet, position=1 if position is None else position, bare=bare)
+
+
+def read_sheet(
+    document: Document, sheet: Sheet, *, position: int, bare: bool = False, points: bool = False
+) -> EventTable:
+    """`position` is where the first event has its onset."""
+    named = position > 0 and any(map(str.strip, sheet.column(0)))
     # Rows may differ in layout, so each takes the first place where it has two numbers.
-    position = np.full(len(sheet), -1)
+    places = np.full(len(sheet), -1)
     times = np.zeros((2, len(sheet)))
-    for index in sorted((1, 2), key=lambda i: i != _position(first)) if named else (0,):
-        open_rows = position < 0
+    for index in (position, 3 - position) if named else (position,):
+        open_rows = places < 0
         values = read_numbers(sheet.rows(open_rows), [index, index + 1], document.options.decimal)
         times[:, open_rows] = values
-        position[open_rows] = np.where(np.isfinite(values).all(axis=0), index, -1)
+        places[open_rows] = np.where(np.isfinite(values).all(axis=0), index, -1)
 
-    timed = position >= 0
+    timed = places >= 0
     listing = timed.copy()
     start = int(timed.argmax()) if timed.any() else 0
-    bare = bool(first) and named and not has_extension(first[0])
     for row in np.flatnonzero(~timed).tolist():
         listing[row] = _names_a_recording(sheet, row, named=named, bare=bare, title=row < start)
 
     events = sheet.rows(timed)
     labels = [events.column(index + 2) for index in range(3)]
-    if delimiter == " " and not named:  # The label is the rest of the line.
-        labels[0] = [" ".join(events.row(row)[2:]) for row in range(len(events))]
+    if sheet.delimiter == " ":  # Labels hold spaces too, so the label is the rest of the line.
+        rows = [events.row(row) for row in range(len(events))]
+        labels = [[" ".join(cells[index + 2 :]) for cells in rows] for index in range(3)]
+    if named and not all(map(str.strip, events.column(0))):
+        row = [name.strip() for name in events.column(0)].index("")
+        raise events.error(row, "the event has no file name; give one in every row")
     return document.events(
         times[0, timed],
         times[1, timed],
-        [labels[index][row] for row, index in enumerate(position[timed].tolist())],
+        [labels[index][row] for row, index in enumerate(places[timed].tolist())],
         place=events.place,
         names=events.column(0) if named else None,
         listed=list(compress(sheet.column(0), listing.tolist())),
+        points=points,
     )
 
 
@@ -98,7 +112,8 @@ def _first_event(document: Document) -> tuple[str, list[str]]:
 def _names_a_recording(sheet: Sheet, row: int, *, named: bool, bare: bool, title: bool) -> bool:
     """Whether a row without times lists a recording. `bare` names have no extension."""
     cells = [cell for cell in sheet.row(row) if cell]
-    if not cells or (cells[0].startswith("#") and not has_extension(cells[0])):
+    # After a backslash, Audacity gives the frequencies of the label above.
+    if not cells or cells[0] == "\\" or (cells[0][0] == "#" and not has_extension(cells[0])):
         return False
     if len(cells) <= 2 and not any(map(is_number, cells[1:])):
         if named and (bare or has_extension(cells[0])):

@@ -1,0 +1,111 @@
+"""The options of every command that reads label files."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from sedtool.core.errors import UsageError
+from sedtool.core.labels import COLUMN_ROLES, DEFAULTS, LabelOptions
+
+Format = Annotated[
+    str | None,
+    Option(
+        help="tsv, csv, jsonl, raven, audacity or dcase.",
+        show_default="by the extension of -o, or tsv",
+    ),
+]
+
+
+def _reading(metavar: str, text: str) -> Any:
+    panel = "Label files (ordinary ones need none of these)"
+    return Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+def _classes(metavar: str, text: str) -> Any:
+    panel = "Classes (repeat an option for several)"
+    return Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+def _parse(
+    rename: Annotated[
+        list[str] | None, _classes("OLD=NEW", "Rename a label. Two with one new name merge.")
+    ] = None,
+    class_map: Annotated[
+        Path | None, _classes("FILE", "Rename by a table of two columns: old and new.")
+    ] = None,
+    only: Annotated[list[str] | None, _classes("CLASS", "Keep only this class.")] = None,
+    ignore: Annotated[list[str] | None, _classes("CLASS", "Leave this class out.")] = None,
+    exact_labels: Annotated[
+        bool,
+        Option(
+            "--exact-labels",
+            help="Keep labels apart that differ only in case or spacing.",
+            rich_help_panel="Classes (repeat an option for several)",
+        ),
+    ] = False,
+    label_format: Annotated[
+        str | None,
+        _reading("NAME", "table, dcase, audacity, raven, jams, textgrid, rttm, jsonl and others."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        _reading("ROLE=NAME", f"The column that holds one of: {', '.join(COLUMN_ROLES)}."),
+    ] = None,
+    tier: Annotated[
+        list[str] | None, _reading("NAME", "A TextGrid tier or JAMS annotation, or its number.")
+    ] = None,
+    points: Annotated[
+        str | None, _reading("SECONDS|drop", "The width that point labels get.")
+    ] = None,
+    decimal: Annotated[str | None, _reading("MARK", "The decimal mark: '.' or ','.")] = None,
+    encoding: Annotated[
+        str, _reading("NAME", "For text that is not UTF-8: cp1252, utf-16 and so on.")
+    ] = DEFAULTS.encoding,
+) -> LabelOptions:
+    width: Any = points
+    if points and points.replace(".", "", 1).isdecimal():
+        width = float(points)
+    return LabelOptions(
+        format=label_format,
+        encoding=encoding,
+        decimal=decimal,
+        columns=_pairs(column, "--column ROLE=NAME"),
+        tiers=tuple(tier or ()),
+        points=width,
+        exact=exact_labels,
+        rename=_pairs(rename, "--rename OLD=NEW"),
+        class_map=class_map,
+        only=tuple(only or ()),
+        ignore=tuple(ignore or ()),
+    )
+
+
+def with_label_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show a command's parameter `label_options` to the user as all the options above."""
+    added = inspect.signature(_parse).parameters
+
+    @wraps(command)
+    def expanded(**values: Any) -> None:
+        options = _parse(**{name: values.pop(name) for name in added})
+        command(**values, label_options=options)
+
+    own = dict(inspect.signature(command).parameters)
+    del own["label_options"]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *added.values())]
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded
+
+
+def _pairs(values: list[str] | None, usage: str) -> dict[str, str]:
+    pairs = {}
+    for text in values or []:
+        left, _, right = (part.strip() for part in text.rpartition("="))
+        if not (left and right):
+            raise UsageError(f"{text!r} is not a pair; write {usage}")
+        pairs[left] = right
+    return pairs
