@@ -3,4 +3,8 @@ from .core.errors import SedtoolError as SedtoolError
 from .core.errors import UsageError as UsageError
 from .core.events import Event as Event
 from .core.events import EventTable as EventTable
+from .core.labels import LabelOptions as LabelOptions
+from .io.annotations.reading import read_events as read_events
+from .io.annotations.writing import save_events as save_events
+from .stages.convert import convert as convert
 from .stages.synth import synth as synth

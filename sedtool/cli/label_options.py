@@ -1,16 +1,24 @@
 """The options of every command that reads label files."""
 
 import inspect
+import os
+import re
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
+from sedtool.cli.options import given_or_piped
 from sedtool.core.errors import UsageError
 from sedtool.core.labels import COLUMN_ROLES, DEFAULTS, LabelOptions
 
+Tables = Annotated[
+    list[Path] | None,
+    Argument(metavar="[PATH]...", help="Without any, stdin holds a table, or one path a line."),
+]
 Format = Annotated[
     str | None,
     Option(
@@ -18,6 +26,15 @@ Format = Annotated[
         show_default="by the extension of -o, or tsv",
     ),
 ]
+
+
+def tables_or_paths(paths: list[Path] | None) -> list[Path]:
+    """The paths given or piped in, or else "-" if stdin holds the table itself."""
+    if not paths and not sys.stdin.isatty():
+        first = sys.stdin.buffer.peek().partition(b"\n")[0].rstrip(b"\r")  # type: ignore[union-attr]
+        if re.search(rb"[\t,; {]", first) and not os.path.exists(first):  # noqa: PTH110
+            return [Path("-")]
+    return given_or_piped(paths)
 
 
 def _reading(metavar: str, text: str) -> Any:

@@ -16,7 +16,7 @@ COMMANDS: dict[str, list[str]] = {
     "The pipeline": [],
     "Better models": [],
     "Results": [],
-    "Data": ["synth"],
+    "Data": ["synth", "convert"],
 }
 
 

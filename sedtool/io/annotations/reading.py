@@ -1,11 +1,11 @@
 """From paths to one event table, whatever format each file is in."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sedtool.core.errors import InputError, choose
+from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import EventTable
 from sedtool.core.labels import DEFAULTS, LabelOptions
 from sedtool.io.annotations import (
@@ -62,7 +62,7 @@ def read_events(
     file's name does: without its extension, and relative to the folder that all files share.
     """
     options = replace(options, format=format or options.format)
-    paths = [os.fspath(p) for p in ([path] if isinstance(path, str | os.PathLike) else path)]
+    paths = as_list(path)
     where = str(Document(paths[0])) + (" and others" if paths[1:] else "")
     if len(paths) == 1 and not Path(paths[0]).is_dir():
         document = Document(paths[0], recording_name(Path(paths[0]).name), options)
@@ -124,6 +124,21 @@ def label_files(path: Source, options: LabelOptions = DEFAULTS) -> list[Path]:
         return [Path(path)]
     files = [Path(path, name) for name in files_below(path, label_suffixes(options))]
     return [file for file in files if file.stem.lower() not in _NOT_LABELS]
+
+
+def label_inputs(path: Source | Sequence[Source], options: LabelOptions) -> Iterator[Path]:
+    """Every file that `read_events` opens, none of which an output may replace."""
+    for each in as_list(path):
+        yield from label_files(each, options)
+    if options.class_map is not None:
+        yield Path(options.class_map)
+
+
+def as_list(path: Source | Sequence[Source]) -> list[str]:
+    paths = [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
+    if not paths:
+        raise UsageError("no input; name a label file or a folder of them")
+    return paths
 
 
 def _documents(paths: Sequence[str], options: LabelOptions) -> Iterable[Document]:

@@ -17,7 +17,7 @@ def recognise(document: Document) -> bool:
 
 
 def read(document: Document) -> EventTable:
-    rows = [
+    rows: list[tuple] = [
         (float(entry[0]), float(entry[-2]), entry[-1], tier.name)
         for tier in _chosen(document, _tiers(document))
         for entry in tier.entries

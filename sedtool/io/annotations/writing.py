@@ -104,14 +104,15 @@ def _optional_columns(events: EventTable) -> list[str]:
 
 def _checked(tables: Iterable[EventTable], stream: TextIO, format: str) -> Iterator[EventTable]:
     """Pass the tables on, and speak up where one stream of this format cannot hold them."""
-    writer, names, silent = WRITERS[format], set(), 0
+    writer, silent = WRITERS[format], 0
+    names: set[str] = set()
     stream.flush()
     for events in tables:
         if not writer.names_recordings:
             names.update(events.recordings)
             if len(names) > 1:
                 raise UsageError(f"a file in {format} format holds one recording; give -o FOLDER")
-        silent += len(events.recordings) - np.count_nonzero(np.bincount(events.recording))
+        silent += len(events.recordings) - len(set(events.recording.tolist()))
         yield events
         stream.flush()
     if silent and not writer.lists_silent_recordings:
@@ -153,7 +154,7 @@ def _by_recording(events: EventTable) -> Iterator[tuple[str, EventTable]]:
 def _targets(names: Sequence[str], folder: Path, suffix: str) -> dict[str, Path]:
     """A file for each recording, below as much of its folders as the recordings do not share."""
     paths = [[part.replace(":", "") for part in parts(name) if part != ".."] for name in names]
-    shared = len(os.path.commonprefix([path[:-1] for path in paths]))
+    shared = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071
     owners: dict[Path, str] = {}
     for name, path in zip(names, paths, strict=True):
         target = folder / (without_extension("/".join(filter(None, path[shared:]))) + suffix)
