@@ -7,4 +7,6 @@ from .core.labels import LabelOptions as LabelOptions
 from .io.annotations.reading import read_events as read_events
 from .io.annotations.writing import save_events as save_events
 from .stages.convert import convert as convert
+from .stages.download import download as download
+from .stages.summarize import summarize as summarize
 from .stages.synth import synth as synth

@@ -15,8 +15,8 @@ from sedtool.core.errors import SedtoolError, UsageError
 COMMANDS: dict[str, list[str]] = {
     "The pipeline": [],
     "Better models": [],
-    "Results": [],
-    "Data": ["synth", "convert"],
+    "Results": ["summarize"],
+    "Data": ["synth", "convert", "download"],
 }
 
 

@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import sedtool
+from sedtool.cli import detection_options as detection
+from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
+from sedtool.cli.options import Json, Output, text_output
+from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.io.atomic import protect_inputs
+from sedtool.io.clock import DEFAULT_PATTERN
+
+
+@with_label_options
+def summarize(
+    paths: Tables = None,
+    by: Annotated[str, Option(help="class, recording, hour, day or hour-of-day.")] = "class",
+    audio: Annotated[
+        list[Path] | None, Option(help="The recordings of an event table, for their durations.")
+    ] = None,
+    time_pattern: Annotated[
+        str, Option(help="How file names give the clock time, in the codes of strptime.")
+    ] = DEFAULT_PATTERN,
+    json: Json = False,
+    output: Output = None,
+    threshold: detection.Threshold = None,
+    median: detection.Median = None,
+    max_gap: detection.MaxGap = None,
+    min_duration: detection.MinDuration = None,
+    adaptive: detection.Adaptive = None,
+    run: detection.Run = None,
+    label_options: LabelOptions = DEFAULTS,
+) -> None:
+    """Count events and their active time, beside the time that was recorded.
+
+    Reads probabilities or event tables. The clock time comes from each recording's name.
+
+    Example: sedtool predict archive/ --model owls.h5 | sedtool summarize --by hour
+    """
+    from sedtool.io.annotations.reading import label_inputs
+    from sedtool.io.annotations.sheet import as_text
+
+    paths = tables_or_paths(paths)
+    protect_inputs(output, label_inputs(paths, label_options))
+    table = sedtool.summarize(
+        paths,
+        by=by,
+        audio=audio or (),
+        time_pattern=time_pattern,
+        run=run,
+        label_options=label_options,
+        threshold=detection.parse_by_class(threshold),
+        median=detection.parse_by_class(median),
+        max_gap=detection.parse_by_class(max_gap),
+        min_duration=detection.parse_by_class(min_duration),
+        adaptive=adaptive,
+    )
+    with text_output(output) as stream:
+        if json:
+            print(table.to_json(orient="records"), file=stream)
+            return
+        for column in {"filename", "event_label"} & set(table):
+            table[column] = table[column].map(as_text)
+        delimiter = "," if output and output.suffix.lower() == ".csv" else "\t"
+        table.to_csv(stream, sep=delimiter, index=False, float_format="%.10g", lineterminator="\n")
