@@ -6,8 +6,9 @@ import re
 import sys
 from collections.abc import Callable
 from functools import wraps
+from io import BufferedReader
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
@@ -31,8 +32,9 @@ Format = Annotated[
 def tables_or_paths(paths: list[Path] | None) -> list[Path]:
     """The paths given or piped in, or else "-" if stdin holds the table itself."""
     if not paths and not sys.stdin.isatty():
-        first = sys.stdin.buffer.peek().partition(b"\n")[0].rstrip(b"\r")  # type: ignore[union-attr]
-        if re.search(rb"[\t,; {]", first) and not os.path.exists(first):  # noqa: PTH110
+        start = cast(BufferedReader, sys.stdin.buffer).peek()
+        has_cells = re.search(rb"[\t,;{]|\d +\d", start)
+        if has_cells and not os.path.exists(start.splitlines()[0]):  # noqa: PTH110
             return [Path("-")]
     return given_or_piped(paths)
 

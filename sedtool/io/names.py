@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import TypeVar
 
 from sedtool.core.errors import InputError
@@ -112,21 +113,31 @@ def _match_folders(
         settled[1].update(group[1])
     ours = [name for name in ours if name not in settled[0]]
     theirs = [name for name in theirs if name not in settled[1]]
-    # Where folders do tell recordings apart, two different folders hold different recordings.
-    if not (ours and theirs) or (settled[0] and all(map(folder, ours + theirs))):
+    if not settled[0]:
+        _match_spellings(ours, theirs, matches, where)
         return
-    if len(ours) > 1 or len(theirs) > 1:
-        raise _ambiguous(ours, theirs, where)
-    matches[ours[0]] = theirs[0]
+
+    # Folders do tell recordings apart here, so the rest match only if they lie above the others.
+    def lies_above(name: str, others: set[str]) -> bool:
+        root = parts(name)[:-depth]
+        return root == parts(min(others))[: len(root)]
+
+    if len(ours) == len(theirs) == 1 and all(map(lies_above, ours + theirs, settled)):
+        matches[ours[0]] = theirs[0]
+    elif ours and theirs:
+        for name in filterfalse(folder, ours):
+            raise _ambiguous([name], [*theirs, *sorted(settled[1])], where)
+        for name in filterfalse(folder, theirs):
+            raise _ambiguous([*ours, *sorted(settled[0])], [name], where)
 
 
 def _match_spellings(
     ours: list[str], theirs: list[str], matches: dict[str, str], where: str
 ) -> None:
-    """Pair names that differ at most in extension and case, the closest first."""
+    """Pair names that their folders do not tell apart: by extension, and then by case."""
     spellings: list[Callable[[str], Hashable]] = [
         str,
-        lambda name: tuple(parts(name)),
+        lambda name: parts(name)[-1],
         suffix,
         stem,
         lambda _: None,

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sedtool.core.labels import DEFAULTS, LabelOptions
-from sedtool.io.annotations import read_events, save_events
+from sedtool.io.annotations import save_events
 from sedtool.io.annotations.reading import label_inputs
+from sedtool.io.datasets import read_labels
 
 
 def convert(
@@ -20,6 +21,6 @@ def convert(
 
     An `output` that is a folder gets a file for each recording; `force` lets those replace others.
     """
-    events = read_events(paths, options=label_options)
+    events = read_labels(paths, options=label_options)
     inputs = label_inputs(paths, label_options)
     save_events(events, output, format=format, inputs=inputs, force=force)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.io.annotations import tut
 from sedtool.io.annotations.document import Document
@@ -30,4 +31,10 @@ def read(document: Document) -> EventTable:
 
 def write(tables: Iterable[EventTable], stream: TextIO, columns: Sequence[str]) -> None:
     for table in tables:
-        stream.writelines(tut.unquoted_line([e.onset, e.offset, e.label]) for _, e in table)
+        for name, event in table:
+            if re.search("[\t\n\r]", event.label):
+                raise InputError(
+                    f"{name}: Audacity cannot hold the tab or line break in {event.label!r}; "
+                    "use --rename"
+                )
+            stream.write(f"{event.onset}\t{event.offset}\t{event.label}\n")

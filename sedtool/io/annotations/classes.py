@@ -1,6 +1,7 @@
 """From labels as they were typed to classes: spellings unified, then renamed and selected."""
 
 import logging
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -69,14 +70,23 @@ def _class_map(options: LabelOptions) -> dict[str, str]:
 
 
 def _spelling(label: str) -> str:
-    return "".join(fold_case(label).split())
+    return "".join(fold_case(_plain(label)).split()) or label
+
+
+def _plain(label: str) -> str:
+    """Without full-width letters, or a full stop that autocorrection has added."""
+    return unicodedata.normalize("NFKC", label).removesuffix(".")
 
 
 def _commonest_spellings(table: EventTable, where: str) -> dict[str, str]:
     counts = np.bincount(table.label, minlength=len(table.classes))
+    ranks = [
+        (-count, label != _plain(label), sum(map(str.isupper, label)), label)
+        for label, count in zip(table.classes, counts.tolist(), strict=True)
+    ]
     groups = defaultdict(list)
-    for index in np.argsort(-counts, kind="stable"):
-        groups[_spelling(table.classes[index])].append(table.classes[index])
+    for *_, label in sorted(ranks):
+        groups[_spelling(label)].append(label)
     changes = {}
     for spelling, (commonest, *others) in groups.items():
         if others and len(spelling) == 1:  # In birdsong, a and A are often different syllables.
@@ -86,7 +96,10 @@ def _commonest_spellings(table: EventTable, where: str) -> dict[str, str]:
             )
         if others:
             log.warning(
-                "%s: %s read as %r; --exact-labels keeps them apart", where, some(others), commonest
+                "%s: %s is read as %r; --exact-labels keeps them apart",
+                where,
+                some(others),
+                commonest,
             )
             changes.update(dict.fromkeys(others, commonest))
     return changes

@@ -18,6 +18,8 @@ from sedtool.core.labels import DEFAULTS, LabelOptions
 STDIN = "-"
 UNLABELLED = "unlabelled"
 
+SPREADSHEET_ERROR = re.compile(r"#(NAME\?|(VALUE|REF|NUM|NULL|DIV/0)!)")
+
 _PROGRAM_SUFFIX = re.compile(
     r"(\.Table\.\d+|\.BirdNET)?\.(selections|selection\.table|results)\.\w+$|\.\w+$", re.IGNORECASE
 )
@@ -92,6 +94,8 @@ class Document:
         else:
             recordings, recording = _coded(names, names if listed is None else listed, str.strip)
         classes, label = _coded(labels, labels, _tidy_label)
+        for damaged in filter(SPREADSHEET_ERROR.fullmatch, (*recordings, *classes)):
+            raise InputError(f"{self}: a spreadsheet has left {damaged} for a name; type it again")
         table = EventTable(
             recordings=recordings,
             classes=classes,
@@ -124,7 +128,9 @@ def _fault(onset: float, offset: float) -> str:
 
 
 def _tidy_label(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip()) or UNLABELLED
+    return (
+        unicodedata.normalize("NFC", label.strip().replace("\N{NO-BREAK SPACE}", " ")) or UNLABELLED
+    )
 
 
 def _coded(

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from sedtool.core.errors import InputError, suggest
 from sedtool.io.annotations.document import Document
@@ -163,8 +164,8 @@ def find_header(document: Document, *roles: str) -> Header | None:
             if delimiter not in text or (delimiter == " " and re.search("[\t;,|]", text)):
                 continue
             header = Header(document, line, delimiter, split_line(text, delimiter))
-            if sum(map(is_number, header.cells)) >= 2 and delimiter != " ":
-                return None
+            if delimiter != " " and any(map(all, pairwise(map(is_number, header.cells)))):
+                return None  # An onset and an offset: the data have begun.
             if all(any(map(header.candidates, role.split("|"))) for role in roles):
                 return header
     return None

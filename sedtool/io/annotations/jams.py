@@ -9,6 +9,7 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.io.annotations.document import Document
+from sedtool.io.annotations.numbers import is_number
 from sedtool.io.names import suffix
 
 
@@ -44,7 +45,7 @@ def _events(document: Document, annotations: list[dict[str, Any]]) -> EventTable
     onset = np.array([row["time"] for row in rows], dtype=np.float64)
     duration = np.array([row["duration"] for row in rows], dtype=np.float64)
     scores = [row.get("confidence") for row in rows]
-    scored = scores and all(isinstance(score, int | float) for score in scores)
+    scored = scores and all(is_number(str(score)) for score in scores)
     return document.events(
         onset,
         np.round(onset + duration, 9),

@@ -51,10 +51,17 @@ def _once_each(rows: Rows) -> Rows:
         return rows
     numbers = map(str.strip, rows.sheet.column(column))
     names = rows.names or [""] * len(rows.sheet)
-    first: dict[tuple, int] = {}
-    keys = zip(numbers, names, rows.onset.tolist(), rows.offset.tolist(), strict=True)
-    kept = [not key[0] or first.setdefault(key, row) == row for row, key in enumerate(keys)]
-    return rows.where(np.array(kept, dtype=bool))
+    labels = [label.strip() for label in rows.labels()]
+    chosen: dict[tuple, int] = {}
+    for row, key in enumerate(zip(numbers, names, rows.onset, rows.offset, strict=True)):
+        first = chosen.setdefault(key if key[0] else (row,), row)
+        if labels[row] and not labels[first]:
+            chosen[key] = row
+        elif labels[row] not in ("", labels[first]):
+            raise rows.sheet.error(
+                row, f"selection {key[0]} is {labels[first]!r} and {labels[row]!r}; keep one label"
+            )
+    return rows.where(np.isin(np.arange(len(labels)), list(chosen.values())))
 
 
 def _within_files(rows: Rows, column: int) -> EventTable:

@@ -48,6 +48,7 @@ READERS = {
     "audacity": Reader(audacity.read, audacity.recognise, (".txt",)),
     "dcase": Reader(tut.read, tut.recognise, _TEXT),
 }
+_MAY_BE_EMPTY = (".txt", ".ann", ".lab", ".rttm")
 _SYNONYMS = {"tsv": "table", "csv": "table", "desed": "table", "dcase2019": "table", "tut": "dcase"}
 # Text files that lie among labels. CONFIG.TXT comes from AudioMoth recorders.
 _NOT_LABELS = {"readme", "license", "licence", "eula", "attribution", "config"}
@@ -68,7 +69,7 @@ def read_events(
         document = Document(paths[0], recording_name(Path(paths[0]).name), options)
         if paths[0] == STDIN:
             document = replace(document, recording="stdin")
-        if (paths[0] == STDIN or suffix(paths[0]) == ".tsv") and not document.content.strip():
+        if suffix(paths[0]) not in _MAY_BE_EMPTY and not document.content.strip():
             raise InputError(f"{document}: is empty; did the command that wrote it fail?")
         return settle_classes(read_document(document), options, where=where)
     return settle_classes(read_folders(paths, options), options, where=where)
@@ -97,8 +98,7 @@ def join(documents: Sequence[Document]) -> EventTable:
     for document in documents:
         # A copy, so that each file's text is freed once it has been read.
         events = read_document(replace(document))
-        if not events.recordings:
-            events = replace(events, recordings=(document.recording,))
+        events = replace(events, recordings=_placed(events.recordings, document.recording))
         for name in events.recordings:
             owner, owned = owners.setdefault(without_extension(name), (document, events))
             if owner is not document and not _are_different_files(name, owned):
@@ -159,6 +159,14 @@ def _documents(paths: Sequence[str], options: LabelOptions) -> Iterable[Document
 
 def _reader(format: str) -> Reader:
     return choose(READERS, _SYNONYMS.get(format, format), "label format")
+
+
+def _placed(names: tuple[str, ...], own: str) -> tuple[str, ...]:
+    """A file that names only its own recording, or none, is about the one in its folder."""
+    folder, slash, name = own.rpartition("/")
+    if len(names) == 1 and without_extension(names[0]) == without_extension(name):
+        return (folder + slash + names[0],)
+    return names or (own,)
 
 
 def _are_different_files(name: str, other: EventTable) -> bool:

@@ -22,6 +22,7 @@ _FORMULA = re.compile(r"'*[=+\-@]")
 
 def as_text(cell: str) -> str:
     """Put an apostrophe before what a spreadsheet would run as a formula."""
+    cell = cell.replace("\r", "\n")  # The csv module would leave it unquoted, to start a new row.
     return f"'{cell}" if _FORMULA.match(cell.lstrip()) else cell
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import logging
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -13,14 +12,13 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import OPTIONAL_COLUMNS, EventTable
 from sedtool.io.annotations.document import Document
+from sedtool.io.annotations.filler import is_filler, without_totals
 from sedtool.io.annotations.header import SECONDS_IN, Header, find_header
 from sedtool.io.annotations.numbers import MISSING, read_numbers
 from sedtool.io.annotations.sheet import Sheet, as_text, from_text, split
 from sedtool.io.names import has_extension, parts
 
 log = logging.getLogger(__name__)
-
-_TOTAL = re.compile(r"(grand |sub)?(total|sum)s?:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,18 +31,23 @@ class Rows:
     offset: np.ndarray
     names: list[str] | None
     listed: list[str] | None
+    label_column: int | None = None
 
     def where(self, mask: np.ndarray) -> Self:
         names = self.names and list(compress(self.names, mask.tolist()))
         times = {"onset": self.onset[mask], "offset": self.offset[mask]}
         return replace(self, sheet=self.sheet.rows(mask), names=names, **times)
 
+    def labels(self) -> list[str]:
+        if self.label_column is None:
+            return [""] * len(self.sheet)
+        return from_text(self.sheet.column(self.label_column))
+
     def events(self) -> EventTable:
-        labels = self.header.find_labels(self.sheet, self.header.find_recordings(self.sheet))
         return self.header.document.events(
             self.onset,
             self.offset,
-            [""] * len(self.sheet) if labels is None else from_text(self.sheet.column(labels)),
+            self.labels(),
             place=self.sheet.place,
             names=self.names,
             listed=self.listed,
@@ -59,6 +62,9 @@ class Rows:
                 continue
             [values] = read_numbers(self.sheet, [index], document.options.decimal)
             unknown = ~np.isfinite(values)
+            for row in np.flatnonzero(unknown).tolist() if role != "score" else ():
+                if (cell := self.sheet.column(index)[row].strip()).lower() not in MISSING:
+                    raise self.sheet.error(row, f"the {role} is {cell!r}; give it in degrees")
             if not unknown.any():
                 yield role, values
             elif not unknown.all():
@@ -118,14 +124,15 @@ def find_events(header: Header, sheet: Sheet) -> Rows:
     listing = timed.copy()
     for row in np.flatnonzero(~timed).tolist():
         listing[row] = _names_a_recording(header, sheet, row, indices, files)
-    if files is None:
-        return Rows(header, sheet, onset, offset, None, None).where(timed)
-    names = _names(header, sheet, files)
-    listed = list(compress(names, listing.tolist()))
-    if not all(map(str.strip, listed)):
-        row = next(row for row in np.flatnonzero(timed).tolist() if not names[row].strip())
-        raise sheet.error(row, "the event has no file name; give one in every row")
-    return Rows(header, sheet, onset, offset, names, listed).where(timed)
+    names = listed = None
+    if files is not None:
+        names = _names(header, sheet, files)
+        listed = list(compress(names, listing.tolist()))
+        if not all(map(str.strip, listed)):
+            row = next(row for row in np.flatnonzero(timed).tolist() if not names[row].strip())
+            raise sheet.error(row, "the event has no file name; give one in every row")
+    rows = Rows(header, sheet, onset, offset, names, listed).where(timed)
+    return replace(rows, label_column=header.find_labels(rows.sheet, files))
 
 
 def read_folds(document: Document) -> dict[str, int]:
@@ -165,17 +172,13 @@ def _body(header: Header) -> Sheet:
     sheet = split(document.text, header.delimiter, source=str(document), skip=header.line)
     for column in sheet.columns[len(header.cells) :]:
         for row in compress(range(len(sheet)), map(str.strip, column)):
-            if not sheet.row(row)[0].startswith("#"):
+            if not is_filler(sheet.row(row)):
                 raise sheet.error(
                     row,
                     f"the row has more cells than the header's {len(header.cells)}; "
                     f"put quotes around any cell that holds a {header.delimiter!r}",
                 )
-    words = [cell for cell in sheet.row(-1) if any(map(str.isalpha, cell))]
-    if len(sheet) > 1 and len(words) == 1 and _TOTAL.fullmatch(words[0]):
-        log.info("%s: a row of totals is left out", sheet.place(-1))
-        return sheet.rows(np.arange(len(sheet)) < len(sheet) - 1)
-    return sheet
+    return without_totals(sheet)
 
 
 def _names_a_recording(
@@ -184,12 +187,10 @@ def _names_a_recording(
     """Whether a row without times lists a recording. It may also be filler, or else is a fault."""
     cells = sheet.row(row) + [""] * len(header.cells)
     name = "" if files is None else cells[files]
-    if name and not any(cells[:files]) and not any(cells[(files or 0) + 1 :]):
-        return has_extension(name) or not name.startswith("#")
-    is_rule = not "".join(cells).strip("-=_:")
-    is_comment = cells[0].startswith("#") and not has_extension(cells[0])
+    if has_extension(name) and cells.count("") == len(cells) - 1:
+        return True
     # Tables that were joined with `cat` repeat the header.
-    if is_rule or is_comment or cells[1 : len(header.cells)] == header.cells[1:]:
+    if is_filler(cells) or cells[1 : len(header.cells)] == header.cells[1:]:
         return False
     if all(cells[index].lower() in MISSING for index in times):
         labels = [cells[i] for i in header.candidates("label") if cells[i].lower() not in MISSING]

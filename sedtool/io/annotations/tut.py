@@ -3,6 +3,7 @@
 A row is `[file [scene]] onset offset [label ...]`, or `file [scene]` for a silent recording.
 """
 
+import csv
 import re
 from collections.abc import Iterable, Sequence
 from itertools import compress
@@ -13,6 +14,7 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.io.annotations.document import Document
+from sedtool.io.annotations.filler import is_filler, without_totals
 from sedtool.io.annotations.header import find_header
 from sedtool.io.annotations.numbers import is_number, read_numbers
 from sedtool.io.annotations.sheet import DELIMITERS, Sheet, split, split_line
@@ -22,7 +24,7 @@ from sedtool.io.names import has_extension
 
 def recognise(document: Document) -> bool:
     """The last resort, so this refuses what only looks like such a table."""
-    if header := find_header(document, "filename"):
+    if not _only_names(document) and (header := find_header(document, "filename")):
         raise header.error(
             "the header names no onset and offset, so these are not timed labels; if it has "
             "them under other names, give --column onset=NAME --column offset=NAME"
@@ -54,6 +56,7 @@ def read_sheet(
     document: Document, sheet: Sheet, *, position: int, bare: bool = False, points: bool = False
 ) -> EventTable:
     """`position` is where the first event has its onset."""
+    sheet = without_totals(sheet)
     named = position > 0 and any(map(str.strip, sheet.column(0)))
     # Rows may differ in layout, so each takes the first place where it has two numbers.
     places = np.full(len(sheet), -1)
@@ -97,8 +100,16 @@ def _position(cells: Sequence[str]) -> int | None:
     return next((index for index in (1, 2) if numeric[index] and numeric[index + 1]), None)
 
 
+def _only_names(document: Document) -> bool:
+    """A system that detects nothing writes a list of names, which may hold any delimiter."""
+    lines = (line[0].strip('" ') for line in re.finditer(r".+", document.text))
+    return all("\t" not in line and has_extension(line) for line in lines)
+
+
 def _first_event(document: Document) -> tuple[str, list[str]]:
     """The delimiter, and the cells of the first row with times."""
+    if _only_names(document):
+        return "\t", []
     for line in re.finditer(r"(?m)^.*\d.*$", document.text):
         for delimiter in DELIMITERS:
             cells = split_line(line[0][:5000].rstrip("\t;, "), delimiter)
@@ -113,7 +124,7 @@ def _names_a_recording(sheet: Sheet, row: int, *, named: bool, bare: bool, title
     """Whether a row without times lists a recording. `bare` names have no extension."""
     cells = [cell for cell in sheet.row(row) if cell]
     # After a backslash, Audacity gives the frequencies of the label above.
-    if not cells or cells[0] == "\\" or (cells[0][0] == "#" and not has_extension(cells[0])):
+    if is_filler(cells) or cells[0] == "\\":
         return False
     if len(cells) <= 2 and not any(map(is_number, cells[1:])):
         if named and (bare or has_extension(cells[0])):
@@ -129,17 +140,7 @@ def _names_a_recording(sheet: Sheet, row: int, *, named: bool, bare: bool, title
 
 
 def write(tables: Iterable[EventTable], stream: TextIO, columns: Sequence[str]) -> None:
+    writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
     for table in tables:
         for row in rows_of(table, (), spreadsheet=False):
-            stream.write(unquoted_line([cell for cell in row if cell is not None]))
-
-
-def unquoted_line(cells: Sequence[object]) -> str:
-    """A line for programs that split on tabs and know no quoting."""
-    line = "\t".join(map(str, cells))
-    if line.count("\t") >= len(cells) or "\n" in line or "\r" in line:
-        raise InputError(
-            f"{line!r}: this format cannot hold a tab or line break in a label or name; "
-            "use --rename, or another --format"
-        )
-    return line + "\n"
+            writer.writerow([cell for cell in row if cell is not None])

@@ -90,8 +90,12 @@ def save_events(
         _save_folder(tables, output, writer, inputs, force)
         return
     protect_inputs(output, inputs)
-    with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+    with replacing(output) as draft, _opened(draft) as stream:
         write_events(tables, stream, format=format)
+
+
+def _opened(path: Path) -> TextIO:
+    return path.open("w", encoding="utf-8", errors="surrogateescape", newline="")
 
 
 def _each(tables: Tables) -> Iterator[EventTable]:
@@ -130,7 +134,7 @@ def _save_folder(
             if name in drafts:
                 raise InputError(f"the recording {name!r} comes twice; give each input once")
             drafts[name] = Path(scratch, str(len(drafts)))
-            with drafts[name].open("w", encoding="utf-8", newline="") as stream:
+            with _opened(drafts[name]) as stream:
                 writer.write([events], stream, _optional_columns(events))
 
         targets = _targets(list(drafts), folder, writer.suffix)

@@ -1,5 +1,5 @@
 """Finding recordings with their labels and folds: one module a layout, in `finding.LAYOUTS`."""
 
-from sedtool.io.datasets.finding import find_dataset, find_recordings
+from sedtool.io.datasets.finding import find_dataset, find_recordings, read_labels
 
-__all__ = ["find_dataset", "find_recordings"]
+__all__ = ["find_dataset", "find_recordings", "read_labels"]

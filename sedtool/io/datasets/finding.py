@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,12 +14,18 @@ from sedtool.core.labels import DEFAULTS, LabelOptions
 from sedtool.core.recording import Dataset, Recording
 from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.document import recording_name
-from sedtool.io.annotations.reading import Source, read_folders
+from sedtool.io.annotations.reading import (
+    Source,
+    as_list,
+    label_suffixes,
+    read_events,
+    read_folders,
+)
 from sedtool.io.datasets import plain, tau2019, tut2017
 from sedtool.io.datasets.beside import labels_beside
 from sedtool.io.datasets.layout import Labels, Layout
 from sedtool.io.folders import files_below
-from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES, stem
+from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES, stem, suffix, without_extension
 
 # The first one that recognises a folder reads it.
 LAYOUTS = {"plain": plain.recognise, "tut2017": tut2017.recognise, "tau2019": tau2019.recognise}
@@ -75,46 +81,68 @@ def find_dataset(
     return Dataset(tuple(recordings), events, validation, kinds.pop() if alike else None)
 
 
+def read_labels(path: Source | Sequence[Source], *, options: LabelOptions = DEFAULTS) -> EventTable:
+    """Like `read_events`, but a data set's root stands for the labels that its layout holds."""
+    paths = as_list(path)
+    layout = _layout(paths[0], AUDIO_SUFFIXES) if len(paths) == 1 else None
+    if layout is None or (labels := layout.read_labels(options)) is None:
+        return read_events(paths, options=options)
+    return settle_classes(labels.events, options, where=labels.source)
+
+
+def _layout(path: str, suffixes: Container[str]) -> Layout | None:
+    candidates = LAYOUTS.values() if Path(path).is_dir() else ()
+    return next(filter(None, (recognise(Path(path), suffixes) for recognise in candidates)), None)
+
+
 def _search(paths: Iterable[Source], arrays: bool) -> tuple[list[Recording], list[Layout]]:
     suffixes = ARRAY_SUFFIXES if arrays else AUDIO_SUFFIXES
     resolved = cache(lambda folder: Path(folder).resolve().as_posix().rstrip("/"))
     found: dict[str, Recording] = {}
-    roots: dict[str, Path] = {}
-    layouts = []
+    layouts: dict[Recording, Layout] = {}
     for path in paths:
         given = os.fspath(path).replace(os.sep, "/")
         if not _is_folder(given):
             folder, slash, name = given.rpartition("/")
-            own = [Recording(given, f"{resolved(folder + slash)}/{name}")]
-            own = [] if name.startswith("._") else own
-        elif layout := next(
-            filter(None, (f(Path(path), suffixes) for f in LAYOUTS.values())), None
-        ):
+            if not name.startswith("._"):
+                absolute = f"{resolved(folder + slash)}/{name}"
+                found.setdefault(absolute, Recording(given, absolute))
+            continue
+        if layout := _layout(given, suffixes):
             own = layout.recordings
-            if any(recording.path not in roots for recording in own):
-                layouts.append(layout)
-            roots.update((recording.path, layout.root) for recording in own)
         else:
             prefix = "" if Path(given) == Path() else f"{Path(given).as_posix().rstrip('/')}/"
             below = files_below(given, suffixes)
             own = [Recording(prefix + name, f"{resolved(given)}/{name}") for name in below]
-        if not own and _is_folder(given):
+        if not own:
             raise InputError(
                 f"{given}: holds no {'arrays' if arrays else 'audio'}; "
                 f"the files' names must end in {', '.join(sorted(suffixes))}"
             )
-        for recording in own:
-            if recording.path not in found or recording.fold is not None:
-                found[recording.path] = recording
+        found.update((r.path, r) for r in own if layout or r.path not in found)
+        if layout:
+            layouts[own[0]] = layout  # One that is given twice has the same first recording.
+
+    _drop_label_files(found)
     if not found:
         raise InputError("no recordings among the inputs; name some files or folders")
-
     # Two data sets can use the same names within, and then their roots tell them apart.
     if len({recording.name for recording in found.values()}) < len(found):
-        for path, root in roots.items():
-            inside = Path(path).relative_to(root.resolve())
-            found[path] = replace(found[path], name=(root / inside).as_posix())
-    return list(found.values()), layouts
+        for layout in layouts.values():
+            for r in layout.recordings:
+                found[r.path] = replace(r, name=(layout.root / r.name).as_posix())
+    return list(found.values()), list(layouts.values())
+
+
+def _drop_label_files(found: dict[str, Recording]) -> None:
+    """A pattern such as `recordings/*` names the label files beside the audio too."""
+    suffixes = label_suffixes(DEFAULTS)
+    if texts := {path for path in found if suffix(path) in suffixes}:
+        stems = {without_extension(path) for path in found.keys() - texts}
+        for path in texts:
+            if without_extension(recording_name(path)) not in stems:
+                raise InputError(f"{found[path].name}: is not audio; labels go after --labels")
+            del found[path]
 
 
 def _is_folder(path: str) -> bool:

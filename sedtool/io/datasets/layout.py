@@ -23,10 +23,11 @@ class Labels:
     def tied_to(self, recordings: Sequence[Recording]) -> "Labels":
         """The same under the recordings' paths. Labels for an absent recording are an error."""
         names = dict.fromkeys([*self.events.recordings, *self.folds])
-        # A name that is typed exactly as the recording's needs no more of the path.
-        paths = {r.name: r.path for r in recordings if r.name in names}
-        if len(paths) < len(names):
-            paths = match_names(names, (r.path for r in recordings), where=self.source)
+        # A name that is typed exactly as a recording's stands for its whole path.
+        exact = {recording.name: recording.path for recording in recordings}
+        wanted = {exact.get(name, name): name for name in names}
+        matches = match_names(wanted, exact.values(), where=self.source)
+        paths = {wanted[name]: path for name, path in matches.items()}
         if absent := [name for name in names if name not in paths]:
             raise InputError(
                 f"{self.source}: has labels for {some(absent)}, but there is no such recording "

@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 # In order of preference, for a root that holds several.
 AUDIO_FOLDERS = ("mic_dev", "foa_dev", "mic_eval", "foa_eval")
+# Where the evaluation archives put their audio.
+NESTED = ("proj", "asignal", "DCASE2019", "dataset")
 ARRAYS = {"mic": "tetrahedral", "foa": "foa"}
 VALIDATION_FOLDS = {1: 2, 2: 3, 3: 4, 4: 1}
 
@@ -24,13 +26,16 @@ def recognise(folder: Path, suffixes: Container[str]) -> Layout | None:
     if folder.resolve().name in AUDIO_FOLDERS or folder.name in AUDIO_FOLDERS:
         folder = folder if folder.name in AUDIO_FOLDERS else folder.resolve()
         root, present = folder.parent, [folder.name]
+        if root.parts[-len(NESTED) :] == NESTED:
+            root, present = folder.parents[len(NESTED)], ["/".join([*NESTED, folder.name])]
     else:
-        root, present = folder, [name for name in AUDIO_FOLDERS if (folder / name).is_dir()]
+        places = [*AUDIO_FOLDERS, *("/".join([*NESTED, name]) for name in AUDIO_FOLDERS)]
+        root, present = folder, [place for place in places if (folder / place).is_dir()]
     if not present:
         return None
     if present[1:]:
         log.info("%s: using %s; for another part, give its folder", root, present[0])
-    array, part = present[0].split("_")
+    array, part = present[0].rpartition("/")[2].split("_")
     recordings = recordings_below(root, present[0], suffixes)
     validation = {}
     if part == "dev":

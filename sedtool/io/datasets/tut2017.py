@@ -26,11 +26,13 @@ def recognise(folder: Path, suffixes: Container[str]) -> Layout | None:
 def _read_labels(root: Path, names: list[str], options: LabelOptions) -> Labels | None:
     setup = root / "evaluation_setup"
     folds: dict[str, int] = {}
-    for path in sorted(setup.glob("*fold*_*.txt")):
-        if found := re.search(r"fold(\d+)_(test|evaluate)\.txt$", path.name):
+    tested: list[str] = []
+    for path in sorted(setup.glob("[!.]*.txt")):
+        if found := re.search(r"(?:fold(\d+))?_(test|evaluate)\.txt$", path.name):
             listed = read_document(Document(str(path), options=LabelOptions(format="dcase")))
             for name in rename_recordings(listed, names, where=str(path)).recordings:
-                if folds.setdefault(name, int(found[1])) != int(found[1]):
+                tested.append(name)
+                if found[1] and folds.setdefault(name, int(found[1])) != int(found[1]):
                     raise InputError(
                         f"{path}: {name!r} is tested in fold {folds[name]} too; keep it in one"
                     )
@@ -41,7 +43,7 @@ def _read_labels(root: Path, names: list[str], options: LabelOptions) -> Labels 
     documents = [Document(str(f), f"{f.parent.name}/{f.stem}", options) for f in files]
     events = rename_recordings(join(documents), names, where=str(source))
     # The lists of events cannot show a recording that has none, but the test lists do.
-    annotated = dict.fromkeys([*events.recordings, *folds])
+    annotated = dict.fromkeys([*events.recordings, *tested])
     return Labels(str(source), events.reindex(recordings=list(annotated)), folds)
 
 
@@ -49,6 +51,6 @@ def _label_files(root: Path) -> tuple[Path, list[Path]]:
     """The archives hold the same labels up to three times."""
     if (root / "meta.txt").is_file():
         return root / "meta.txt", [root / "meta.txt"]
-    if lists := sorted((root / "evaluation_setup").glob("*evaluate.txt")):
+    if lists := sorted((root / "evaluation_setup").glob("[!.]*evaluate.txt")):
         return root / "evaluation_setup", lists
     return root / "meta", label_files(root / "meta") if (root / "meta").is_dir() else []
