@@ -1,4 +1,5 @@
 from .core.errors import InputError as InputError
+from .core.errors import PartialResult as PartialResult
 from .core.errors import SedtoolError as SedtoolError
 from .core.errors import UsageError as UsageError
 from .core.events import Event as Event
@@ -7,6 +8,12 @@ from .core.labels import LabelOptions as LabelOptions
 from .io.annotations.reading import read_events as read_events
 from .io.annotations.writing import save_events as save_events
 from .stages.convert import convert as convert
+from .stages.detect import detect as detect
+from .stages.detect import detect_each as detect_each
 from .stages.download import download as download
+from .stages.extract import extract as extract
+from .stages.info import info as info
+from .stages.predict import predict as predict
 from .stages.summarize import summarize as summarize
 from .stages.synth import synth as synth
+from .stages.train import train as train

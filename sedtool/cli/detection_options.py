@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from sedtool.cli.options import option_group
 from sedtool.core.errors import UsageError
 
 PANEL = "Detection (the model's settings unless given; repeat as CLASS=VALUE for single classes)"
@@ -37,3 +38,24 @@ def parse_by_class(values: list[str] | None) -> dict[str, float] | None:
         except ValueError:
             raise UsageError(f"{text!r} is not a number; write 0.5 or CLASS=0.5") from None
     return table or None
+
+
+def _parse(
+    threshold: Threshold = None,
+    median: Median = None,
+    max_gap: MaxGap = None,
+    min_duration: MinDuration = None,
+    adaptive: Adaptive = None,
+    smoothing: Smoothing = None,
+) -> dict[str, Any]:
+    return {
+        "threshold": parse_by_class(threshold),
+        "median": parse_by_class(median),
+        "max_gap": parse_by_class(max_gap),
+        "min_duration": parse_by_class(min_duration),
+        "adaptive": adaptive,
+        "smoothing": smoothing,
+    }
+
+
+with_detection_options = option_group("detection", _parse)

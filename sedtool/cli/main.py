@@ -9,11 +9,11 @@ from typing import NoReturn
 
 import typer
 
-from sedtool.core.errors import SedtoolError, UsageError
+from sedtool.core.errors import PartialResult, SedtoolError, UsageError
 
 # Each name is a module of this package with a function of the same name.
 COMMANDS: dict[str, list[str]] = {
-    "The pipeline": [],
+    "The pipeline": ["extract", "train", "predict", "detect", "info"],
     "Better models": [],
     "Results": ["summarize"],
     "Data": ["synth", "convert", "download"],
@@ -50,6 +50,7 @@ def main() -> None:
     logger.addHandler(_Stderr())
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         try:
@@ -57,6 +58,8 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except SedtoolError as error:
+        if isinstance(error, PartialResult):
+            print(error.path, flush=True)
         _fail(str(error), status=2 if isinstance(error, UsageError) else 1)
     except BrokenPipeError:
         os._exit(1)

@@ -1,11 +1,13 @@
 """Arguments and options that several commands share, so that one idea has one name."""
 
+import inspect
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated, Any, TextIO
 
 from typer import Argument, Option
 
@@ -21,6 +23,17 @@ Force = Annotated[bool, Option("--force", help="Recompute even if the result is 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option(min=1, help="How many cores to use.", show_default="all")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a key of the recipe; repeat for several."),
+]
+Models = Annotated[list[Path] | None, Option("--model", help="A model file; repeat for several.")]
+KeepGoing = Annotated[
+    bool, Option("--keep-going", help="Finish the good recordings, list the bad ones, and exit 1.")
+]
 
 
 def given_or_piped(paths: list[Path] | None) -> list[Path]:
@@ -47,3 +60,34 @@ def text_output(output: Path | None) -> Iterator[TextIO]:
         return
     with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
+
+
+def parse_settings(settings: list[str] | None) -> dict[str, str]:
+    """["epochs=30"] gives {"epochs": "30"}."""
+    pairs = [text.partition("=") for text in settings or []]
+    for key, equals, _ in pairs:
+        if not equals:
+            raise UsageError(f"--set {key}: has no value; write KEY=VALUE")
+    return {key.strip(): value.strip() for key, _, value in pairs}
+
+
+Command = Callable[..., None]
+
+
+def option_group(name: str, parse: Callable[..., Any]) -> Callable[[Command], Command]:
+    """A decorator that shows a command's parameter `name` as all the parameters of `parse`."""
+    added = inspect.signature(parse).parameters
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def expanded(**values: Any) -> None:
+            group = parse(**{option: values.pop(option) for option in added})
+            command(**values, **{name: group})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *added.values())]
+        expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        expanded.__annotations__ = {p.name: p.annotation for p in parameters}
+        return expanded
+
+    return decorate

@@ -1,7 +1,8 @@
 """Errors that a user can act on. A message gives the place, the fact and the remedy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -17,6 +18,16 @@ class InputError(SedtoolError):
 
 class UsageError(SedtoolError):
     """An option has a value that cannot work. The command exits with 2."""
+
+
+class PartialResult(SedtoolError):
+    """Under `keep_going`: `path` holds the good recordings, and `failures` tell of the others."""
+
+    def __init__(self, path: Path, failures: Sequence[InputError]) -> None:
+        super().__init__(
+            f"{path} lacks {len(failures)} bad recording(s); a rerun tries only those again"
+        )
+        self.path, self.failures = path, failures
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -39,6 +39,10 @@ class _Table:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
+    def content(self) -> dict[str, bytes]:
+        """The columns, for a digest."""
+        return {name: column.tobytes() for name, column in self._columns().items()}
+
     def rows(self, which: np.ndarray | slice) -> Self:
         """The rows that a mask, indices or a slice pick, with the same recordings and classes."""
         picked: dict = {name: column[which] for name, column in self._columns().items()}

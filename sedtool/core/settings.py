@@ -48,12 +48,15 @@ class Tiling:
     more on each side. It gives a row for each `stride` frames, or one row for the whole tile, and
     overlapping tiles are averaged. Without a `length` it takes any multiple of `stride` frames,
     and no output depends on frames farther away than `context`.
+
+    A `joined` network takes a row of overlapping tiles as one stretch, and gives a row for each.
     """
 
     length: Size = 0
     step: Count = 1
     context: Size = 0
     stride: Count = 1
+    joined: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,21 @@ def active_frames(
     classes: tuple[str, ...],
 ) -> np.ndarray:
     """Mark cells of (frames, classes) above the threshold, or at or above an adaptive one."""
+    thresholds = frame_thresholds(long, settings, classes)
+    if thresholds.ndim == 2:
+        return activity >= thresholds
+    # In the probabilities' own precision, so that a stored 0.3 is not above a threshold of 0.3.
+    return activity > thresholds.astype(activity.dtype)
+
+
+def frame_thresholds(
+    long: np.ndarray | None, settings: DetectionSettings, classes: tuple[str, ...]
+) -> np.ndarray:
+    """One for each class or, where they adapt to a long model, (frames, classes)."""
     if long is None or settings.adaptive == "off":
-        # In the probabilities' own precision, so that a stored 0.3 is not above a threshold of 0.3.
-        return activity > settings.by_class("threshold", classes).astype(activity.dtype)
+        return settings.by_class("threshold", classes)
     priors = np.array([settings.priors.get(label, 0.0) for label in classes])
-    return activity >= adaptive_thresholds(long, priors if settings.adaptive == "prior" else None)
+    return adaptive_thresholds(long, priors if settings.adaptive == "prior" else None)
 
 
 def adaptive_thresholds(long: np.ndarray, priors: np.ndarray | None = None) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What all our files share: a kind, a format version, a digest, a JSON header and plain arrays."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -50,7 +51,9 @@ class Rows:
 
 
 def to_json(value: Any) -> bytes:
-    return msgspec.json.encode(value, enc_hook=str, order="deterministic")
+    # Through `json`, which can also spell a file name that is not valid UTF-8.
+    plain = msgspec.to_builtins(value, enc_hook=str, order="deterministic", str_keys=True)
+    return json.dumps(plain, separators=(",", ":")).encode()
 
 
 def from_json(text: bytes, shape: type[T]) -> T:
@@ -58,7 +61,7 @@ def from_json(text: bytes, shape: type[T]) -> T:
         numerator, _slash, denominator = str(value).partition("/")
         return Fraction(int(numerator), max(int(denominator or 1), 1))
 
-    return msgspec.json.decode(text, type=shape, dec_hook=ratio)
+    return msgspec.convert(json.loads(text), shape, dec_hook=ratio, str_keys=True)
 
 
 def write(path: Path, kind: str, digest: str, header: Any, arrays: Mapping[str, Any]) -> None:
@@ -162,7 +165,7 @@ class Container:
     def header(self, shape: type[T]) -> T:
         try:
             return from_json(self.array("header")[()].tobytes(), shape)
-        except (msgspec.MsgspecError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise self.damaged(f"its header is invalid: {error}") from error
 
     def damaged(self, fact: str) -> InputError:

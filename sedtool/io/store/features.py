@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 
+from sedtool.core.errors import InputError
 from sedtool.core.recording import Dataset, Recording
 from sedtool.core.settings import FeatureSettings
 from sedtool.io.store import container
@@ -19,7 +21,7 @@ KIND = "features"
 @dataclass(frozen=True)
 class _Header:
     settings: FeatureSettings
-    recordings: tuple[Recording, ...]
+    recordings: Annotated[tuple[Recording, ...], Meta(min_length=1)]
     labels: LabelNames
     validation_folds: dict[int, int]
     provenance: dict[str, Any]
@@ -40,6 +42,21 @@ class FeaturesFile:
     def frames(self, recording: Recording) -> Rows:
         """(frames, bands, planes)."""
         return self._layout.rows(self._frames, recording)
+
+
+def open_together(paths: Iterable[str | Path]) -> list[FeaturesFile]:
+    """Files that are used as one data set, in an order that does not depend on the one given."""
+    distinct = {file.digest: file for file in map(FeaturesFile, paths)}
+    files = sorted(distinct.values(), key=lambda file: file.dataset.recordings[0].name)
+    holders: dict[str, FeaturesFile] = {}
+    for file in files:
+        for recording in file.dataset.recordings:
+            if (other := holders.setdefault(recording.name, file)) is not file:
+                raise InputError(
+                    f"{file.path}: holds {recording.name}, and so does {other.path}; "
+                    "give one of them, or extract both data sets in one command"
+                )
+    return files
 
 
 def write_features(

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
+CORPORA := examples/corpora
+
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
+.DELETE_ON_ERROR:
+.PHONY: help install demo test bench lock
+
+help:
+	@echo "make demo    install, make a small corpus, train on it and print the score"
+	@echo "make test    install, then run ruff, mypy and the tests"
+	@echo "make bench   time sedtool beside its baselines (docs/speed.md)"
+	@echo "make table1 table2 table4 figure1 figure3 figure4   the papers' results (docs/papers.md)"
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.lock pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements.lock --editable .
+	touch $@
+
+$(CORPORA)/%/labels.tsv: examples/make_corpus.py | $(INSTALLED)
+	$(BIN)/python $< $* $(@D) > /dev/null
+	touch $@
+
+demo: $(CORPORA)/mono/labels.tsv | $(INSTALLED)
+	$(BIN)/sedtool extract $(<D) | $(BIN)/sedtool train --fold 1 | $(BIN)/sedtool predict | $(BIN)/sedtool evaluate
+
+test: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+BENCH ?= pipeline scoring synth
+bench: $(INSTALLED)
+	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+
+lock: $(INSTALLED)
+	$(BIN)/uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --group dev \
+		--extra cluster --extra rooms --no-header --no-annotate --output-file requirements.lock

@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import sedtool
+from sedtool.cli.label_options import with_label_options
+from sedtool.cli.options import (
+    Force,
+    Jobs,
+    KeepGoing,
+    Output,
+    Paths,
+    Scheduler,
+    given_or_piped,
+    print_paths,
+)
+from sedtool.core.labels import DEFAULTS, LabelOptions
+
+
+def _shape(metavar: str, text: str, **limits: Any) -> Any:
+    panel = "Feature (its own values unless given)"
+    return Option(metavar=metavar, help=text, rich_help_panel=panel, **limits)
+
+
+@with_label_options
+def extract(
+    paths: Paths = None,
+    labels: Annotated[
+        Path | None,
+        Option(help="A label file or folder.", show_default="the data set's, or beside the audio"),
+    ] = None,
+    feature: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="mbe, bin-mbe, bin-mul-mbe, bin-fft, waveform, or array for .npy frames.",
+            show_default="chosen from the data",
+        ),
+    ] = None,
+    folds: Annotated[int | None, Option(help="Deal the recordings out to so many folds.")] = None,
+    rate: Annotated[int | None, _shape("HZ", "Resample to this rate.", min=1, max=10**6)] = None,
+    hop: Annotated[str | None, _shape("SECONDS", "Frame step, as 0.02 or 1024/44100.")] = None,
+    window: Annotated[list[str] | None, _shape("SECONDS", "Window; repeat for several.")] = None,
+    bands: Annotated[int | None, _shape("N", "Number of mel bands.", min=1, max=4096)] = None,
+    low: Annotated[float | None, _shape("HZ", "Lowest frequency.")] = None,
+    high: Annotated[float | None, _shape("HZ", "Highest frequency.")] = None,
+    output: Output = None,
+    force: Force = False,
+    keep_going: KeepGoing = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    label_options: LabelOptions = DEFAULTS,
+) -> None:
+    """Turn audio files, folders or a data set into features, with their labels and folds.
+
+    Example: sedtool extract recordings/ --labels labels.tsv | sedtool train -o birds.h5
+    """
+    made = sedtool.extract(
+        given_or_piped(paths),
+        labels=labels,
+        feature=feature,
+        folds=folds,
+        rate=rate,
+        hop=hop,
+        windows=window,
+        bands=bands,
+        low=low,
+        high=high,
+        label_options=label_options,
+        output=output,
+        force=force,
+        keep_going=keep_going,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    print_paths([made])

@@ -1,0 +1,46 @@
+from typing import Annotated
+
+from typer import Option
+
+import sedtool
+from sedtool.cli.options import (
+    Force,
+    Jobs,
+    KeepGoing,
+    Models,
+    Output,
+    Paths,
+    Scheduler,
+    given_or_piped,
+    print_paths,
+)
+
+
+def predict(
+    paths: Paths = None,
+    models: Models = None,
+    direction_step: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="Run the 2019 paper's direction networks only this often."),
+    ] = None,
+    output: Output = None,
+    force: Force = False,
+    keep_going: KeepGoing = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Compute frame probabilities and directions, from features or straight from audio.
+
+    Example: find /archive -name '*.wav' | sedtool predict --model birds.h5 | sedtool detect
+    """
+    made = sedtool.predict(
+        given_or_piped(paths),
+        models=models,
+        direction_step=direction_step,
+        output=output,
+        force=force,
+        keep_going=keep_going,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    print_paths([made])

@@ -1,0 +1,64 @@
+from typing import Annotated
+
+from typer import Option
+
+import sedtool
+from sedtool.cli.options import (
+    Force,
+    Jobs,
+    Output,
+    Paths,
+    Scheduler,
+    Seed,
+    Settings,
+    given_or_piped,
+    parse_settings,
+    print_paths,
+)
+
+
+def train(
+    paths: Paths = None,
+    recipe: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|FILE.toml",
+            help="crnn, mlp, or a file of your own.",
+            show_default="chosen from the data",
+        ),
+    ] = None,
+    fold: Annotated[
+        str, Option(metavar="K|all|none", help="The fold to keep out of training, or several: 1,2.")
+    ] = "all",
+    seed: Seed = 0,
+    settings: Settings = None,
+    runs: Annotated[int, Option(min=1, help="Repeat the training so many times.")] = 1,
+    run: Annotated[int | None, Option(min=1, help="Train only this repetition.")] = None,
+    member: Annotated[
+        int | None, Option(min=1, help="Train only this member of the recipe.")
+    ] = None,
+    output: Output = None,
+    force: Force = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Train a model on labelled features, and pass the features on. An interrupted run resumes.
+
+    Example: sedtool extract DATASET | sedtool train --recipe crnn --fold 1 --set epochs=30
+    """
+    features = given_or_piped(paths)
+    model = sedtool.train(
+        features,
+        recipe=recipe,
+        fold=fold,
+        seed=seed,
+        settings=parse_settings(settings),
+        runs=runs,
+        run=run,
+        member=member,
+        output=output,
+        force=force,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    print_paths([model, *features])

@@ -1,0 +1,1 @@
+"""From audio to frames of (bands, planes). Nothing here is fitted to the data."""

@@ -1,0 +1,49 @@
+"""The features by name, and their settings for a data set."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sedtool.core.errors import InputError, UsageError, choose
+from sedtool.core.recording import Dataset
+from sedtool.core.settings import FeatureSettings
+from sedtool.features import fft, mel, waveform
+from sedtool.features.feature import Feature, FeatureOptions
+from sedtool.io.audio import AudioInfo
+from sedtool.io.frame_arrays import FrameArray
+
+# Frames that the user brings in place of audio.
+ARRAY = "array"
+
+FEATURES: dict[str, Feature] = {
+    "mbe": mel.MBE,
+    "bin-mbe": mel.BIN_MBE,
+    "bin-mul-mbe": mel.BIN_MUL_MBE,
+    "bin-fft": fft.BIN_FFT,
+    "waveform": waveform.WAVEFORM,
+}
+
+
+def default_feature(dataset: Dataset) -> str:
+    return "mbe"
+
+
+def audio_settings(
+    name: str | None, options: FeatureOptions, dataset: Dataset, audio: Sequence[AudioInfo]
+) -> FeatureSettings:
+    feature = choose(FEATURES, name or default_feature(dataset), "feature")
+    return replace(feature.settings(options, dataset, audio), array=dataset.array)
+
+
+def array_settings(options: FeatureOptions, example: FrameArray) -> FeatureSettings:
+    if options.hop is None or options != FeatureOptions(hop=options.hop):
+        raise UsageError(
+            "--feature array takes --hop, the seconds from one frame to the next, and no other "
+            "feature option"
+        )
+    return FeatureSettings(ARRAY, options.hop, *example.frame_shape)
+
+
+def stored_feature(settings: FeatureSettings) -> Feature:
+    if settings.name not in FEATURES:
+        raise InputError(f"the model needs the feature {settings.name!r}; upgrade sedtool")
+    return FEATURES[settings.name]

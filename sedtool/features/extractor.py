@@ -1,0 +1,105 @@
+"""Turn a recording into a stream of feature blocks, in memory that does not grow with it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+from xxhash import xxh3_128
+
+from sedtool.core.blocks import Chunk, chunks
+from sedtool.core.errors import InputError
+from sedtool.core.recording import Recording
+from sedtool.core.settings import FeatureSettings
+from sedtool.core.workers import map_blocks
+from sedtool.features.catalogue import ARRAY, stored_feature
+from sedtool.features.spectrum import margin
+from sedtool.io import audio
+from sedtool.io.frame_arrays import FrameArray
+
+
+class Extractor:
+    def __init__(self, settings: FeatureSettings, banks: Sequence[np.ndarray]) -> None:
+        self.settings, self.banks = settings, banks
+        if settings.name != ARRAY:
+            self._transform = stored_feature(settings).transform(settings, banks)
+
+    def __reduce__(self) -> tuple:
+        return Extractor, (self.settings, self.banks)
+
+    def read(self, recording: Recording) -> "Reading":
+        """Check the file's header now; the frames are computed as they are asked for."""
+        if self.settings.name == ARRAY:
+            return self._read_array(recording)
+        info = audio.probe(recording.path)
+        self.check_channels(recording.path, info.channels)
+        samples = _Tally(audio.read_blocks(recording.path), Fraction(1, info.rate))
+        return Reading(
+            replace(recording, channels=info.channels), samples, self.frames(samples, info.rate)
+        )
+
+    def check_channels(self, source: str, channels: int) -> None:
+        if self.settings.channels not in (0, channels):
+            raise InputError(
+                f"{source}: has {channels} channel(s), but these {self.settings.name} features "
+                f"need {self.settings.channels}; give recordings with that many, or train on "
+                "--feature mbe, which takes any number"
+            )
+
+    def frames(
+        self, blocks: Iterable[np.ndarray], rate: int, *, frames_a_block: int | None = None
+    ) -> Iterator[np.ndarray]:
+        """From blocks of (samples, channels) at `rate` to blocks of (frames, bands, planes)."""
+        hop, reach = self.settings.hop_samples, margin(self.settings)
+        if self.settings.channels == 0:
+            blocks = map(_mixed_down, blocks)
+
+        def transform(chunk: Chunk) -> np.ndarray:
+            whole_frames = chunk.stop + -chunk.stop % hop
+            samples = np.ascontiguousarray(chunk.cut(chunk.first - reach, whole_frames + reach).T)
+            return np.ascontiguousarray(self._transform(samples))
+
+        size = hop * (frames_a_block or max(1, audio.SAMPLES_A_BLOCK // hop))
+        resampled = audio.resample(blocks, rate, self.settings.rate)
+        return map_blocks(transform, chunks(resampled, size, context=reach))
+
+    def _read_array(self, recording: Recording) -> "Reading":
+        array, expected = FrameArray(recording.path), (self.settings.bands, self.settings.planes)
+        if array.frame_shape != expected:
+            raise InputError(
+                f"{recording.path}: has frames of {array.frame_shape}, not {expected}; "
+                "save every array as frames x bands (x planes), with the same bands and planes"
+            )
+        frames = _Tally(array.blocks(), self.settings.hop)
+        return Reading(recording, frames, frames)
+
+
+class _Tally:
+    """Passes blocks on, while it measures their duration and fingerprints their content."""
+
+    def __init__(self, blocks: Iterable[np.ndarray], seconds_a_row: Fraction) -> None:
+        self._blocks, self._seconds_a_row = blocks, seconds_a_row
+        self.duration, self.content = Fraction(0), xxh3_128()
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        for block in self._blocks:
+            self.duration += len(block) * self._seconds_a_row
+            self.content.update(block.data)
+            yield block
+
+
+class Reading:
+    """One pass over a recording: take all of `frames`, and then ask for `recording()`."""
+
+    def __init__(self, recording: Recording, tally: _Tally, frames: Iterable[np.ndarray]) -> None:
+        self._recording, self._tally, self.frames = recording, tally, frames
+
+    def recording(self) -> Recording:
+        """With its duration, and a fingerprint that survives renaming and lossless recoding."""
+        fingerprint = self._tally.content.hexdigest()
+        return replace(self._recording, duration=self._tally.duration, fingerprint=fingerprint)
+
+
+def _mixed_down(block: np.ndarray) -> np.ndarray:
+    channels = block.shape[1]
+    return block if channels == 1 else block @ np.full((channels, 1), 1 / channels, np.float32)

@@ -1,0 +1,1 @@
+"""Run stored models on ONNX Runtime. Nothing here imports TensorFlow."""

@@ -1,0 +1,60 @@
+"""A member's ONNX graph as a plain function of arrays."""
+
+import os
+from functools import cache
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import onnxruntime as ort
+
+from sedtool.core.errors import SedtoolError
+from sedtool.inference.scorer import Outputs
+from sedtool.io.store.model import Member
+
+
+class Graph:
+    """Loaded on first use. Each call takes one core, and several threads may call at once."""
+
+    def __init__(self, member: Member) -> None:
+        self._member, self._lock = member, Lock()
+        self._session: Any = None
+
+    def __call__(self, frames: np.ndarray) -> Outputs:
+        names = self._member.info.outputs
+        try:
+            with self._lock:
+                self._session = self._session or _session(self._member)
+            return dict(zip(names, self._session.run(names, {"frames": frames}), strict=True))
+        except Exception as error:  # ONNX Runtime's errors have no common root.
+            raise SedtoolError(
+                f"the model's graph does not run ({error}); train it again"
+            ) from error
+
+
+def _session(member: Member) -> Any:
+    _share_one_arena()
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    options.enable_mem_pattern = False  # It would keep a plan for every length of input.
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    # A graph may name other files as the source of its constants. Nothing lies below this "folder".
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
+    constants = [
+        np.ascontiguousarray(member.weights[c.weight][()].transpose(c.axes)).reshape(c.shape)
+        for c in member.info.shared
+    ]
+    values = [ort.OrtValue.ortvalue_from_numpy(constant) for constant in constants]
+    options.add_external_initializers([c.name for c in member.info.shared], values)
+    return ort.InferenceSession(member.graph[()].tobytes(), options, ["CPUExecutionProvider"])
+
+
+@cache
+def _share_one_arena() -> None:
+    """Members run one after another, so they can use the same working memory."""
+    arena = ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = ort.OrtMemoryInfo("Cpu", arena, 0, ort.OrtMemType.DEFAULT)
+    ort.create_and_register_allocator(memory, ort.OrtArenaCfg({}))

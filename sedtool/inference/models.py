@@ -1,0 +1,58 @@
+"""Load one or more model files as one model."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from sedtool.core.errors import InputError, UsageError
+from sedtool.core.settings import FeatureSettings
+from sedtool.io.store.model import Member, Model, read_model
+from sedtool.io.store.workspace import digest_of
+
+
+def load_models(paths: Sequence[str | Path], *, direction_step: float | None = None) -> Model:
+    """The members of all the files, which have to take the same features."""
+    models = {path: read_model(path) for path in paths}
+    distinct = list({model.digest: model for model in models.values()}.values())
+    first = distinct[0]
+    for path, model in models.items():
+        check_features(path, model.features, first.features, f"{paths[0]} takes")
+    members = [member for model in distinct for member in model.members]
+    if direction_step is not None:
+        if not any(member.info.role == "direction" for member in members):
+            raise UsageError("--direction-step: the model has no separate direction networks")
+        members = [_stepped(member, direction_step, first.features) for member in members]
+    return replace(
+        first,
+        members=members,
+        detection=first.detection if len(distinct) == 1 else None,
+        digest=digest_of(sorted(model.digest for model in distinct), direction_step),
+    )
+
+
+def check_features(
+    path: str | Path, found: FeatureSettings, needed: FeatureSettings, needer: str
+) -> None:
+    """`needer` completes the message, as in "the model takes"."""
+    for name, value in asdict(found).items():
+        wanted = getattr(needed, name)
+        # An array that was not named may well be the same one.
+        if value != wanted and (name != "array" or None not in (value, wanted)):
+            what = "the feature" if name == "name" else f"features with {name}"
+            raise InputError(
+                f"{path}: has {what} {value}, but {needer} {wanted}; "
+                "extract them with the same options"
+            )
+
+
+def _stepped(member: Member, seconds: float, features: FeatureSettings) -> Member:
+    if member.info.role != "direction":
+        return member
+    tiling = member.info.tiling
+    step = round(seconds / features.hop)
+    if not 1 <= step <= tiling.length:
+        raise UsageError(
+            f"--direction-step: give {float(features.hop):g} to "
+            f"{float(tiling.length * features.hop):g} s, so that every frame has a window"
+        )
+    return replace(member, info=replace(member.info, tiling=replace(tiling, step=step)))

@@ -1,0 +1,62 @@
+"""Train one member of a model."""
+
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from threading import Lock
+
+import keras
+import msgspec
+import tensorflow as tf
+
+from sedtool.inference.scorer import Scorer
+from sedtool.io.store.model import Member, MemberInfo
+from sedtool.networks.export import export_graph
+from sedtool.networks.fitting import Fit
+from sedtool.networks.plan import Plan
+from sedtool.training.assignment import Assignment
+from sedtool.training.corpus import Corpus
+from sedtool.training.validation import validate
+
+# Keras's seed belongs to the process, so a cluster's worker trains one member at a time.
+_one_at_a_time = Lock()
+
+
+def train_member(
+    task: Assignment, training: Corpus, validation: Corpus | None, checkpoint: Path
+) -> Member:
+    with _one_at_a_time:
+        keras.backend.clear_session()
+        keras.utils.set_random_seed(task.seed)
+        tf.config.experimental.enable_op_determinism()
+        module = import_module(f"sedtool.networks.{task.settings.network}")
+        plan: Plan = module.plan(task.settings, training)
+        serving = plan.serving or plan.network
+        scorer = Scorer(serving.predict_on_batch, plan.tiling, *plan.normaliser)
+        check = (lambda: validate(scorer, validation, plan.detection)) if validation else None
+        fit = Fit(plan, task.settings, check, task.seed, checkpoint, task.title, task.members_after)
+        fit.run()
+
+        weights = plan.network.get_weights()
+        exported = plan.exported() if plan.exported else serving
+        graph, shared = export_graph(exported, weights)
+    info = MemberInfo(
+        fold=task.fold if isinstance(task.fold, int) else None,
+        run=task.run,
+        role=plan.role,
+        recipe=msgspec.to_builtins(task.settings),
+        classes=training.classes,
+        outputs=tuple(sorted(exported.output)),
+        tiling=plan.tiling,
+        detection=replace(plan.detection, priors=training.priors()),
+        trained_on=_fingerprints(training),
+        validated_on=_fingerprints(validation),
+        history=tuple(fit.history),
+        kept_epoch=fit.kept_epoch,
+        shared=shared,
+    )
+    return Member(info, *plan.normaliser, graph, weights)
+
+
+def _fingerprints(corpus: Corpus | None) -> frozenset[str]:
+    return frozenset(clip.recording.fingerprint for clip in (corpus.clips if corpus else ()))

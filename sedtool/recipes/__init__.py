@@ -1,0 +1,1 @@
+"""Recipes: TOML files that say which networks to train, and how."""

@@ -1,0 +1,48 @@
+"""From frame probabilities to events."""
+
+import logging
+from collections.abc import Iterator
+from typing import Unpack
+
+from sedtool.core.errors import UsageError
+from sedtool.core.events import EventTable
+from sedtool.detection.detector import Detections
+from sedtool.detection.options import DetectionOptions
+from sedtool.detection.stored import scored_recordings
+from sedtool.io.store import scores
+from sedtool.io.store.scores import ScoresFile
+from sedtool.stages.inputs import Paths, by_kind
+
+log = logging.getLogger(__name__)
+
+
+def detect(
+    paths: Paths, *, run: int | None = None, **options: Unpack[DetectionOptions]
+) -> EventTable:
+    """The events in probabilities files, as one table.
+
+    `threshold`, `median`, `max_gap` and `min_duration` take one value or a value for each class.
+    """
+    return EventTable.concatenate(
+        [found.events for found in detect_each(paths, run=run, **options)]
+    )
+
+
+def detect_each(
+    paths: Paths, *, run: int | None = None, **options: Unpack[DetectionOptions]
+) -> Iterator[Detections]:
+    """Like `detect`, but a recording at a time, and with the direction in each frame."""
+    files = [ScoresFile(path) for path in by_kind(paths, scores.KIND)[scores.KIND]]
+    if not files:
+        raise UsageError("nothing to detect in; give a probabilities file")
+    run = choose_run(sorted({number for file in files for number in file.info.runs}), run)
+    recordings = list(scored_recordings(files, run, options))
+    if seen := [scored.recording.name for scored in recordings if scored.seen]:
+        log.warning("the model has seen %d of these recordings, such as %s", len(seen), seen[0])
+    return (scored.detect() for scored in recordings)
+
+
+def choose_run(runs: list[int], run: int | None) -> int:
+    if run in runs or (run is None and len(runs) == 1):
+        return run or runs[0]
+    raise UsageError(f"the input holds run {', '.join(map(str, runs))}; choose one with --run")

@@ -1,0 +1,43 @@
+"""The paths that a stage is given."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from sedtool.core.errors import InputError
+from sedtool.core.version import VERSION
+from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES
+from sedtool.io.store.container import Container, is_hdf5
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+OTHER = "other"
+
+
+def as_paths(paths: Paths | None) -> list[Path]:
+    """One path or several, each once."""
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths or []
+    return list(dict.fromkeys(map(Path, several)))
+
+
+def by_kind(paths: Paths, *accepted: str) -> dict[str, list[Path]]:
+    """Sort paths into the `accepted` kinds of our files, and `OTHER` for audio and folders."""
+    found = defaultdict(list)
+    for path in as_paths(paths):
+        recording = path.suffix.lower() in AUDIO_SUFFIXES or path.suffix.lower() in ARRAY_SUFFIXES
+        kind = Container(path).kind if not recording and is_hdf5(path) else OTHER
+        if kind not in accepted:
+            if not path.exists():
+                raise InputError(f"{path}: no such file; check the path")
+            fact = "is not a sedtool file" if kind == OTHER else f"is a {kind} file"
+            wanted = " or ".join("audio" if name == OTHER else name for name in accepted)
+            raise InputError(f"{path}: {fact}; this command takes {wanted}")
+        found[kind].append(path)
+    return found
+
+
+def provenance(command: str, **facts: Any) -> dict[str, Any]:
+    """How a file was made, for `sedtool info`."""
+    return {"command": command, "version": VERSION, **facts}

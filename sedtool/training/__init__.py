@@ -1,0 +1,1 @@
+"""What training needs apart from networks: splits, windows, targets and validation."""
