@@ -1,9 +1,5 @@
-from typing import Annotated
-
-from typer import Option
-
 import sedtool
-from sedtool.cli.label_options import Format, Tables, tables_or_paths, with_label_options
+from sedtool.cli.label_options import Format, Replace, Tables, tables_or_paths, with_label_options
 from sedtool.cli.options import Output
 from sedtool.core.labels import DEFAULTS, LabelOptions
 
@@ -13,7 +9,7 @@ def convert(
     paths: Tables = None,
     format: Format = None,
     output: Output = None,
-    force: Annotated[bool, Option("--force", help="Replace files in the output folder.")] = False,
+    force: Replace = False,
     label_options: LabelOptions = DEFAULTS,
 ) -> None:
     """Rewrite labels in another format, and rename, merge or select their classes.

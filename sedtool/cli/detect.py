@@ -2,7 +2,7 @@ from typing import Any
 
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
-from sedtool.cli.label_options import Format
+from sedtool.cli.label_options import Format, Replace
 from sedtool.cli.options import Output, Paths, given_or_piped
 
 
@@ -12,6 +12,7 @@ def detect(
     format: Format = None,
     run: Run = None,
     output: Output = None,
+    force: Replace = False,
     *,
     detection: dict[str, Any],
 ) -> None:
@@ -21,4 +22,4 @@ def detect(
     """
     paths = given_or_piped(paths)
     found = sedtool.detect_each(paths, run=run, **detection)
-    sedtool.save_events((each.events for each in found), output, format=format, inputs=paths)
+    sedtool.save_events((each.events for each in found), output, format=format, inputs=paths, force=force)

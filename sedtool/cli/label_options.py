@@ -1,18 +1,15 @@
 """The options of every command that reads label files."""
 
-import inspect
 import os
 import re
 import sys
-from collections.abc import Callable
-from functools import wraps
 from io import BufferedReader
 from pathlib import Path
 from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
-from sedtool.cli.options import given_or_piped
+from sedtool.cli.options import given_or_piped, option_group
 from sedtool.core.errors import UsageError
 from sedtool.core.labels import COLUMN_ROLES, DEFAULTS, LabelOptions
 
@@ -20,6 +17,7 @@ Tables = Annotated[
     list[Path] | None,
     Argument(metavar="[PATH]...", help="Without any, stdin holds a table, or one path a line."),
 ]
+Replace = Annotated[bool, Option("--force", help="Replace label files in the output folder.")]
 Format = Annotated[
     str | None,
     Option(
@@ -103,21 +101,7 @@ def _parse(
     )
 
 
-def with_label_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show a command's parameter `label_options` to the user as all the options above."""
-    added = inspect.signature(_parse).parameters
-
-    @wraps(command)
-    def expanded(**values: Any) -> None:
-        options = _parse(**{name: values.pop(name) for name in added})
-        command(**values, label_options=options)
-
-    own = dict(inspect.signature(command).parameters)
-    del own["label_options"]
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *added.values())]
-    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return expanded
+with_label_options = option_group("label_options", _parse)
 
 
 def _pairs(values: list[str] | None, usage: str) -> dict[str, str]:

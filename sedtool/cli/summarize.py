@@ -1,10 +1,10 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import sedtool
-from sedtool.cli import detection_options as detection
+from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
 from sedtool.cli.options import Json, Output, text_output
 from sedtool.core.labels import DEFAULTS, LabelOptions
@@ -13,6 +13,7 @@ from sedtool.io.clock import DEFAULT_PATTERN
 
 
 @with_label_options
+@with_detection_options
 def summarize(
     paths: Tables = None,
     by: Annotated[str, Option(help="class, recording, hour, day or hour-of-day.")] = "class",
@@ -24,13 +25,10 @@ def summarize(
     ] = DEFAULT_PATTERN,
     json: Json = False,
     output: Output = None,
-    threshold: detection.Threshold = None,
-    median: detection.Median = None,
-    max_gap: detection.MaxGap = None,
-    min_duration: detection.MinDuration = None,
-    adaptive: detection.Adaptive = None,
-    run: detection.Run = None,
+    run: Run = None,
     label_options: LabelOptions = DEFAULTS,
+    *,
+    detection: dict[str, Any],
 ) -> None:
     """Count events and their active time, beside the time that was recorded.
 
@@ -50,11 +48,7 @@ def summarize(
         time_pattern=time_pattern,
         run=run,
         label_options=label_options,
-        threshold=detection.parse_by_class(threshold),
-        median=detection.parse_by_class(median),
-        max_gap=detection.parse_by_class(max_gap),
-        min_duration=detection.parse_by_class(min_duration),
-        adaptive=adaptive,
+        **detection,
     )
     with text_output(output) as stream:
         if json:

@@ -21,9 +21,12 @@ from sedtool.io.annotations.reading import as_list
 from sedtool.io.clock import DEFAULT_PATTERN, start_time
 from sedtool.io.datasets import find_recordings, read_labels
 from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
+from sedtool.io.store import scores
 from sedtool.io.store.container import is_hdf5
 from sedtool.io.store.scores import ScoresFile
 from sedtool.metrics.activity import measure_activity
+from sedtool.stages.detect import choose_run
+from sedtool.stages.inputs import by_kind
 
 log = logging.getLogger(__name__)
 
@@ -104,13 +107,10 @@ def summarize(
 def _detected(
     paths: Sequence[str], run: int | None, detection: DetectionOptions
 ) -> tuple[EventTable, np.ndarray]:
-    files = [ScoresFile(path) for path in paths]
-    runs = sorted({each for file in files for each in file.info.runs})
-    if run not in runs and (run is not None or runs[1:]):
-        listed = ", ".join(map(str, runs))
-        raise UsageError(f"{paths[0]}: holds the runs {listed}; choose one with --run")
+    files = [ScoresFile(path) for path in by_kind(paths, scores.KIND)[scores.KIND]]
+    run = choose_run(sorted({number for file in files for number in file.info.runs}), run)
     tables, lengths = [EventTable.of({})], []
-    for scored in scored_recordings(files, runs[0] if run is None else run, detection):
+    for scored in scored_recordings(files, run, detection):
         tables.append(scored.detect().events)
         lengths.append(float(scored.recording.duration))
     return EventTable.concatenate(tables), np.array(lengths)

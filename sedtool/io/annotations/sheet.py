@@ -1,6 +1,6 @@
 """Delimited text as columns of cells, and text as a spreadsheet must be given it.
 
-Splitting a whole table with `str` methods takes less time than importing pandas.
+Most label files are small, and `str` methods split them long before pandas would be imported.
 """
 
 import csv
@@ -78,17 +78,30 @@ def split(text: str, delimiter: str, *, source: str, skip: int = 0, quoted: bool
             if delimiter != "\t":  # Many programs write tabs and leave quotes as they are.
                 raise
 
-    lines = text.split("\n")
-    numbers = np.arange(len(lines)) + skip + 1
+    numbers = np.arange(text.count("\n") + 1) + skip + 1
     if delimiter == " ":
-        return Sheet(source, delimiter, _transposed([line.split() for line in lines]), numbers)
-    counts = list(map(str.count, lines, repeat(delimiter)))
-    most = max(counts)
-    if min(counts) < most:
-        _check_width(most + 1, f"{source}:{numbers[counts.index(most)]}")
+        rows = [line.split() for line in text.split("\n")]
+        return Sheet(source, delimiter, _transposed(rows, source), numbers)
+    columns = _even_columns(text, delimiter, len(numbers))
+    if columns is None:
+        lines = text.split("\n")
+        counts = list(map(str.count, lines, repeat(delimiter)))
+        most = max(counts)
+        _check_width(most + 1, source)
         lines = [line + delimiter * (most - own) for line, own in zip(lines, counts, strict=True)]
-    cells = delimiter.join(lines).split(delimiter)
-    return Sheet(source, delimiter, [cells[i :: most + 1] for i in range(most + 1)], numbers)
+        columns = _even_columns("\n".join(lines), delimiter, len(numbers))
+    return Sheet(source, delimiter, columns or [], numbers)
+
+
+def _even_columns(text: str, delimiter: str, rows: int) -> list[list[str]] | None:
+    """One split serves if all lines are equally wide. Their ends, as cells, show if they are."""
+    width, odd = divmod(text.count(delimiter) + rows, rows)
+    if odd:
+        return None
+    cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+    if cells[width :: width + 1].count("\n") < rows - 1:
+        return None
+    return [cells[index :: width + 1] for index in range(width)]
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -114,11 +127,11 @@ def _split_quoted(text: str, delimiter: str, source: str, skip: int) -> Sheet:
             f"{source}:{numbers[-1]}: a quote is not closed at the end of its cell; "
             "close it, and double any quote inside the cell"
         ) from None
+    return Sheet(source, delimiter, _transposed(rows, source), np.array(numbers[:-1]))
+
+
+def _transposed(rows: Sequence[Sequence[str]], source: str) -> list[list[str]]:
     _check_width(max(map(len, rows)), source)
-    return Sheet(source, delimiter, _transposed(rows), np.array(numbers[:-1]))
-
-
-def _transposed(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     return [list(column) for column in zip_longest(*rows, fillvalue="")]
 
 
