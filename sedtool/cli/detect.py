@@ -22,4 +22,6 @@ def detect(
     """
     paths = given_or_piped(paths)
     found = sedtool.detect_each(paths, run=run, **detection)
-    sedtool.save_events((each.events for each in found), output, format=format, inputs=paths, force=force)
+    sedtool.save_events(
+        (each.events for each in found), output, format=format, inputs=paths, force=force
+    )
