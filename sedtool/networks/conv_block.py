@@ -4,6 +4,7 @@ Normalising with a positive scale and ReLU both commute with max-pooling, so the
 see only a fraction of the values. The outputs and gradients are those of the plain sequence.
 """
 
+import math
 from typing import Any
 
 import keras
@@ -58,7 +59,14 @@ class ConvBlock(layers.Layer):
         return kernel * scale, beta + (bias - mean) * scale
 
     def _dropped(self, values: Any) -> Any:
-        return keras.random.dropout(values, self.dropout, seed=self.seeds)
+        """A random byte decides each value, since drawing is slow. The rate is kept to 1/256."""
+        cut = min(round(self.dropout * 256), 255)
+        shape = ops.shape(values)
+        words = -(-shape[0] * math.prod(shape[1:]) // 4)
+        random = keras.random.randint((words,), -(2**31), 2**31 - 1, seed=self.seeds)
+        chances = ops.view(random, "uint8")[: shape[0] * math.prod(shape[1:])]
+        kept = ops.cast(ops.reshape(chances, shape) >= cut, values.dtype)
+        return values * (kept * (256 / (256 - cut)))
 
 
 def _moments(inputs: Any, kernel: Any, outputs: Any) -> tuple[Any, Any]:

@@ -10,6 +10,7 @@ from sedtool.core.settings import Tiling
 from sedtool.networks.conv_block import ConvBlock
 from sedtool.networks.onnx_gru import onnx_gru
 from sedtool.networks.plan import Plan, compute_type
+from sedtool.networks.recurrent import BidirectionalGru
 from sedtool.networks.winograd import exported_blocks
 from sedtool.recipes.schema import Crnn
 from sedtool.training.corpus import Corpus
@@ -30,8 +31,7 @@ def build(settings: Crnn, bands: int, planes: int, classes: int) -> keras.Model:
     hidden = layers.Permute((2, 1, 3))(hidden)
     hidden = layers.Reshape((settings.sequence, -1), name="sequence")(hidden)
     for _ in range(settings.recurrent_layers):
-        recurrent = layers.GRU(settings.scaled(settings.recurrent_units), return_sequences=True)
-        hidden = layers.Bidirectional(recurrent, merge_mode="mul")(hidden)
+        hidden = BidirectionalGru(settings.scaled(settings.recurrent_units))(hidden)
         hidden = layers.Dropout(settings.dropout)(hidden)
     for _ in range(settings.dense_layers):
         hidden = layers.Dense(settings.scaled(settings.dense_units))(hidden)
