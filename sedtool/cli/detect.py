@@ -1,15 +1,23 @@
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Option
 
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
-from sedtool.cli.label_options import Format, Replace
+from sedtool.cli.label_options import Replace
 from sedtool.cli.options import Output, Paths, given_or_piped
 
 
 @with_detection_options
 def detect(
     paths: Paths = None,
-    format: Format = None,
+    format: Annotated[
+        str | None,
+        Option(
+            help="tsv, csv, jsonl, raven, audacity, dcase, or dcase2019 (frames, with -o FOLDER).",
+            show_default="by the extension of -o, or tsv",
+        ),
+    ] = None,
     run: Run = None,
     output: Output = None,
     force: Replace = False,
@@ -22,6 +30,8 @@ def detect(
     """
     paths = given_or_piped(paths)
     found = sedtool.detect_each(paths, run=run, **detection)
-    sedtool.save_events(
-        (each.events for each in found), output, format=format, inputs=paths, force=force
-    )
+    if format == "dcase2019":
+        sedtool.write_dcase2019((each.frames for each in found), output, force=force)
+    else:
+        events = (each.events for each in found)
+        sedtool.save_events(events, output, format=format, inputs=paths, force=force)

@@ -13,9 +13,9 @@ from sedtool.core.errors import PartialResult, SedtoolError, UsageError
 
 # Each name is a module of this package with a function of the same name.
 COMMANDS: dict[str, list[str]] = {
-    "The pipeline": ["extract", "train", "predict", "detect", "info"],
+    "The pipeline": ["extract", "train", "predict", "detect", "evaluate", "info"],
     "Better models": [],
-    "Results": ["summarize"],
+    "Results": ["compare", "summarize"],
     "Data": ["synth", "convert", "download"],
 }
 

@@ -4,9 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sedtool.metrics.tally import Count, Scores, Weights, defined_mean, per_class, plain, ratio
-
-SECONDS_PER_HOUR = 3600
+from sedtool.metrics.tally import (
+    SECONDS_PER_HOUR,
+    Count,
+    Scores,
+    Weights,
+    defined_mean,
+    per_class,
+    plain,
+    ratio,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +31,7 @@ class HitTally:
 
     def scores(self, weights: Weights = None) -> Scores:
         counts = {
-            name: getattr(self, name).by_class(weights, self.classes).astype(np.int64)
+            name: getattr(self, name).by_label(weights, len(self.classes)).astype(np.int64)
             for name in ("hits", "references", "false_alarms")
         }
         counts["misses"] = counts["references"] - counts["hits"]
@@ -37,10 +44,11 @@ class HitTally:
 
         swaps = int(self.substitutions.total(weights)) if self.substitutions else 0
         micro = self._figures(totals, hours, substitutions=swaps)
-        micro["substitution_rate"] = ratio(swaps, totals["references"])
-        totals["substitutions"] = swaps
-        totals["deletions"] = totals["misses"] - swaps
-        totals["insertions"] = totals["false_alarms"] - swaps
+        if self.substitutions:
+            micro["substitution_rate"] = ratio(swaps, totals["references"])
+            totals["substitutions"] = swaps
+            totals["deletions"] = totals["misses"] - swaps
+            totals["insertions"] = totals["false_alarms"] - swaps
 
         figures = self._figures(counts, hours, substitutions=0)
         return {

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sedtool.core.events import EventTable
+from sedtool.core.spans import Spans, overlay
 from sedtool.metrics.hits import HitTally
-from sedtool.metrics.spans import Spans, overlay
-from sedtool.metrics.tally import Count, Scores, aligned
+from sedtool.metrics.tally import Count, Scores, aligned, class_spans
 
 
 def segment_scores(reference: EventTable, estimate: EventTable, *, segment: float = 1.0) -> Scores:
@@ -50,10 +50,10 @@ def count_segments(
     )
 
 
-def last_offsets(reference: EventTable, estimate: EventTable) -> np.ndarray:
-    """When the last event of each recording ends, on either side."""
-    seconds = np.zeros(len(reference.recordings))
-    for events in (reference, estimate):
+def last_offsets(*tables: EventTable) -> np.ndarray:
+    """When the last event of each recording ends, in any of the tables."""
+    seconds = np.zeros(len(tables[0].recordings))
+    for events in tables:
         np.maximum.at(seconds, events.recording, events.offset)
     return seconds
 
@@ -64,4 +64,4 @@ def active_segments(events: EventTable, segment: float, segments: np.ndarray) ->
     last = segments[events.recording]
     start = np.clip(np.floor(events.onset / segment), 0, last).astype(np.int64)
     stop = np.clip(np.ceil(events.offset / segment), start, last).astype(np.int64)
-    return Spans(events.recording * len(events.classes) + events.label, start, stop)
+    return class_spans(events)._replace(start=start, stop=stop)

@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sedtool.core.events import EventTable, FrameTable
+from sedtool.core.spans import Spans
+
+SECONDS_PER_HOUR = 3600
 
 # Figures by name, nested as `evaluate --json` prints them.
 Scores = dict[str, Any]
@@ -26,7 +29,7 @@ class Tally(Protocol):
 
 @dataclass(frozen=True)
 class Count:
-    """Amounts, each of which belongs to a recording and, if `label` is given, to a class."""
+    """Amounts, each of which belongs to a recording and perhaps to a label, such as a class."""
 
     recording: np.ndarray
     label: np.ndarray | None = None
@@ -37,6 +40,13 @@ class Count:
         """One amount for each recording."""
         return cls(np.arange(len(amounts)), amount=amounts)
 
+    @classmethod
+    def rows(
+        cls, table: EventTable | FrameTable, which: np.ndarray | slice = slice(None)
+    ) -> "Count":
+        """One for each row that `which` picks, by class."""
+        return cls(table.recording[which], table.label[which])
+
     def weighted(self, weights: Weights) -> np.ndarray:
         amount = np.ones(len(self.recording)) if self.amount is None else self.amount
         return amount if weights is None else amount * weights[self.recording]
@@ -44,9 +54,9 @@ class Count:
     def total(self, weights: Weights) -> float:
         return float(self.weighted(weights).sum())
 
-    def by_class(self, weights: Weights, classes: Sequence[str]) -> np.ndarray:
+    def by_label(self, weights: Weights, labels: int) -> np.ndarray:
         assert self.label is not None
-        return np.bincount(self.label, self.weighted(weights), minlength=len(classes))
+        return np.bincount(self.label, self.weighted(weights), minlength=labels)
 
 
 def aligned(reference: Reference, estimate: Estimate) -> tuple[Reference, Estimate]:
@@ -62,10 +72,20 @@ def aligned(reference: Reference, estimate: Estimate) -> tuple[Reference, Estima
     )
 
 
+def recording_spans(events: EventTable) -> Spans:
+    """The events, with a group for each recording."""
+    return Spans(events.recording, events.onset, events.offset)
+
+
+def class_spans(events: EventTable) -> Spans:
+    """The events, with a group for each class of each recording."""
+    return Spans(events.recording * len(events.classes) + events.label, events.onset, events.offset)
+
+
 def ratio(part: ArrayLike, whole: ArrayLike, *, empty: float = np.nan) -> np.ndarray:
     """`part / whole`, or `empty` where the whole is zero."""
     part, whole = np.broadcast_arrays(part, whole)
-    return np.divide(part, whole, out=np.full(part.shape, empty), where=whole != 0)
+    return np.divide(part, whole, out=np.full(part.shape, float(empty)), where=whole != 0)
 
 
 def defined_mean(values: np.ndarray) -> float:

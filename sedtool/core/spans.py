@@ -25,7 +25,7 @@ def overlay(*layers: Spans) -> tuple[Spans, list[np.ndarray]]:
     group = np.concatenate([layer.group for layer in layers for _ in range(2)])
     place = np.concatenate([edge for layer in layers for edge in (layer.start, layer.stop)])
     sizes = np.repeat([len(layer.group) for layer in layers], 2)
-    order = np.argsort(_keys(group, place), kind="stable")
+    order = np.argsort(keys(group, place), kind="stable")
     group, place = group[order], place[order]
     # Every group ends at depth 0, so one running sum serves them all.
     steps = np.kron(np.eye(len(layers), dtype=np.int8), np.array([1, -1], dtype=np.int8))
@@ -35,6 +35,37 @@ def overlay(*layers: Spans) -> tuple[Spans, list[np.ndarray]]:
     return pieces.pick(covered), [depth[covered] for depth in depths]
 
 
+def union(spans: Spans) -> Spans:
+    """Intervals that overlap or touch, joined."""
+    pieces, _ = overlay(spans)
+    first = np.ones(len(pieces.group), dtype=bool)
+    first[1:] = (pieces.group[1:] != pieces.group[:-1]) | (pieces.start[1:] != pieces.stop[:-1])
+    return Spans(pieces.group[first], pieces.start[first], pieces.stop[np.roll(first, -1)])
+
+
+def starting_within(
+    windows: Spans, spans: Spans, *, skip_start: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair (window, span) of one group in which the span starts inside the window."""
+    starts = keys(spans.group, spans.start)
+    order = np.argsort(starts, kind="stable")
+    starts = starts[order]
+    first = starts.searchsorted(
+        keys(windows.group, windows.start), "right" if skip_start else "left"
+    )
+    window, position = ranges(first, starts.searchsorted(keys(windows.group, windows.stop)))
+    return window, order[position]
+
+
+def overlaps(left: Spans, right: Spans) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every pair of one group that overlaps, as (left index, right index, shared length)."""
+    early_left, late_right = starting_within(left, right)
+    early_right, late_left = starting_within(right, left, skip_start=True)
+    one, other = np.concatenate([early_left, late_left]), np.concatenate([late_right, early_right])
+    start = np.maximum(left.start[one], right.start[other])
+    return one, other, np.minimum(left.stop[one], right.stop[other]) - start
+
+
 def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every integer of every range [start, stop), as (which range, the integer)."""
     length = np.maximum(stop - start, 0)
@@ -42,6 +73,6 @@ def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return which, np.arange(len(which)) + (start - length.cumsum() + length)[which]
 
 
-def _keys(group: np.ndarray, place: np.ndarray) -> np.ndarray:
-    """NumPy orders complex numbers by real and then imaginary part, which keeps places exact."""
+def keys(group: np.ndarray, place: np.ndarray) -> np.ndarray:
+    """Values that sort by group and then by place, as NumPy's complex numbers do."""
     return group + 1j * place

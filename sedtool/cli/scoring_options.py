@@ -1,0 +1,108 @@
+"""The options that `evaluate` and `compare` share, and how both print their results."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from sedtool.cli.options import Json, Output, Seed, option_group
+from sedtool.core.errors import UsageError
+
+METRICS = (
+    "segment, event, intersection, psds1, psds2, psds, auc, best-f, seld, dcase2019, dcase2022 or "
+    "dcase2024. Repeat for several."
+)
+
+Number = float | None
+
+
+def _input(metavar: str | None, text: str, *flags: str) -> Any:
+    return Option(*flags, metavar=metavar, help=text, rich_help_panel="What is scored")
+
+
+def _setting(metavar: str | None, text: str, default: str | bool = False, flag: str = "") -> Any:
+    flags = [flag] if flag else []
+    return Option(
+        *flags, metavar=metavar, help=text, show_default=default, rich_help_panel="Metrics"
+    )
+
+
+def _parse(
+    metrics: Annotated[
+        list[str] | None,
+        Option(
+            "--metric",
+            metavar="NAME",
+            help=METRICS,
+            show_default="segment and event, and seld where there are directions",
+        ),
+    ] = None,
+    seed: Seed = 0,
+    json: Json = False,
+    format: Annotated[
+        str | None,
+        Option(help="text, json, markdown, csv or latex.", show_default="by the extension of -o"),
+    ] = None,
+    output: Output = None,
+    reference: Annotated[
+        Path | None, _input("PATH", "Labels: a file, a folder, or a data set's root.")
+    ] = None,
+    durations: Annotated[Path | None, _input("TABLE", "Columns filename and duration.")] = None,
+    classes: Annotated[
+        str | None, _input("A,B|FILE", "All classes, in the order of their numbers if any.")
+    ] = None,
+    fold: Annotated[int | None, _input("K", "Only the recordings of this fold.")] = None,
+    run: Annotated[int | None, _input("N", "Only this one of several repeated runs.")] = None,
+    frames: Annotated[
+        str | None,
+        _input("LAYOUT", "For ambiguous frame files: dcase2019, dcase2022 or dcase2024."),
+    ] = None,
+    allow_seen: Annotated[
+        bool, _input(None, "Score recordings that the model has seen, too.", "--allow-seen")
+    ] = False,
+    segment: Annotated[Number, _setting("SECONDS", "Length of a segment.", "1")] = None,
+    collar: Annotated[Number, _setting("SECONDS", "How far an event may be off.", "0.2")] = None,
+    offset_rate: Annotated[
+        Number, _setting("SHARE", "Its offset may be off by this share of its length.", "0.5")
+    ] = None,
+    onset_only: Annotated[bool, _setting(None, "Ignore offsets.", flag="--onset-only")] = False,
+    matching: Annotated[
+        str | None, _setting("NAME", "How events are paired: optimal or greedy.", "optimal")
+    ] = None,
+    empty_precision: Annotated[
+        Number, _setting("0|1", "The precision of a class that is never detected.", "undefined")
+    ] = None,
+    dtc: Annotated[Number, _setting("SHARE", "Of a detection, that references must cover.")] = None,
+    gtc: Annotated[Number, _setting("SHARE", "Of a reference, that detections must cover.")] = None,
+    cttc: Annotated[Number, _setting("SHARE", "Of a false alarm, for a cross-trigger.")] = None,
+    alpha_ct: Annotated[Number, _setting("COST", "Of cross-triggers, in PSDS.")] = None,
+    alpha_st: Annotated[Number, _setting("COST", "Of uneven classes, in PSDS.")] = None,
+    max_efpr: Annotated[Number, _setting("PER_HOUR", "Where the PSDS curve ends.", "100")] = None,
+    max_fpr: Annotated[Number, _setting("SHARE", "Where the ROC curve ends.", "1")] = None,
+    max_angle: Annotated[
+        Number, _setting("DEGREES", "How far a hit may be off in dcase2022 and 2024.", "20")
+    ] = None,
+    ignore_distance: Annotated[
+        bool, _setting(None, "Score dcase2024 on directions alone.", flag="--ignore-distance")
+    ] = False,
+) -> dict[str, Any]:
+    options = dict(locals())
+    if options.pop("json"):
+        if format not in (None, "json"):
+            raise UsageError(f"--json and --format {format} exclude each other; give one of them")
+        options["format"] = "json"
+    return options
+
+
+with_scoring_options = option_group("options", _parse)
+
+
+def print_results(stage: Callable[..., Any], *systems: Any, **options: Any) -> None:
+    """Run the stage. What it has not saved to -o goes to stdout."""
+    from sedtool.evaluation.tables import FORMATS
+
+    results = stage(*systems, **options)
+    if options["output"] is None:
+        sys.stdout.write(FORMATS[options["format"] or "text"](results))

@@ -1,0 +1,74 @@
+"""Between events and frames: sources in each frame of a chosen hop, and frame probabilities."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from sedtool.core.events import EventTable, FrameTable
+from sedtool.core.grid import TimeGrid
+from sedtool.core.spans import Spans, ranges, union
+
+
+@dataclass(frozen=True)
+class FrameScores:
+    """One recording's `values` of (frames, classes), between frames + 1 `edges` in seconds."""
+
+    values: np.ndarray
+    edges: np.ndarray
+
+
+def to_frames(table: EventTable | FrameTable, hop: Fraction) -> FrameTable:
+    """An event fills every frame that it touches. Other frames are sampled at the new centres."""
+    if isinstance(table, EventTable):
+        grid = TimeGrid(hop)
+        first, stop = np.floor(grid.position(table.onset)), np.ceil(grid.position(table.offset))
+        return fill_frames(table, hop, first, stop)
+    if table.hop == hop:
+        return table
+    old, new = (table.hop / hop).as_integer_ratio()
+    first, stop = (
+        -((new - 2 * old * edge) // (2 * new)) for edge in (table.frame, table.frame + 1)
+    )
+    row, frame = ranges(first, stop)
+    return replace(table.rows(row), hop=hop, frame=frame)
+
+
+def fill_frames(
+    events: EventTable, hop: Fraction, first: np.ndarray, stop: np.ndarray
+) -> FrameTable:
+    """Repeat each event's direction from frame `first` up to but excluding `stop`."""
+    row, frame = ranges(np.maximum(first, 0).astype(np.int64), stop.astype(np.int64))
+    if len(events) and (events.azimuth is None or events.elevation is None):
+        raise ValueError("the events have no directions")
+    azimuth, elevation = (
+        np.zeros(0) if angles is None else angles[row]
+        for angles in (events.azimuth, events.elevation)
+    )
+    return FrameTable(
+        recordings=events.recordings,
+        classes=events.classes,
+        recording=events.recording[row],
+        label=events.label[row],
+        hop=hop,
+        frame=frame,
+        azimuth=azimuth,
+        elevation=elevation,
+    )
+
+
+def to_events(table: EventTable | FrameTable) -> EventTable:
+    """Each run of frames in which a class is active, as one event without a direction."""
+    if isinstance(table, EventTable):
+        return table
+    group = table.recording * len(table.classes) + table.label
+    runs, grid = union(Spans(group, table.frame, table.frame + 1)), TimeGrid(table.hop)
+    recording, label = np.divmod(runs.group, max(len(table.classes), 1))
+    return EventTable(
+        recordings=table.recordings,
+        classes=table.classes,
+        recording=recording,
+        label=label,
+        onset=grid.seconds(runs.start),
+        offset=grid.seconds(runs.stop),
+    )

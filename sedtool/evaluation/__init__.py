@@ -1,0 +1,1 @@
+"""From files to results: line estimates up with a reference, run metrics, and summarise them."""

@@ -1,0 +1,84 @@
+"""What `evaluate` and `compare` share: the options sorted out, the inputs read, metrics counted."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from sedtool.core.errors import UsageError, choose, suggest
+from sedtool.detection.options import DetectionOptions
+from sedtool.evaluation.catalogue import METRICS, Settings
+from sedtool.evaluation.loading import Inputs, Paths, load_trials
+from sedtool.evaluation.summary import Runs
+from sedtool.evaluation.trial import Trial
+from sedtool.io.atomic import protect_inputs
+from sedtool.metrics.psds import Scenario
+
+
+@dataclass(frozen=True)
+class Study:
+    systems: list[list[Trial]]  # For each system, a trial for each run.
+    metrics: list[str]
+    settings: Settings
+
+    @classmethod
+    def load(
+        cls,
+        systems: Sequence[Paths],
+        metrics: str | Iterable[str] | None,
+        options: Mapping[str, Any],
+        output: str | Path | None = None,
+    ) -> "Study":
+        """`options` are the fields of `Inputs`, `Settings` and `DetectionOptions`."""
+        names = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics or ()))
+        chosen = [choose(METRICS, name, "metric") for name in names]
+        own, settings, detection = _sorted_out(options)
+        inputs = Inputs(**own, detection=detection)
+        protect_inputs(Path(output) if output else None, inputs.files(*systems))
+        checked = Settings(**settings)
+
+        points = any(isinstance(metric.defaults, Scenario) for metric in chosen)
+        trials = load_trials(systems, inputs, operating_points=points)
+        if not names:
+            located = all(trial.has_directions for runs in trials for trial in runs)
+            names = ["segment", "event", "seld"] if located else ["segment", "event"]
+        for option, value in settings.items():
+            users = [name for name, metric in METRICS.items() if option in metric.options]
+            if value != getattr(Settings, option) and not set(users) & set(names):
+                flag = "--" + option.replace("_", "-")
+                raise UsageError(f"{flag} has no effect here; add --metric {' or '.join(users)}")
+        return cls(trials, names, checked)
+
+    def count(self, metric: str, recordings: Sequence[str]) -> list[Runs]:
+        """Each system's tallies."""
+        count = METRICS[metric].count
+        return [
+            Runs(trials, [count(trial, self.settings) for trial in trials], recordings)
+            for trials in self.systems
+        ]
+
+    def conditions(self, metric: str, recordings: Sequence[str]) -> dict[str, Any]:
+        """What a reader must know beside the figures."""
+        trials = [trial for runs in self.systems for trial in runs]
+        return {
+            "settings": METRICS[metric].settings(self.settings),
+            "recordings": len(recordings),
+            "seen": len({name for trial in trials for name in trial.seen} & set(recordings)),
+            "validated_on_test": any(trial.output.validated_on_test for trial in trials),
+        }
+
+
+def recordings_of(trials: Sequence[Trial]) -> list[str]:
+    return list(dict.fromkeys(name for trial in trials for name in trial.truth.recordings))
+
+
+def _sorted_out(options: Mapping[str, Any]) -> list[dict[str, Any]]:
+    groups = [
+        [field.name for field in fields(Inputs) if field.name != "detection"],
+        [field.name for field in fields(Settings)],
+        list(DetectionOptions.__annotations__),
+    ]
+    known = [name for group in groups for name in group]
+    for name in options.keys() - known:
+        raise UsageError(f"unknown option {name!r}; {suggest(name, known)}")
+    return [{k: options[k] for k in group if options.get(k) is not None} for group in groups]

@@ -1,0 +1,203 @@
+"""The polyphonic sound detection score: the area under a curve of hits against false alarms."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sedtool.core.events import EventTable
+from sedtool.core.frames import FrameScores
+from sedtool.core.spans import Spans, overlaps, ranges
+from sedtool.metrics.areas import staircase
+from sedtool.metrics.intersection import Criteria, cross_triggers, judge, with_length
+from sedtool.metrics.sweep import Changes, Detections, Strip, by_threshold, strips
+from sedtool.metrics.tally import (
+    SECONDS_PER_HOUR,
+    Count,
+    Scores,
+    Weights,
+    per_class,
+    ratio,
+    recording_spans,
+)
+
+
+@dataclass(frozen=True)
+class Scenario(Criteria):
+    alpha_ct: float = 0.0  # The cost of cross-triggers.
+    alpha_st: float = 0.0  # The cost of differences between classes.
+    max_efpr: float = 100.0  # Effective false alarms per hour at which the curve ends.
+
+
+PSDS1 = Scenario(dtc=0.7, gtc=0.7, alpha_st=1.0)
+PSDS2 = Scenario(dtc=0.1, gtc=0.1, cttc=0.3, alpha_ct=0.5, alpha_st=1.0)
+
+
+@dataclass(frozen=True)
+class _Curve:
+    """One class. Each count says how it changes from one operating point to the next."""
+
+    points: int
+    hits: Count
+    errors: Count
+    # For each error, the class that it cross-triggers, or the curve's own for a false alarm.
+    against: np.ndarray
+
+
+@dataclass(frozen=True)
+class PsdsTally:
+    reference: EventTable
+    durations: np.ndarray
+    scenario: Scenario
+    curves: Sequence[_Curve]
+    thresholds: int | str  # How many operating points there are, or "all".
+
+    def scores(self, weights: Weights = None) -> Scores:
+        """Classes without references have no curve, and are left out."""
+        events, limit = self.reference, self.scenario.max_efpr
+        classes = len(events.classes)
+        references = Count.rows(events).by_label(weights, classes)
+        lengths = Count(events.recording, events.label, events.offset - events.onset)
+        present = np.flatnonzero(references).tolist()
+        cross_cost = self.scenario.alpha_ct / max(len(present) - 1, 1) * SECONDS_PER_HOUR
+        cross_costs = ratio(cross_cost, lengths.by_label(weights, classes), empty=0.0)
+        alarm_cost = ratio(SECONDS_PER_HOUR, Count.each(self.durations).total(weights))
+
+        stairs, areas = [], np.full(classes, np.nan)
+        for label in present:
+            curve = self.curves[label]
+            cost = np.where(np.arange(classes) == label, alarm_cost, cross_costs)[curve.against]
+            assert curve.errors.label is not None
+            rate = np.bincount(
+                curve.errors.label, curve.errors.weighted(weights) * cost, curve.points
+            )
+            recall = curve.hits.by_label(weights, curve.points).cumsum() / references[label]
+            x, y = staircase(rate.cumsum(), recall, limit)
+            stairs.append((x, y))
+            areas[label] = np.diff(x, append=limit) @ y / limit
+        return {
+            "psds": self._overall(stairs) if stairs else np.nan,
+            "thresholds": str(self.thresholds),
+            "classes": per_class(events.classes, {"psds": areas}),
+        }
+
+    def _overall(self, stairs: list[tuple[np.ndarray, np.ndarray]]) -> float:
+        limit = self.scenario.max_efpr
+        steps = np.sort(np.concatenate([x for x, _ in stairs]))
+        recall = np.array([y[x.searchsorted(steps, "right") - 1] for x, y in stairs])
+        effective = np.maximum(recall.mean(axis=0) - self.scenario.alpha_st * recall.std(axis=0), 0)
+        return float(np.diff(steps, append=limit) @ effective / limit)
+
+
+def count_psds(
+    reference: EventTable,
+    scores: Iterable[FrameScores],
+    durations: np.ndarray,
+    *,
+    scenario: Scenario = PSDS1,
+) -> PsdsTally:
+    """Over every threshold, as sed_scores_eval. `scores` follow the reference's lists of names."""
+    reference = with_length(reference)
+    hits: list[list[Changes]] = [[] for _ in reference.classes]
+    errors: list[list[tuple[int, Changes]]] = [[] for _ in reference.classes]
+    for strip in strips(reference, scores):
+        covers = {label: _Cover(strip, label) for label in range(len(reference.classes))}
+        for label, own in covers.items():
+            detections = Detections(strip, label)
+            accepted = np.zeros_like(detections.real)
+            accepted[own.covering(detections, detections.real, scenario.dtc)] = True
+            false = detections.real & ~accepted
+            hits[label].append(own.hits(detections, accepted, scenario.gtc))
+            errors[label].append((label, detections.changes(np.flatnonzero(false))))
+            for other, cover in covers.items():
+                if scenario.alpha_ct and other != label and cover.nearby.size:
+                    crossing = cover.covering(detections, false, scenario.cttc)
+                    errors[label].append((other, detections.changes(crossing)))
+
+    curves = []
+    while hits:  # Each class's changes are freed as soon as its curve stands.
+        against, changes = zip(*errors.pop(0), strict=True)
+        levels, (gained, wrong) = by_threshold(hits.pop(0), changes)
+        sizes = [len(part.score) for part in changes]
+        curves.append(_Curve(len(levels), gained, wrong, np.repeat(np.int16(against), sizes)))
+    return PsdsTally(reference, durations, scenario, curves, "all")
+
+
+class _Cover:
+    """How the references of one class cover the cells of a strip."""
+
+    def __init__(self, strip: Strip, label: int) -> None:
+        self.events = events = recording_spans(strip.reference).pick(strip.reference.label == label)
+        self.event, self.cell = ranges(*strip.frames(events))
+        start = np.maximum(strip.start[self.cell], events.start[self.event])
+        self.shared = np.minimum(strip.start[self.cell + 1], events.stop[self.event]) - start
+        self.before = np.bincount(self.cell + 1, self.shared, len(strip.start)).cumsum()
+        self.nearby = np.flatnonzero(np.isin(strip.recording, events.group))
+
+    def covering(self, detections: Detections, among: np.ndarray, share: float) -> np.ndarray:
+        """The cells, of those marked `among`, whose detection is covered by at least `share`."""
+        cells = self.nearby[among[self.nearby]]
+        covered = self.before[detections.stop[cells]] - self.before[detections.first[cells]]
+        return cells[_enough(covered, share * detections.spans.pick(cells).length)]
+
+    def hits(self, detections: Detections, accepted: np.ndarray, share: float) -> Changes:
+        """How the number of references that accepted detections cover by `share` changes."""
+        # An accepted detection adds its own frame to what its parts covered. Only a part that was
+        # judged otherwise than the whole needs its overlaps worked out, which keeps this linear.
+        parent, grows = detections.parent, accepted[self.cell]
+        turned = (accepted != accepted[parent]) & detections.real & detections.real[parent]
+        parts = np.flatnonzero(turned)
+        part, event, shared = overlaps(detections.spans.pick(parts), self.events)
+        whole = parent[parts[part]]
+        event = np.concatenate([self.event[grows], event])
+        score = detections.score[np.concatenate([self.cell[grows], whole])]
+        gain = np.concatenate([self.shared[grows], np.where(accepted[whole], shared, -shared)])
+
+        order = np.lexsort((-score, event))
+        event, score, gain = event[order], score[order], gain[order]
+        events: Spans = self.events.pick(event)
+        first, running = event.searchsorted(event), gain.cumsum()
+        hit = _enough(running - (running - gain)[first], share * events.length).astype(np.int8)
+        change = hit - np.roll(hit, 1) * (first != np.arange(len(hit)))
+        return Changes(*(column[change != 0] for column in (score, events.group, change)))
+
+
+def _enough(covered: np.ndarray, needed: np.ndarray) -> np.ndarray:
+    return covered.round(6) >= needed.round(6)
+
+
+def count_psds_points(
+    reference: EventTable,
+    estimates: Sequence[EventTable],
+    durations: np.ndarray,
+    *,
+    scenario: Scenario = PSDS1,
+) -> PsdsTally:
+    """Over one event table for each threshold, as psds_eval. All share their lists of names."""
+    reference = with_length(reference)
+    hits, errors = [], []
+    for point, estimate in enumerate(map(with_length, estimates)):
+        hit, false = judge(reference, estimate, scenario)
+        found, alarms = reference.rows(hit), estimate.rows(false)
+        alarm, other = cross_triggers(reference, alarms, scenario)
+        hits.append(_rows(point, found, found.label))
+        errors += [_rows(point, alarms, alarms.label), _rows(point, alarms.rows(alarm), other)]
+
+    curves = []
+    all_hits, all_errors = np.hstack(hits), np.hstack(errors)
+    for label in range(len(reference.classes)):
+        gained, _ = _at_one_point(all_hits, label)
+        curves.append(_Curve(len(estimates) + 1, gained, *_at_one_point(all_errors, label)))
+    return PsdsTally(reference, durations, scenario, curves, len(estimates))
+
+
+def _rows(point: int, events: EventTable, against: np.ndarray) -> np.ndarray:
+    return np.stack([events.label, events.recording, np.full(len(events), point), against])
+
+
+def _at_one_point(rows: np.ndarray, label: int) -> tuple[Count, np.ndarray]:
+    """One class's rows as changes: each appears at its operating point and goes at the next."""
+    _, recording, point, against = rows[:, rows[0] == label]
+    amount = np.repeat([1, -1], len(point))
+    count = Count(np.tile(recording, 2), np.concatenate([point, point + 1]), amount)
+    return count, np.tile(against, 2)
