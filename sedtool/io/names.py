@@ -29,8 +29,8 @@ def suffix(name: str) -> str:
 
 def without_extension(name: str) -> str:
     """Only a known extension goes, since names contain dots."""
-    while suffix(name) in _NAME_SUFFIXES:  # Twice for "a.wav.npy".
-        name = name[: name.rfind(".")]
+    while (dot := name.rfind(".")) > 0 and name[dot:].lower() in _NAME_SUFFIXES:
+        name = name[:dot]  # Twice for "a.wav.npy".
     return name
 
 
@@ -59,12 +59,15 @@ def match_names(names: Iterable[str], known: Iterable[str], *, where: str = "") 
     Folders, extensions and case count only as far as they tell recordings apart. Where they
     cannot, the error starts with `where`. Time is linear in the number of names.
     """
-    names, known = list(dict.fromkeys(names)), dict.fromkeys(known)
-    if all(name in known for name in names):
-        return {name: name for name in names}
-    matches: dict[str, str] = {}
-    for ours, theirs in _groups(names, known, lambda name: fold_case(stem(name))):
-        _match_folders(ours, theirs, 1, matches, where)
+    names, known = dict.fromkeys(names), dict.fromkeys(known)
+    matches = {name: name for name in names if name in known}
+    if len(matches) == len(names):
+        return matches
+    stems = {name: fold_case(stem(name)) for name in names | known}
+    wanted = {stems[name] for name in names if name not in known}
+    ours, theirs = ([name for name in side if stems[name] in wanted] for side in (names, known))
+    for group in _groups(ours, theirs, stems.__getitem__):
+        _match_folders(*group, 1, matches, where)
     return {name: matches[name] for name in names if name in matches}
 
 

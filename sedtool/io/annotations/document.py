@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +61,7 @@ class Document:
                 f"{self}: is not {self.options.encoding.removesuffix('-sig').upper()} text; save "
                 "it as 'CSV UTF-8', or name its --encoding (such as cp1252 or utf-16)"
             ) from None
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
     @cached_property
     def head(self) -> list[str]:
@@ -137,6 +138,9 @@ def _coded(
     cells: Sequence[str], listed: Iterable[str], tidy: Callable[[str], str]
 ) -> tuple[tuple[str, ...], np.ndarray]:
     """The distinct tidied values in order of appearance, and each cell's index among them."""
-    index: dict[str, int] = {}
-    codes = {cell: index.setdefault(tidy(cell), len(index)) for cell in dict.fromkeys(listed)}
+    typed = list(dict.fromkeys(listed))
+    tidied = list(map(tidy, typed))
+    index = codes = dict(zip(tidied if tidied == typed else dict.fromkeys(tidied), count()))
+    if tidied != typed:
+        codes = {cell: index[value] for cell, value in zip(typed, tidied, strict=True)}
     return tuple(index), np.fromiter(map(codes.__getitem__, cells), np.intp, len(cells))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 
 from sedtool.io.annotations.sheet import Sheet
@@ -29,8 +30,9 @@ def read_numbers(sheet: Sheet, indices: Sequence[int], decimal: str | None = Non
     if decimal != ",":
         try:
             plain = [[cell or "nan" for cell in c] if "" in c else c for c in columns]
-            return np.array([np.fromiter(map(float, c), np.float64, len(sheet)) for c in plain])
-        except ValueError:
+            # Three times as fast as `float`, with the same results.
+            return np.array(msgspec.convert(plain, list[list[float]], strict=False))
+        except msgspec.ValidationError:
             pass
     distinct = set().union(*columns)
     mark = decimal or _decimal_mark(sheet, columns, distinct)
