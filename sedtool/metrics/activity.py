@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sedtool.core.events import EventTable
-from sedtool.metrics.spans import Spans, overlay, ranges
+from sedtool.core.spans import Spans, overlay, ranges
 
 
 @dataclass(frozen=True)
