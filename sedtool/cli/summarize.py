@@ -20,6 +20,9 @@ def summarize(
     audio: Annotated[
         list[Path] | None, Option(help="The recordings of an event table, for their durations.")
     ] = None,
+    durations: Annotated[
+        Path | None, Option(metavar="TABLE", help="A table of filename and duration instead.")
+    ] = None,
     time_pattern: Annotated[
         str, Option(help="How file names give the clock time, in the codes of strptime.")
     ] = DEFAULT_PATTERN,
@@ -40,11 +43,12 @@ def summarize(
     from sedtool.io.annotations.sheet import as_text
 
     paths = tables_or_paths(paths)
-    protect_inputs(output, label_inputs(paths, label_options))
+    protect_inputs(output, [*label_inputs(paths, label_options), *filter(None, [durations])])
     table = sedtool.summarize(
         paths,
         by=by,
         audio=audio or (),
+        durations=durations,
         time_pattern=time_pattern,
         run=run,
         label_options=label_options,

@@ -10,8 +10,7 @@ from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.labels import LabelOptions
 from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.document import STDIN, Document, recording_name
-from sedtool.io.annotations.reading import _documents as documents_in
-from sedtool.io.annotations.reading import read_events
+from sedtool.io.annotations.reading import documents_in, read_events
 from sedtool.io.annotations.table import read_folds
 from sedtool.io.datasets.finding import LAYOUTS, find_dataset
 from sedtool.io.frames import is_frame_file, read_frames

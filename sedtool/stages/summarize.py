@@ -20,6 +20,7 @@ from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.reading import as_list
 from sedtool.io.clock import DEFAULT_PATTERN, start_time
 from sedtool.io.datasets import find_recordings, read_labels
+from sedtool.io.durations import read_durations
 from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
 from sedtool.io.store import scores
 from sedtool.io.store.container import is_hdf5
@@ -49,6 +50,7 @@ def summarize(
     *,
     by: str = "class",
     audio: Sequence[str | Path] = (),
+    durations: str | Path | None = None,
     time_pattern: str = DEFAULT_PATTERN,
     run: int | None = None,
     label_options: LabelOptions = DEFAULTS,
@@ -56,8 +58,8 @@ def summarize(
 ) -> pd.DataFrame:
     """A row for each class in each group that was recorded, from event tables or probabilities.
 
-    Event tables do not say how long recordings are; `audio` does.
-    Without it, the recorded time and the rates are NaN unless the names are paths to audio.
+    Event tables do not say how long recordings are; `audio` or a table of `durations` does.
+    Without either, the recorded time and the rates are NaN unless the names are paths to audio.
     """
     column, period, spelling = choose(GROUPINGS, by, "grouping")
     paths = as_list(paths)
@@ -68,7 +70,7 @@ def summarize(
         if run is not None or any(value is not None for value in detection.values()):
             raise UsageError(f"{paths[0]}: holds events; detection options need probabilities")
         events = read_labels(paths, options=label_options)
-        lengths = _durations(events.recordings, audio)
+        lengths = _durations(events.recordings, audio, durations, label_options)
     _check_lengths(events, lengths)
 
     starts = np.zeros(len(events.recordings))
@@ -116,14 +118,22 @@ def _detected(
     return EventTable.concatenate(tables), np.array(lengths)
 
 
-def _durations(names: Sequence[str], audio: Sequence[str | Path]) -> np.ndarray:
+def _durations(
+    names: Sequence[str],
+    audio: Sequence[str | Path],
+    table: str | Path | None,
+    options: LabelOptions,
+) -> np.ndarray:
+    if table is not None:
+        seconds = read_durations(table, options)
+        return np.array([seconds[name] for name in _each_matched(names, list(seconds), str(table))])
     if audio:
         files = [recording.path for recording in find_recordings(audio)]
         paths = _each_matched(names, files, str(audio[0]))
     elif all(suffix(name) in AUDIO_SUFFIXES and Path(name).is_file() for name in names):
         paths = list(names)
     else:
-        log.warning("the recorded time is unknown; give --audio")
+        log.warning("the recorded time is unknown; give --audio or --durations")
         return np.full(len(names), np.nan)
     return np.array([float(audio_files.probe(path).duration) for path in paths])
 

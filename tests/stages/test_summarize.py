@@ -65,6 +65,12 @@ def test_only_recorded_periods_have_rows(by, expected):
     assert rows(table) == [[group, "owl", *values] for group, values in expected.items()]
 
 
+def test_a_table_of_durations_stands_in_for_the_audio():
+    Path("durations.csv").write_text(f"filename,duration\n{LATE},14\n{QUIET},6\n")
+    table = summarize("events.csv", durations="durations.csv")
+    assert rows(table) == [["=frog", 1, 0, 20], ["owl", 2, 10, 20]]
+
+
 def test_without_audio_the_recorded_time_is_unknown(caplog):
     table = summarize("events.csv")
     assert table["active_seconds"].tolist() == [1, 11]

@@ -1,7 +1,7 @@
 """From paths to one event table, whatever format each file is in."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from sedtool.core.events import EventTable
 from sedtool.core.labels import DEFAULTS, LabelOptions
 from sedtool.io.annotations import (
     audacity,
+    dcase_frames,
     jams,
     jsonl,
     raven,
@@ -35,6 +36,7 @@ class Reader:
 
 
 _TEXT = (".txt", ".tsv", ".csv", ".tab", ".ann", ".lab")
+_FRAMES = Reader(dcase_frames.read, dcase_frames.recognise, (".csv",))
 
 # Without a format option, the first one that recognises a file reads it.
 READERS = {
@@ -45,11 +47,14 @@ READERS = {
     "sonic-visualiser": Reader(sonic_visualiser.read, sonic_visualiser.recognise, (".svl", *_TEXT)),
     "raven": Reader(raven.read, raven.recognise, _TEXT),
     "table": Reader(table.read, table.recognise, _TEXT),
+    "dcase2019": _FRAMES,
+    "dcase2022": _FRAMES,
+    "dcase2024": _FRAMES,
     "audacity": Reader(audacity.read, audacity.recognise, (".txt",)),
     "dcase": Reader(tut.read, tut.recognise, _TEXT),
 }
 _MAY_BE_EMPTY = (".txt", ".ann", ".lab", ".rttm")
-_SYNONYMS = {"tsv": "table", "csv": "table", "desed": "table", "dcase2019": "table", "tut": "dcase"}
+_SYNONYMS = {"tsv": "table", "csv": "table", "desed": "table", "tut": "dcase"}
 # Text files that lie among labels. CONFIG.TXT comes from AudioMoth recorders.
 _NOT_LABELS = {"readme", "license", "licence", "eula", "attribution", "config"}
 
@@ -77,7 +82,7 @@ def read_events(
 
 def read_folders(paths: Sequence[str], options: LabelOptions) -> EventTable:
     """The events of folders and files, with their labels as they were typed."""
-    return join(list(_documents(paths, options)))
+    return join(list(documents_in(paths, options)))
 
 
 def read_document(document: Document) -> EventTable:
@@ -141,7 +146,8 @@ def as_list(path: Source | Sequence[Source]) -> list[str]:
     return paths
 
 
-def _documents(paths: Sequence[str], options: LabelOptions) -> Iterable[Document]:
+def documents_in(paths: Sequence[str], options: LabelOptions) -> Iterator[Document]:
+    """Each label file once, with the name of the recording that it is named after."""
     found: dict[str, Path] = {}
     folders = []
     for path in paths:

@@ -24,16 +24,21 @@ from sedtool.io.names import has_extension
 
 def recognise(document: Document) -> bool:
     """The last resort, so this refuses what only looks like such a table."""
-    if not _only_names(document) and (header := find_header(document, "filename")):
+    _, cells = _first_event(document)
+    if header := find_header(document, "filename"):
         raise header.error(
             "the header names no onset and offset, so these are not timed labels; if it has "
             "them under other names, give --column onset=NAME --column offset=NAME"
         )
-    _, cells = _first_event(document)
+    if document.head[0].startswith("frame,class,"):
+        raise InputError(f"{document}: DCASE 2025's frames are not read; give a table of events")
+    if any(map(has_extension, cells)) and not has_extension(cells[0]):
+        raise InputError(f"{document}: the file name is not in the first column; add a header")
     if cells[2:] and all(map(is_number, cells[:3])) and (cells[3:] or "." in cells[2]):
         raise InputError(
             f"{document}: rows that start with three numbers fit several formats; add a header, "
-            "or give --label-format dcase (file, onset, offset, label) or sonic-visualiser"
+            "or give --label-format: dcase (file, onset, offset, label), sonic-visualiser, "
+            "dcase2019 (frames of 20 ms) or dcase2022 (frames of 100 ms)"
         )
     if not cells and re.search(r"(^|[\\/_])test\.txt$", document.path):
         raise InputError(
@@ -102,14 +107,11 @@ def _position(cells: Sequence[str]) -> int | None:
 
 def _only_names(document: Document) -> bool:
     """A system that detects nothing writes a list of names, which may hold any delimiter."""
-    lines = (line[0].strip('" ') for line in re.finditer(r".+", document.text))
-    return all("\t" not in line and has_extension(line) for line in lines)
+    return all(has_extension(line.strip('" ')) for line in document.text.split("\n") if line)
 
 
 def _first_event(document: Document) -> tuple[str, list[str]]:
     """The delimiter, and the cells of the first row with times."""
-    if _only_names(document):
-        return "\t", []
     for line in re.finditer(r"(?m)^.*\d.*$", document.text):
         for delimiter in DELIMITERS:
             cells = split_line(line[0][:5000].rstrip("\t;, "), delimiter)
@@ -117,7 +119,8 @@ def _first_event(document: Document) -> tuple[str, list[str]]:
                 return delimiter, cells
             if delimiter == "\t" and len(cells) > 1:
                 break
-    return next((mark for mark in "\t;," if mark in document.text), "\t"), []
+    marks = "" if _only_names(document) else "\t;,"
+    return next((mark for mark in marks if mark in document.text), "\t"), []
 
 
 def _names_a_recording(sheet: Sheet, row: int, *, named: bool, bare: bool, title: bool) -> bool:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sedtool import InputError, read_events
+from sedtool import Event, InputError, read_events
 
 
 def tabs(text):
@@ -13,6 +13,7 @@ def tabs(text):
     ("row", "expected"),
     [
         ("x.wav", {"x.wav": []}),
+        ("recording 1.wav", {"recording 1.wav": []}),
         ("x.wav|street", {"x.wav": []}),
         ("0.5|2", {"own": [(0.5, 2, "unlabelled")]}),
         ("0.5|2|big car", {"own": [(0.5, 2, "big car")]}),
@@ -48,6 +49,12 @@ def test_a_test_list_is_no_reference(read):
         read("audio/x.wav\tstreet\n", "street_fold1_test.txt")
 
 
+@pytest.mark.parametrize("row", ["dog,0.5,2,a.wav", "0.5,2,dog,a.wav"])
+def test_another_order_of_columns_needs_a_header(read, row):
+    with pytest.raises(InputError, match="add a header"):
+        read(row)
+
+
 def test_three_leading_numbers_need_the_format(read):
     text = "0.75,1,1.5,dog\n4,1,2\n"
     with pytest.raises(InputError, match="--label-format"):
@@ -55,6 +62,20 @@ def test_three_leading_numbers_need_the_format(read):
     regions = [(0.75, 2.25, "dog"), (4, 6, "unlabelled")]
     assert read(text, format="sonic-visualiser") == {"labels": regions}
     assert read("7,1,1.5,dog\n", format="dcase") == {"7": [(1, 1.5, "dog")]}
+
+
+def test_runs_of_dcase_frames_become_events(read, tmp_path):
+    rows = "14,1,2,170,0\n14,1,3,0,0\n15,1,2,-170,0\n17,1,2,0,10\n17,0,2,0,10\n"
+    events = [(1.4, 1.6, "1"), (1.4, 1.5, "1"), (1.7, 1.8, "0"), (1.7, 1.8, "1")]
+    assert read(rows) == {"labels": events}
+    assert abs(read_events(tmp_path / "labels.csv").azimuth[0]) == 180
+
+    with pytest.raises(InputError, match=r"dcase2019 \(frames of 20 ms\)"):
+        read("42,3,150,-20\n43,3,150,-20\n")
+    found = read_events(tmp_path / "labels.csv", format="dcase2019")
+    assert list(found) == [("labels", Event(0.84, 0.88, "phone", None, 150, -20))]
+    (tmp_path / "silent.csv").touch()
+    assert read_events(tmp_path, format="dcase2019").recordings == ("labels", "silent")
 
 
 def test_sonic_visualiser_layers_count_samples(read):

@@ -57,13 +57,14 @@ def test_no_cell_is_a_formula(format, text):
 
 
 WORDS = st.text("aB1 ,;'\"=-#é\\", min_size=1, max_size=6).map(str.strip).filter(bool)
+NAMES = WORDS.map(lambda word: word.replace("1", "n1") + ".wav")
 TIMES = st.lists(st.floats(0, 1e6), min_size=2, max_size=2, unique=True).map(sorted)
 EVENTS = st.lists(st.builds(lambda times, label: Event(*times, label), TIMES, WORDS), max_size=3)
 
 
 @pytest.mark.parametrize("format", ["tsv", "csv", "jsonl", "raven", "dcase", "audacity"])
 @settings(max_examples=40)
-@given(events=st.dictionaries(WORDS.map("{}.wav".format), EVENTS, min_size=1, max_size=3))
+@given(events=st.dictionaries(NAMES, EVENTS, min_size=1, max_size=3))
 def test_what_we_write_reads_back_the_same(tmp_path_factory, format, events):
     if format == "raven":
         events = {name: own for name, own in events.items() if own}
