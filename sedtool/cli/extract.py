@@ -34,7 +34,8 @@ def extract(
         str | None,
         Option(
             metavar="NAME",
-            help="mbe, bin-mbe, bin-mul-mbe, bin-fft, waveform, or array for .npy frames.",
+            help="logmel, spatial, intensity, mbe, bin-mbe, bin-mul-mbe, bin-fft, waveform, "
+            "or array for .npy frames.",
             show_default="chosen from the data",
         ),
     ] = None,

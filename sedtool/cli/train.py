@@ -23,7 +23,7 @@ def train(
         str | None,
         Option(
             metavar="NAME|FILE.toml",
-            help="crnn, mlp, or a file of your own.",
+            help="detector, locator, crnn, mlp, or a file of your own.",
             show_default="chosen from the data",
         ),
     ] = None,

@@ -46,10 +46,11 @@ class Tiling:
 
     With a `length`, the network takes tiles of that many frames, one every `step`, with `context`
     more on each side. It gives a row for each `stride` frames, or one row for the whole tile, and
-    overlapping tiles are averaged. Without a `length` it takes any multiple of `stride` frames,
-    and no output depends on frames farther away than `context`.
+    overlapping tiles are averaged. Without a `length` it takes any multiple of `step` and
+    `stride` frames, and no output depends on frames farther away than `context`.
 
     A `joined` network takes a row of overlapping tiles as one stretch, and gives a row for each.
+    The first `background` planes are followed by as many more, from `core.background`.
     """
 
     length: Size = 0
@@ -57,6 +58,7 @@ class Tiling:
     context: Size = 0
     stride: Count = 1
     joined: bool = False
+    background: Size = 0
 
 
 @dataclass(frozen=True)

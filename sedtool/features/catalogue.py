@@ -6,7 +6,7 @@ from dataclasses import replace
 from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
-from sedtool.features import fft, mel, waveform
+from sedtool.features import fft, logmel, mel, spatial, waveform
 from sedtool.features.feature import Feature, FeatureOptions
 from sedtool.io.audio import AudioInfo
 from sedtool.io.frame_arrays import FrameArray
@@ -15,6 +15,9 @@ from sedtool.io.frame_arrays import FrameArray
 ARRAY = "array"
 
 FEATURES: dict[str, Feature] = {
+    "logmel": logmel.LOGMEL,
+    "spatial": spatial.SPATIAL,
+    "intensity": spatial.INTENSITY,
     "mbe": mel.MBE,
     "bin-mbe": mel.BIN_MBE,
     "bin-mul-mbe": mel.BIN_MUL_MBE,
@@ -23,14 +26,16 @@ FEATURES: dict[str, Feature] = {
 }
 
 
-def default_feature(dataset: Dataset) -> str:
-    return "mbe"
+def default_feature(dataset: Dataset, audio: Sequence[AudioInfo]) -> str:
+    if dataset.events.azimuth is None or audio[0].channels == 1:
+        return "logmel"
+    return "intensity" if dataset.array == "foa" else "spatial"
 
 
 def audio_settings(
     name: str | None, options: FeatureOptions, dataset: Dataset, audio: Sequence[AudioInfo]
 ) -> FeatureSettings:
-    feature = choose(FEATURES, name or default_feature(dataset), "feature")
+    feature = choose(FEATURES, name or default_feature(dataset, audio), "feature")
     return replace(feature.settings(options, dataset, audio), array=dataset.array)
 
 

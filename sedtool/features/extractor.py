@@ -51,7 +51,7 @@ class Extractor:
     ) -> Iterator[np.ndarray]:
         """From blocks of (samples, channels) at `rate` to blocks of (frames, bands, planes)."""
         hop, reach = self.settings.hop_samples, margin(self.settings)
-        if self.settings.channels == 0:
+        if self.settings.channels == 0 and stored_feature(self.settings).mixed_down:
             blocks = map(_mixed_down, blocks)
 
         def transform(chunk: Chunk) -> np.ndarray:

@@ -34,3 +34,5 @@ class Feature:
     transform: Callable[[FeatureSettings, Sequence[np.ndarray]], Transform]
     # Whatever is slow to compute and is stored with features and models.
     banks: Callable[[FeatureSettings], list[np.ndarray]] = lambda _: []
+    # Whether audio is mixed down first, where the settings take any number of channels.
+    mixed_down: bool = True

@@ -1,7 +1,7 @@
 """Log mel-band energies, for each channel and window length."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -91,19 +91,32 @@ class Filters:
             np.matmul(spectra[..., bins], weights, out=out[..., bands])
 
 
-def log_mel(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:
-    """The planes are all channels for the first window length, then for the second, and so on."""
+def band_energies(
+    settings: FeatureSettings, banks: Sequence[np.ndarray]
+) -> Callable[[np.ndarray], np.ndarray]:
+    """From (channels, samples) to (window lengths, channels, frames, bands)."""
     spectra = [Spectrum(settings, window) for window in settings.windows]
     filters = [Filters(bank) for bank in banks]
 
-    def transform(samples: np.ndarray) -> np.ndarray:
+    def energies(samples: np.ndarray) -> np.ndarray:
         shape = (len(spectra), len(samples), spectra[0].frames(samples), settings.bands)
         energy = np.empty(shape, np.float32)
         for spectrum, bank, planes in zip(spectra, filters, energy, strict=True):
             for frames, block in spectrum.blocks(samples):
                 power = np.abs(block)
                 bank.apply(np.square(power, out=power), planes[:, frames])
-        return np.log(energy + SILENCE).reshape(-1, *shape[2:]).transpose(1, 2, 0)
+        return energy
+
+    return energies
+
+
+def log_mel(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:
+    """The planes are all channels for the first window length, then for the second, and so on."""
+    energies = band_energies(settings, banks)
+
+    def transform(samples: np.ndarray) -> np.ndarray:
+        energy = energies(samples)
+        return np.log(energy + SILENCE).reshape(-1, *energy.shape[2:]).transpose(1, 2, 0)
 
     return transform
 

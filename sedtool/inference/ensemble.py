@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from sedtool.core.background import with_background
 from sedtool.core.blocks import Chunk, chunks
 from sedtool.core.directions import to_angles
 from sedtool.core.errors import InputError
@@ -68,6 +69,7 @@ class Ensemble:
     ) -> Iterator[dict[TrackKey, np.ndarray]]:
         """From blocks of features to blocks of every track."""
         size, context = self.chunking(chosen, frames_a_chunk)
+        frames = with_background(frames, max(self.infos[i].tiling.background for i in chosen))
         return map_blocks(lambda c: self._score(c, chosen), chunks(frames, size, context=context))
 
     def chunking(self, chosen: Chosen, frames_a_chunk: int | None = None) -> tuple[int, int]:

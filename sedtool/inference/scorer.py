@@ -28,7 +28,10 @@ class Scorer:
 
     def score(self, chunk: Chunk) -> Outputs:
         """A row for each `stride` frames of a chunk that is cut as `chunking` says."""
-        values = (chunk.values - self.mean) / self.scale
+        planes = self.mean.shape[1]
+        # A background plane is normalised like the plane that it belongs to.
+        source = np.r_[:planes, : self.tiling.background]
+        values = (chunk.values[..., : len(source)] - self.mean[:, source]) / self.scale[:, source]
         chunk = Chunk(values, chunk.origin, chunk.first, chunk.stop)
         start, outputs = self._tiled(chunk) if self.tiling.length else self._whole(chunk)
         stride = self.tiling.stride
@@ -36,10 +39,9 @@ class Scorer:
         return {name: rows[own] for name, rows in outputs.items()}
 
     def _whole(self, chunk: Chunk) -> tuple[int, Outputs]:
-        stride = self.tiling.stride
         first = max(chunk.first - _reach(self.tiling), 0)
         stop = min(chunk.stop + _reach(self.tiling), chunk.end)
-        outputs = self.network(chunk.cut(first, stop + -stop % stride)[None])
+        outputs = self.network(chunk.cut(first, stop + -stop % _unit(self.tiling))[None])
         return first, {name: rows[0] for name, rows in outputs.items()}
 
     def _tiled(self, chunk: Chunk) -> tuple[int, Outputs]:
@@ -88,12 +90,19 @@ def chunking(
         # Long enough that little is spent on context, which both neighbours compute.
         recomputed = max(16 * _reach(t) if not t.length else 4 * _reach(t) for t in tilings)
         frames = max(VALUES_A_CHUNK // (features.bands * features.planes), recomputed, 1)
-    unit = math.lcm(*(t.step if t.step == t.length else t.stride for t in tilings))
+    unit = math.lcm(*map(_unit, tilings))
     return frames + -frames % unit, context
+
+
+def _unit(tiling: Tiling) -> int:
+    """Chunks have to begin at multiples of this."""
+    if not tiling.length:
+        return math.lcm(tiling.step, tiling.stride)
+    return tiling.step if tiling.step == tiling.length else tiling.stride
 
 
 def _reach(tiling: Tiling) -> int:
     """How many frames beyond a chunk its scores depend on."""
     if not tiling.length:
-        return tiling.context + -tiling.context % tiling.stride
+        return tiling.context + -tiling.context % _unit(tiling)
     return tiling.context + (0 if tiling.step == tiling.length else tiling.length)

@@ -44,7 +44,7 @@ def train_member(
         fold=task.fold if isinstance(task.fold, int) else None,
         run=task.run,
         role=plan.role,
-        recipe=msgspec.to_builtins(task.settings),
+        recipe=msgspec.to_builtins(plan.settings or task.settings),
         classes=training.classes,
         outputs=tuple(sorted(exported.output)),
         tiling=plan.tiling,

@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from sedtool.core.settings import DetectionSettings, Tiling
+from sedtool.recipes.schema import Training
 from sedtool.training.sequences import Batch
 
 
@@ -30,6 +31,8 @@ class Plan:
     # Builds the form to export from the trained weights, where that is not the serving one.
     exported: Callable[[], keras.Model] | None = None
     role: str = "main"
+    # The settings, where the plan has filled some in from the data.
+    settings: Training | None = None
     detection: DetectionSettings = field(default_factory=DetectionSettings)
 
 

@@ -15,7 +15,8 @@ import msgspec
 
 from sedtool.core.errors import UsageError, choose, suggest
 from sedtool.core.recording import Dataset
-from sedtool.recipes.schema import NETWORKS, Training
+from sedtool.core.settings import FeatureSettings
+from sedtool.recipes.schema import NETWORKS, SPATIAL_FEATURES, Training
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 
@@ -26,8 +27,9 @@ class Recipe:
     members: tuple[Training, ...]
 
 
-def default_recipe(dataset: Dataset) -> str:
-    return "crnn"
+def default_recipe(dataset: Dataset, features: FeatureSettings) -> str:
+    located = dataset.events.azimuth is not None and features.name in SPATIAL_FEATURES
+    return "locator" if located else "detector"
 
 
 def recipe_path(recipe: str | Path) -> Path:

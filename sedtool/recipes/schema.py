@@ -6,10 +6,13 @@ from msgspec import Meta, Struct
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
-from sedtool.core.settings import Count, FeatureSettings, Size
+from sedtool.core.settings import Count, FeatureSettings, Share, Size
 
 Positive = Annotated[float, Meta(gt=0, le=1000)]
 Dropout = Annotated[float, Meta(ge=0, lt=1)]
+Amount = Annotated[float, Meta(ge=0, le=100)]
+
+SPATIAL_FEATURES = ("spatial", "intensity")
 
 
 class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="network"):
@@ -58,7 +61,43 @@ class Mlp(Training, tag="mlp", frozen=True, kw_only=True):
     dropout: Dropout
 
 
+class Detector(Training, tag="detector", frozen=True, kw_only=True):
+    steps: Size
+    sequence: Annotated[int, Meta(ge=8, le=2**16, multiple_of=8)]
+    optimiser: Literal["muon", "adam"]
+    weight_decay: Amount
+    dropout: Dropout
+    precision: Literal["auto", "float32", "bfloat16"]
+    stride: Literal[0, 1, 2, 4, 8]
+    filters: tuple[Count, Count, Count, Count]
+    units: Count
+    dilations: tuple[Count, ...]
+    pooled: bool
+    background: bool
+    balance: Share
+    mix: Share
+    stretch: Share
+    shift: Share
+    contrast: Share
+    equaliser: Amount
+    gain: Amount
+
+
+class Locator(Detector, tag="locator", frozen=True, kw_only=True):
+    direction_units: Count
+    symmetries: bool
+
+    def check(self, features: FeatureSettings, events: EventTable) -> None:
+        if events.azimuth is None or features.name not in SPATIAL_FEATURES:
+            raise InputError(
+                "the locator recipe needs labels with directions, and --feature spatial or "
+                "intensity; extract those, or give --recipe detector"
+            )
+
+
 NETWORKS: dict[str, type[Training]] = {
+    "detector": Detector,
+    "locator": Locator,
     "crnn": Crnn,
     "mlp": Mlp,
 }

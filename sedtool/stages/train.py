@@ -48,7 +48,7 @@ def train(
     files = features.open_together(given)
     material = Material(files)
     dataset = material.dataset
-    recipe = recipe or default_recipe(dataset)
+    recipe = recipe or default_recipe(dataset, material.features)
     loaded = load_recipe(recipe, feature=material.features.name, settings=settings)
     repetitions = range(1, runs + 1) if run is None else [run]
     tasks = _assignments(loaded, choose_folds(dataset, fold), repetitions, member, seed)

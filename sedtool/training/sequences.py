@@ -9,7 +9,7 @@ import numpy as np
 from sedtool.core.blocks import cut
 from sedtool.training.corpus import Clip, Corpus
 
-Batch = tuple[np.ndarray, dict[str, np.ndarray]]
+Batch = tuple[np.ndarray | dict[str, np.ndarray], dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True)

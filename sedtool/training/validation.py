@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sedtool.core.background import with_background
 from sedtool.core.blocks import chunks
 from sedtool.core.directions import to_vectors
 from sedtool.core.events import EventTable
@@ -27,7 +28,8 @@ def validate(scorer: Scorer, corpus: Corpus, settings: DetectionSettings) -> Fig
     size, context = chunking([scorer.tiling], corpus.features)
     found, losses, angles = [], [], []
     for clip in corpus.clips:
-        stream = chunks(clip.frames.blocks(), CHUNKS_AT_ONCE * size, context=context)
+        frames = with_background(clip.frames.blocks(), scorer.tiling.background)
+        stream = chunks(frames, CHUNKS_AT_ONCE * size, context=context)
         parts = [scorer.score(chunk) for chunk in stream]
         outputs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         cells = grid.frames(clip.recording.duration)

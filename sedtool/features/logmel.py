@@ -1,0 +1,74 @@
+"""The default feature: log mel-band energy, averaged over channels, at a resolution to suit."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from statistics import median_high
+
+import numpy as np
+
+from sedtool.core.lengths import event_lengths
+from sedtool.core.recording import Dataset
+from sedtool.core.settings import FeatureSettings
+from sedtool.features.feature import Feature, FeatureOptions, Transform
+from sedtool.features.mel import band_energies, mel_settings
+from sedtool.features.spectrum import fft_size
+from sedtool.io.audio import AudioInfo
+
+SILENCE = 1e-8  # a little below the rounding noise of 16-bit audio
+# The mel scale is linear below its corner. That moves up for ultrasound.
+CORNER, AUDIBLE_RATE = 700, 48000
+
+# Where a quarter of the events are shorter than so many seconds: the hop and the window.
+RESOLUTIONS = (
+    (0.015, Fraction(1, 2000), Fraction(1, 500)),
+    (0.1, Fraction(1, 500), Fraction(1, 100)),
+    (0.2, Fraction(1, 100), Fraction(1, 40)),
+    (np.inf, Fraction(1, 50), Fraction(1, 25)),
+)
+SHORTEST_WINDOW = 64  # samples
+
+
+def suited_settings(
+    name: str, channels: int, options: FeatureOptions, dataset: Dataset, audio: Sequence[AudioInfo]
+) -> FeatureSettings:
+    """The recordings keep their rate, and the events' lengths set the hop."""
+    rate = options.rate or median_high(info.rate for info in audio)
+    lengths, _ = event_lengths(dataset.events)
+    short = np.quantile(lengths, 0.25) if len(lengths) else 1
+    hop, window = next(row[1:] for row in RESOLUTIONS if short < row[0])
+    if options.hop:
+        window = next((row[2] for row in RESOLUTIONS if options.hop <= row[1]), 2 * options.hop)
+    window = max(window, Fraction(SHORTEST_WINDOW, rate))
+    samples = max(options.windows or [window]) * rate
+    bands = 128 if samples >= 512 else 64 if samples >= 128 else 32
+    hop = max(hop, Fraction(1, rate))
+    return mel_settings(name, options, channels, FeatureOptions(rate, hop, (window,), bands))
+
+
+def triangles(settings: FeatureSettings, window: int, bands: int) -> np.ndarray:
+    """(bands, bins) of weights that add up to one. No band is narrower than a bin."""
+    corner, size = CORNER * max(1, settings.rate / AUDIBLE_RATE), fft_size(window)
+    hertz = np.geomspace(corner + settings.low, corner + settings.high, bands + 2) - corner
+    edges = hertz[:, None] * size / settings.rate
+    widths = np.maximum(np.diff(edges, axis=0), 1)
+    away = np.arange(size // 2 + 1) - edges[1:-1]
+    weights = np.maximum(0, 1 - np.maximum(-away / widths[:-1], away / widths[1:]))
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _settings(
+    options: FeatureOptions, dataset: Dataset, audio: Sequence[AudioInfo]
+) -> FeatureSettings:
+    return suited_settings("logmel", 0, options, dataset, audio)
+
+
+def _banks(settings: FeatureSettings) -> list[np.ndarray]:
+    return [triangles(settings, window, settings.bands) for window in settings.windows]
+
+
+def _transform(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:
+    energies = band_energies(settings, banks)
+    return lambda samples: np.log(energies(samples).mean(axis=1) + SILENCE).transpose(1, 2, 0)
+
+
+LOGMEL = Feature(_settings, _transform, _banks, mixed_down=False)
