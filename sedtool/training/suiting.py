@@ -27,8 +27,8 @@ def suited(settings: Detector, corpus: Corpus) -> Detector:
     steps = settings.steps or max(FEWEST_STEPS, round(MOST_STEPS * share))
     typical = np.median(lengths) if len(lengths) else 0.0
     hop = float(corpus.features.hop)
-    fitting = (stride for stride in (8, 4, 2) if stride * hop * ROWS_AN_EVENT <= typical)
-    stride = settings.stride or max(fitting, default=1)
+    fitting = [stride for stride in (2, 4, 8) if stride * hop * ROWS_AN_EVENT <= typical]
+    stride = settings.stride or [1, *fitting][-1]
     log.info(
         "%d events, typically of %.2g s: %d steps an epoch, with a stride of %d frames",
         *(len(lengths), typical, steps, stride),
