@@ -9,7 +9,7 @@ import numpy as np
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable, FrameTable
-from sedtool.core.frames import FrameScores, to_events
+from sedtool.core.frames import FrameScores
 from sedtool.core.labels import LabelOptions
 from sedtool.evaluation.reference import first_filled, is_unnamed, text_documents
 from sedtool.io.annotations import read_events
@@ -17,8 +17,8 @@ from sedtool.io.annotations.document import Document
 from sedtool.io.frames import HOP_2019, is_frame_file, read_frames
 from sedtool.io.score_tables import is_score_table
 
-# Events, and each frame's directions where those are known.
-Found = tuple[EventTable, FrameTable | None]
+# What was detected, and each frame's directions where those are known apart from it.
+Found = tuple[EventTable | FrameTable, FrameTable | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,12 +89,11 @@ def _are_empty_frame_files(
 
 
 def _table_output(where: str, table: EventTable | FrameTable) -> Output:
-    frames = table if isinstance(table, FrameTable) else None
     return Output(
         where=where,
         recordings=table.recordings,
         classes=table.classes,
-        detect=lambda _: (to_events(table), frames),
+        detect=lambda _: (table, None),
         located=has_directions(table),
     )
 

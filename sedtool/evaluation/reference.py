@@ -14,9 +14,10 @@ from sedtool.io.annotations.reading import documents_in, read_events
 from sedtool.io.annotations.table import read_folds
 from sedtool.io.datasets.finding import LAYOUTS, find_dataset
 from sedtool.io.frames import is_frame_file, read_frames
-from sedtool.io.names import AUDIO_SUFFIXES, stem
+from sedtool.io.names import AUDIO_SUFFIXES
 
-_FOLD_IN_NAME = re.compile(r"(?:split|fold)(\d+)_")  # As the DCASE localization tasks name files.
+# As the DCASE localization tasks name their files.
+_FOLD_IN_NAME = re.compile(r"(?:^|/)(?:split|fold)(\d+)_[^/]*$")
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ def read_reference(path: Path, options: LabelOptions, layout: str | None) -> Ref
     else:
         table = read_events(path, options=options)
         listed = read_folds(sample) if sample and not path.is_dir() else {}
-    named = {name: _FOLD_IN_NAME.match(stem(name)) for name in table.recordings}
-    folds = listed or {name: int(found[1]) for name, found in named.items() if found}
+    named = zip(table.recordings, map(_FOLD_IN_NAME.search, table.recordings), strict=True)
+    folds = listed or {name: int(found[1]) for name, found in named if found}
     return Reference(str(path), table, folds, is_unnamed([path], table.recordings))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.frames import FrameScores, to_events
 from sedtool.evaluation.outputs import Found, Output, has_directions
 
-Table = TypeVar("Table", EventTable, FrameTable)
+Table = TypeVar("Table", bound=EventTable | FrameTable)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +30,9 @@ class Trial:
     def reference(self) -> EventTable:
         return to_events(self.truth)
 
-    @property
+    @cached_property
     def estimate(self) -> EventTable:
-        return self._found[0]
+        return to_events(self._found[0])
 
     @property
     def seen(self) -> list[str]:
@@ -102,4 +102,6 @@ class Trial:
             recordings=tuple(names.get(own, "") for own in table.recordings),
             classes=tuple(self.labels.get(own, "") for own in table.classes),
         )
-        return renamed.reindex(recordings=self.truth.recordings, classes=self.truth.classes)
+        return cast(
+            Table, renamed.reindex(recordings=self.truth.recordings, classes=self.truth.classes)
+        )

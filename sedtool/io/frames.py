@@ -83,8 +83,9 @@ def _checked(document: Document) -> np.ndarray:
     if not 4 <= rows.shape[1] <= 7:
         raise InputError(f"{document}: has {rows.shape[1]} columns; a frame file has 4 to 7")
     indices = rows[:, :2]
-    wrong = (indices < 0) | (indices % 1 != 0) | (indices > [LAST_FRAME, LAST_CLASS])
-    for row, column in np.argwhere(wrong)[:1]:
+    wrong = (indices < 0) | (indices != indices.round()) | (indices > [LAST_FRAME, LAST_CLASS])
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0]
         raise InputError(
             f"{document}:{row + 1}: {indices[row, column]:g} is not a {('frame', 'class')[column]}"
             f" number; give a whole number from 0 to {(LAST_FRAME, LAST_CLASS)[column]}"

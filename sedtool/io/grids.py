@@ -11,11 +11,13 @@ from sedtool.io.annotations.document import Document
 def read_grid(document: Document, delimiter: str, *, skip: int = 0) -> np.ndarray:
     """The lines after the first `skip`, as finite numbers of (rows, columns)."""
     lines = document.text.split("\n")[skip:]
-    filled = [line for line in lines if line.strip()]
+    filled = list(filter(str.strip, lines))
     if not filled:
         return np.zeros((0, 0))
+    # Whole numbers are parsed several times faster when they are known to be whole.
+    kind = np.float64 if any(mark in document.text for mark in ".eE") else np.int64
     try:
-        rows = np.loadtxt(filled, delimiter=delimiter, comments=None, ndmin=2)
+        rows = np.loadtxt(filled, kind, delimiter=delimiter, comments=None, ndmin=2)
         if np.isfinite(rows).all():
             return rows
     except ValueError:

@@ -60,8 +60,10 @@ def _floored(table: FrameTable) -> FrameTable:
 def _blocks(table: FrameTable) -> EventTable:
     """Activity in whole seconds. The last frame of each second is not looked at."""
     block, within = np.divmod(table.frame, FRAMES_PER_BLOCK)
-    seconds = replace(table, hop=Fraction(1), frame=block).rows(within < FRAMES_PER_BLOCK - 1)
-    return to_events(seconds)
+    seen = np.flatnonzero(within < FRAMES_PER_BLOCK - 1)
+    one_row = np.full((len(table.recordings), len(table.classes), FRAMES // FRAMES_PER_BLOCK), -1)
+    one_row[table.recording[seen], table.label[seen], block[seen]] = seen
+    return to_events(replace(table, hop=Fraction(1), frame=block).rows(one_row[one_row >= 0]))
 
 
 def _refuse_long(

@@ -1,5 +1,6 @@
 """Pair reference and estimated directions so that the sum of their angles is least."""
 
+import math
 from itertools import permutations
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ import numpy as np
 from sedtool.core.directions import to_vectors
 from sedtool.core.events import FrameTable
 
-MOST_TO_ENUMERATE = 4  # Up to this many sources, trying every pairing beats calling a solver.
+# Trying every pairing beats a solver, and its import, where pairings or groups are few.
+FEW_PAIRINGS, FEW_TRIALS = 24, 2_000_000
 
 
 class Pairs(NamedTuple):
@@ -19,9 +21,9 @@ class Pairs(NamedTuple):
 
 
 def angle_between(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """The great-circle angle between unit vectors, in a form that stays exact near 0 and 180."""
-    apart, together = (np.sqrt(np.einsum("...i,...i", v, v)) for v in (one - other, one + other))
-    return 2 * np.degrees(np.arctan2(apart, together))
+    """The great-circle angle between unit vectors of (3, ...), exactly 0 where they are equal."""
+    chord = np.sqrt(sum((a - b) ** 2 for a, b in zip(one, other, strict=True)))
+    return 2 * np.degrees(np.arcsin(np.minimum(chord / 2, 1)))
 
 
 def pair_directions(
@@ -32,21 +34,22 @@ def pair_directions(
     groups, true_first, true_size = np.unique(
         true_group[true_order], return_index=True, return_counts=True
     )
-    found_first = found_group[found_order].searchsorted(groups)
-    found_size = found_group[found_order].searchsorted(groups, "right") - found_first
-    true_vectors = to_vectors(reference.azimuth, reference.elevation)
-    found_vectors = to_vectors(estimate.azimuth, estimate.elevation)
+    ordered = found_group[found_order]
+    found_first = ordered.searchsorted(groups)
+    found_size = ordered.searchsorted(groups, "right") - found_first
+    true_vectors = to_vectors(reference.azimuth, reference.elevation).T
+    found_vectors = to_vectors(estimate.azimuth, estimate.elevation).T
 
     none = np.zeros(0, dtype=np.intp)
     parts = [Pairs(none, none, none, np.zeros(0))]
     widest = found_size.max(initial=0) + 1
     shapes = true_size * widest + found_size
-    for shape in np.unique(shapes[found_size > 0]):
+    for shape in np.flatnonzero(np.bincount(shapes[found_size > 0])):
         rows, columns = divmod(int(shape), widest)
-        alike = shapes == shape
+        alike = np.flatnonzero(shapes == shape)
         true = true_order[true_first[alike, None] + np.arange(rows)]
         found = found_order[found_first[alike, None] + np.arange(columns)]
-        angles = angle_between(true_vectors[true][:, :, None], found_vectors[found][:, None])
+        angles = angle_between(true_vectors[:, true[:, :, None]], found_vectors[:, found[:, None]])
         row, column = _assign(angles)
         group = np.arange(len(angles))[:, None]
         picked = true[group, row], found[group, column], row, angles[group, row, column]
@@ -56,10 +59,11 @@ def pair_directions(
 
 def _assign(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cheapest assignment of each of (groups, rows, columns), as rows and columns."""
-    _, rows, columns = costs.shape
+    groups, rows, columns = costs.shape
     if rows > columns:
         return _assign(costs.transpose(0, 2, 1))[::-1]
-    if columns > MOST_TO_ENUMERATE:
+    pairings = math.perm(columns, rows)
+    if pairings > FEW_PAIRINGS and pairings * max(groups, 100) > FEW_TRIALS:
         from scipy.optimize import linear_sum_assignment
 
         best = np.array([linear_sum_assignment(cost)[1] for cost in costs])

@@ -8,7 +8,6 @@ import numpy as np
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.frames import to_events, to_frames
 from sedtool.core.grid import TimeGrid
-from sedtool.core.spans import Spans, overlay
 from sedtool.metrics.hits import HitTally
 from sedtool.metrics.pairing import pair_directions
 from sedtool.metrics.segment import count_segments, last_offsets
@@ -60,28 +59,33 @@ def count_seld(
 
 def sources(table: FrameTable, frames: np.ndarray) -> FrameTable:
     """The rows within each recording's number of `frames`, in order and without repeats."""
-    table = table.rows(table.frame < frames[table.recording])
+    within = np.flatnonzero(table.frame < frames[table.recording])
     cell = _frame_numbers(table, frames) * len(table.classes) + table.label
-    columns = table.elevation, table.azimuth, cell
-    order = np.lexsort(columns)
-    new = np.any([np.diff(column[order], prepend=np.nan) != 0 for column in columns], axis=0)
-    return table.rows(order[new])
+    order = within[cell[within].argsort(kind="stable")]
+    # Only the few rows that share their frame and class with another can be repeats.
+    same = cell[order[1:]] == cell[order[:-1]]
+    shared = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    columns = np.array([c[order[shared]] for c in (table.elevation, table.azimuth, cell)])
+    ranked = np.lexsort(columns)
+    repeated = (np.diff(columns[:, ranked]) == 0).all(axis=0)
+    return table.rows(np.delete(order, shared[ranked[1:][repeated]]))
 
 
 def localize(
     true: FrameTable, found: FrameTable, frames: np.ndarray, segments: HitTally
 ) -> SeldTally:
     """Pair the `sources` of each frame, and count the frames whose numbers of them differ."""
-    pairs = pair_directions(true, found, *(_frame_numbers(side, frames) for side in (true, found)))
+    numbers = _frame_numbers(true, frames), _frame_numbers(found, frames)
+    pairs = pair_directions(true, found, *numbers)
     recording, recordings = true.recording[pairs.reference], len(frames)
-    pieces, depths = overlay(*(Spans(s.recording, s.frame, s.frame + 1) for s in (true, found)))
-    unequal = pieces.pick(depths[0] != depths[1])
+    surplus = np.delete(numbers[0], pairs.reference), np.delete(numbers[1], pairs.estimate)
+    unequal = frames.cumsum().searchsorted(np.union1d(*surplus), "right")
     return SeldTally(
         segments=segments,
         angles=Count.each(np.bincount(recording, pairs.angle, recordings)),
         directions=Count.each(np.bincount(recording, minlength=recordings)),
         frames=Count.each(frames),
-        unequal_frames=Count.each(np.bincount(unequal.group, unequal.length, recordings)),
+        unequal_frames=Count.each(np.bincount(unequal, minlength=recordings)),
     )
 
 

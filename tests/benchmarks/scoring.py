@@ -4,6 +4,7 @@ python -m tests.benchmarks.scoring [--clips N] [--peers PYTHON] [PART]...
 """
 
 import argparse
+import compileall
 import json
 import math
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from tests.benchmarks import scoring_data
 from tests.benchmarks.harness import SEDTOOL, WORK, measure, print_table
+from tests.support import ROOT
 
 # The packages fail on current NumPy, pandas and setuptools, so they get their own environment.
 PEERS = "numpy==1.26.4 pandas==2.2.3 setuptools<81 sed_eval==0.2.1 sed_scores_eval==0.0.4"
@@ -21,7 +23,8 @@ def peer_python():
     python = WORK / "scoring" / "peers" / "bin" / "python"
     if not python.exists():
         subprocess.run(["uv", "venv", "--python", "3.11", python.parent.parent], check=True)
-        subprocess.run(["uv", "pip", "install", "--python", python, *PEERS.split()], check=True)
+        install = ["uv", "pip", "install", "--compile-bytecode", "--python", python]
+        subprocess.run([*install, *PEERS.split()], check=True)
     return python
 
 
@@ -74,6 +77,7 @@ def main():
     parser.add_argument("--repeat", type=int, default=1)
     parser.add_argument("--peers", help="a Python that has the reference packages")
     given = parser.parse_args()
+    compileall.compile_dir(ROOT / "sedtool", quiet=1)  # As in an installed package.
     if metrics := [part for part in given.parts if part != "alone"]:
         python = given.peers or peer_python()
         costs = [f"{side} {unit}" for side in ("ours", "peer") for unit in ("s", "CPU s", "MB")]
