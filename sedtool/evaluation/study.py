@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from sedtool.core.errors import UsageError, choose, suggest
-from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.catalogue import METRICS, Settings
 from sedtool.evaluation.loading import Inputs, Paths, load_trials
 from sedtool.evaluation.summary import Runs
@@ -73,12 +72,15 @@ def recordings_of(trials: Sequence[Trial]) -> list[str]:
 
 
 def _sorted_out(options: Mapping[str, Any]) -> list[dict[str, Any]]:
-    groups = [
-        [field.name for field in fields(Inputs) if field.name != "detection"],
-        [field.name for field in fields(Settings)],
-        list(DetectionOptions.__annotations__),
-    ]
-    known = [name for group in groups for name in group]
-    for name in options.keys() - known:
-        raise UsageError(f"unknown option {name!r}; {suggest(name, known)}")
-    return [{k: options[k] for k in group if options.get(k) is not None} for group in groups]
+    """The options that were given: those of the inputs, of the metrics, and of detection."""
+    rest = {name: value for name, value in options.items() if value is not None}
+    names = [[field.name for field in fields(group)] for group in (Inputs, Settings)]
+    inputs, settings = ({name: rest.pop(name) for name in own if name in rest} for own in names)
+    rest |= inputs.pop("detection", {})
+    if rest:
+        from sedtool.detection.options import DetectionOptions
+
+        known = [*names[0], *names[1], *DetectionOptions.__annotations__]
+        for name in rest.keys() - known:
+            raise UsageError(f"unknown option {name!r}; {suggest(name, known)}")
+    return [inputs, settings, rest]

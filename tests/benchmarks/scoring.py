@@ -44,10 +44,12 @@ def beside_peer(metric, clips, python, repeat):
         paths = folder / "scores", folder / "reference.tsv", folder / "durations.tsv"
         ours = evaluate(*paths[:2], "--durations", paths[2], "--metric", metric, repeat=repeat)
         figure = json.loads(ours.stdout)[metric]["psds"]
+    name = "segment and event, sed_eval" if metric == "event" else f"{metric}, sed_scores_eval"
+    if python is None:
+        return name, f"{clips:,}", *cost(ours), *["-"] * 5
     theirs = measure([python, "-W", "ignore", DRIVER, metric, *paths], repeat=repeat)
     if not math.isclose(figure, float(theirs.stdout), abs_tol=1e-9):
         raise AssertionError(f"{metric}: we get {figure}, and the peer gets {theirs.stdout}")
-    name = "segment and event, sed_eval" if metric == "event" else f"{metric}, sed_scores_eval"
     ratios = theirs.seconds / ours.seconds, theirs.cpu_seconds / ours.cpu_seconds
     return name, f"{clips:,}", *cost(ours), *cost(theirs), *(f"{ratio:.1f}x" for ratio in ratios)
 
@@ -76,10 +78,11 @@ def main():
     parser.add_argument("--clips", type=int, default=1000)
     parser.add_argument("--repeat", type=int, default=1)
     parser.add_argument("--peers", help="a Python that has the reference packages")
+    parser.add_argument("--no-peer", action="store_true", help="time our side alone")
     given = parser.parse_args()
     compileall.compile_dir(ROOT / "sedtool", quiet=1)  # As in an installed package.
     if metrics := [part for part in given.parts if part != "alone"]:
-        python = given.peers or peer_python()
+        python = None if given.no_peer else given.peers or peer_python()
         costs = [f"{side} {unit}" for side in ("ours", "peer") for unit in ("s", "CPU s", "MB")]
         rows = (beside_peer(metric, given.clips, python, given.repeat) for metric in metrics)
         print_table(["Metric, peer", "clips", *costs, "faster", "less CPU"], rows)
