@@ -166,7 +166,7 @@ def find_header(document: Document, *roles: str) -> Header | None:
             header = Header(document, line, delimiter, split_line(text, delimiter))
             if delimiter != " " and any(map(all, pairwise(map(is_number, header.cells)))):
                 return None  # An onset and an offset: the data have begun.
-            if has_extension(text.strip('" ')):
+            if has_extension(text.rstrip('" ')):
                 break  # A recording without events, such as "recording 1.wav".
             if all(any(map(header.candidates, role.split("|"))) for role in roles):
                 return header

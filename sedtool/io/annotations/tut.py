@@ -107,7 +107,7 @@ def _position(cells: Sequence[str]) -> int | None:
 
 def _only_names(document: Document) -> bool:
     """A system that detects nothing writes a list of names, which may hold any delimiter."""
-    return all(has_extension(line.strip('" ')) for line in document.text.split("\n") if line)
+    return all(has_extension(line.rstrip('" ')) for line in document.text.split("\n") if line)
 
 
 def _first_event(document: Document) -> tuple[str, list[str]]:

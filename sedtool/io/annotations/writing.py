@@ -128,6 +128,8 @@ def _save_folder(
 ) -> None:
     """All files are drafted and checked before the first one takes its place."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise UsageError(f"{existing}: is a file; give -o a folder")
     with tempfile.TemporaryDirectory(prefix=".", suffix=".draft", dir=existing) as scratch:
         drafts: dict[str, Path] = {}
         for name, events in chain.from_iterable(map(_by_recording, _each(tables))):
