@@ -94,7 +94,7 @@ class Document:
             recordings, recording = (self.recording,), np.zeros(len(start), dtype=np.intp)
         else:
             recordings, recording = _coded(names, names if listed is None else listed, str.strip)
-        classes, label = _coded(labels, labels, _tidy_label)
+        classes, label = _coded(labels, labels, tidy_label)
         for damaged in filter(SPREADSHEET_ERROR.fullmatch, (*recordings, *classes)):
             raise InputError(f"{self}: a spreadsheet has left {damaged} for a name; type it again")
         table = EventTable(
@@ -128,7 +128,7 @@ def _fault(onset: float, offset: float) -> str:
     return f"the offset {offset} is before the onset {onset}; correct one of them"
 
 
-def _tidy_label(label: str) -> str:
+def tidy_label(label: str) -> str:
     return (
         unicodedata.normalize("NFC", label.strip().replace("\N{NO-BREAK SPACE}", " ")) or UNLABELLED
     )

@@ -10,7 +10,7 @@ from typing import TextIO
 import numpy as np
 
 from sedtool.core.events import EventTable
-from sedtool.io.annotations.document import Document
+from sedtool.io.annotations.document import Document, tidy_label
 from sedtool.io.annotations.numbers import read_numbers
 from sedtool.io.annotations.sheet import from_text
 from sedtool.io.annotations.table import Rows, cells_of, header_of, read_rows
@@ -51,7 +51,7 @@ def _once_each(rows: Rows) -> Rows:
         return rows
     numbers = map(str.strip, rows.sheet.column(column))
     names = rows.names or [""] * len(rows.sheet)
-    labels = [label.strip() for label in rows.labels()]
+    labels = [label.strip() and tidy_label(label) for label in rows.labels()]
     chosen: dict[tuple, int] = {}
     for row, key in enumerate(zip(numbers, names, rows.onset, rows.offset, strict=True)):
         first = chosen.setdefault(key if key[0] else (row,), row)
