@@ -7,6 +7,7 @@ from .core.events import EventTable as EventTable
 from .core.labels import LabelOptions as LabelOptions
 from .io.annotations.reading import read_events as read_events
 from .io.annotations.writing import save_events as save_events
+from .io.annotations.writing import write_events as write_events
 from .io.frames import write_dcase2019 as write_dcase2019
 from .stages.compare import compare as compare
 from .stages.convert import convert as convert
@@ -16,6 +17,7 @@ from .stages.download import download as download
 from .stages.evaluate import evaluate as evaluate
 from .stages.extract import extract as extract
 from .stages.info import info as info
+from .stages.listen import listen as listen
 from .stages.predict import predict as predict
 from .stages.summarize import summarize as summarize
 from .stages.synth import synth as synth

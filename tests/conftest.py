@@ -1,5 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import settings
+
+import sedtool
+from tests.tones import FEATURE, QUICK_MLP, write_corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -9,3 +14,13 @@ settings.load_profile("seeded")
 def in_scratch_folder(tmp_path, monkeypatch):
     """Default outputs go to the working folder, so no test runs in the checkout."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def tones(tmp_path_factory):
+    """The corpus of `tests.tones`, its features, and a small model for each of its two folds."""
+    folder = tmp_path_factory.mktemp("tones")
+    corpus = write_corpus(folder / "corpus")
+    features = sedtool.extract(corpus, **FEATURE, output=folder / "features.h5")
+    model = sedtool.train(features, **QUICK_MLP, output=folder / "model.h5")
+    return SimpleNamespace(corpus=corpus, features=features, model=model)

@@ -13,7 +13,7 @@ from sedtool.core.errors import PartialResult, SedtoolError, UsageError
 
 # Each name is a module of this package with a function of the same name.
 COMMANDS: dict[str, list[str]] = {
-    "The pipeline": ["extract", "train", "predict", "detect", "evaluate", "info"],
+    "The pipeline": ["extract", "train", "predict", "detect", "evaluate", "listen", "info"],
     "Better models": [],
     "Results": ["compare", "summarize"],
     "Data": ["synth", "convert", "download"],

@@ -9,9 +9,14 @@ from msgspec import Meta
 
 from sedtool.core.grid import TimeGrid
 
+MAX_SAMPLES = 2**17  # in a hop or a window
+
 # The bounds are checked when a stored file or an option is read.
 Size = Annotated[int, Meta(ge=0, le=2**20)]
 Count = Annotated[int, Meta(ge=1, le=2**20)]
+Reach = Annotated[int, Meta(ge=0, le=2**15)]
+Step = Annotated[int, Meta(ge=1, le=2**15)]
+Output = Literal["activity", "direction"]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
 
@@ -25,11 +30,16 @@ class FeatureSettings:
     bands: Count
     planes: Count
     rate: Size = 0
-    channels: Size = 0  # 0: any number, mixed down to one
+    channels: Annotated[int, Meta(ge=0, le=1024)] = 0  # 0: any number, mixed down to one
     windows: tuple[Count, ...] = ()  # samples
     low: float = 0.0  # Hz
     high: float = 0.0
     array: str | None = None
+
+    def __post_init__(self) -> None:
+        samples = self.hop * self.rate
+        if self.hop <= 0 or samples.denominator != 1 or max((samples, *self.windows)) > MAX_SAMPLES:
+            raise ValueError(f"a hop or window is not a whole number of 1 to {MAX_SAMPLES} samples")
 
     @property
     def grid(self) -> TimeGrid:
@@ -53,12 +63,16 @@ class Tiling:
     The first `background` planes are followed by as many more, from `core.background`.
     """
 
-    length: Size = 0
-    step: Count = 1
-    context: Size = 0
-    stride: Count = 1
+    length: Reach = 0
+    step: Step = 1
+    context: Reach = 0
+    stride: Step = 1
     joined: bool = False
     background: Size = 0
+
+    def __post_init__(self) -> None:
+        if self.length and (self.step > self.length or self.step % self.stride):
+            raise ValueError("the tiles leave gaps")
 
 
 @dataclass(frozen=True)

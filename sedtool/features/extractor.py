@@ -1,6 +1,7 @@
 """Turn a recording into a stream of feature blocks, in memory that does not grow with it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -13,6 +14,7 @@ from sedtool.core.recording import Recording
 from sedtool.core.settings import FeatureSettings
 from sedtool.core.workers import map_blocks
 from sedtool.features.catalogue import ARRAY, stored_feature
+from sedtool.features.feature import Transform
 from sedtool.features.spectrum import margin
 from sedtool.io import audio
 from sedtool.io.frame_arrays import FrameArray
@@ -22,7 +24,7 @@ class Extractor:
     def __init__(self, settings: FeatureSettings, banks: Sequence[np.ndarray]) -> None:
         self.settings, self.banks = settings, banks
         if settings.name != ARRAY:
-            self._transform = stored_feature(settings).transform(settings, banks)
+            self._transform = _tried_transform(settings, banks)
 
     def __reduce__(self) -> tuple:
         return Extractor, (self.settings, self.banks)
@@ -72,6 +74,16 @@ class Extractor:
             )
         frames = _Tally(array.blocks(), self.settings.hop)
         return Reading(recording, frames, frames)
+
+
+def _tried_transform(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:
+    """Settings and banks may come from a stranger's model, so they compute one frame on trial."""
+    shape = (max(settings.channels, 1), settings.hop_samples + 2 * margin(settings))
+    with suppress(ValueError, IndexError, ZeroDivisionError):
+        transform = stored_feature(settings).transform(settings, banks)
+        if transform(np.zeros(shape, np.float32)).shape == (1, settings.bands, settings.planes):
+            return transform
+    raise InputError("the model is damaged (its feature settings disagree); train it again")
 
 
 class _Tally:

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sedtool.core.errors import UsageError
-from sedtool.core.settings import FeatureSettings
+from sedtool.core.settings import MAX_SAMPLES, FeatureSettings
 
 # Samples transformed at a time, so that all steps on them stay in the processor's cache.
 SAMPLES_IN_CACHE = 2**16
-MAX_WINDOW = 2**17
 
 
 def fft_size(window: int) -> int:
@@ -25,10 +24,10 @@ def margin(settings: FeatureSettings) -> int:
 
 def in_samples(seconds: Fraction, rate: int, option: str) -> int:
     samples = round(seconds * rate)
-    if not 1 <= samples <= MAX_WINDOW:
+    if not 1 <= samples <= MAX_SAMPLES:
         raise UsageError(
             f"{option}: {float(seconds):g} s is {samples} samples at {rate} Hz; "
-            f"give seconds that make 1 to {MAX_WINDOW} samples"
+            f"give seconds that make 1 to {MAX_SAMPLES} samples"
         )
     return samples
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, cast
 
 import numpy as np
 
@@ -104,4 +103,4 @@ def as_track(rows: np.ndarray) -> np.ndarray:
 
 
 def _tracks(info: MemberInfo) -> list[TrackKey]:
-    return [TrackKey(info.run, info.role, cast(Any, output)) for output in info.outputs]
+    return [TrackKey(info.run, info.role, output) for output in info.outputs]

@@ -25,7 +25,10 @@ class Graph:
         try:
             with self._lock:
                 self._session = self._session or _session(self._member)
-            return dict(zip(names, self._session.run(names, {"frames": frames}), strict=True))
+            outputs = dict(zip(names, self._session.run(names, {"frames": frames}), strict=True))
+            if any(rows.shape[2] != len(self._member.info.classes) for rows in outputs.values()):
+                raise ValueError("it has other classes")
+            return outputs
         except Exception as error:  # ONNX Runtime's errors have no common root.
             raise SedtoolError(
                 f"the model's graph does not run ({error}); train it again"

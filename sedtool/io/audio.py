@@ -1,19 +1,25 @@
 """Read audio in blocks of (samples, channels), and never short, padded or corrupt in silence."""
 
 import math
+import os
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
 import soxr
 
 from sedtool.core.errors import InputError
+from sedtool.io.audio_damage import CUT, container_damage, logged_damage, mp3_length_tag, mp3_start
 
 SAMPLES_A_BLOCK = 2**17
+UNKNOWN_LENGTH = 2**63 - 1
 PACKED_WAV = {(container, "PCM_24") for container in ("WAV", "WAVEX", "RF64")}
 
 
@@ -28,33 +34,64 @@ class AudioInfo:
         return Fraction(self.samples, self.rate)
 
 
+class _Sound(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        """Else soundfile seeks after every read, which is slow, and inexact in Opus."""
+        return False
+
+
 @contextmanager
-def _opened(path: str | Path) -> Iterator[soundfile.SoundFile]:
+def _opened(path: str | Path, *, to_the_end: bool = False) -> Iterator[_Sound]:
+    def refuse(damage: str | None) -> None:
+        if damage:
+            raise InputError(f"{path}: {damage}; repair or remove it")
+
     try:
-        # By descriptor: any file name works, and decoding does not hold the interpreter's lock.
-        with (
-            Path(path).open("rb") as file,
-            soundfile.SoundFile(file.fileno(), closefd=False) as sound,
-        ):
+        with ExitStack() as stack:
+            file = stack.enter_context(Path(path).open("rb", buffering=0))
+            refuse(container_damage(file))
+            start = mp3_start(file) if to_the_end else None
+            if start is not None and mp3_length_tag(file, start) is None:
+                file = stack.enter_context(_piped(file, start))
+            else:
+                file.seek(0)
+            # By descriptor: any file name works, and decoding does not hold the interpreter's lock.
+            sound = stack.enter_context(_Sound(file.fileno(), closefd=False))
+            refuse(
+                logged_damage(sound.extra_info) or (None if sound.frames else "holds no samples")
+            )
             yield sound
     except soundfile.LibsndfileError as error:
-        fact = error.error_string.rstrip(".")
-        raise InputError(f"{path}: cannot be decoded ({fact}); repair or remove it") from error
+        refuse(f"cannot be decoded ({error.error_string.removeprefix('Error : ').rstrip('.')})")
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
+        refuse(f"cannot be read ({error.strerror})")
+
+
+@contextmanager
+def _piped(file: BinaryIO, start: int) -> Iterator[Any]:
+    """libsndfile guesses the length of an MP3 that states none, and stops there, unless piped."""
+
+    def feed(descriptor: int) -> None:
+        with suppress(BrokenPipeError), os.fdopen(descriptor, "wb") as pipe:
+            shutil.copyfileobj(file, pipe)
+
+    file.seek(start)
+    reading, writing = os.pipe()
+    with ThreadPoolExecutor(1) as thread, os.fdopen(reading, "rb", buffering=0) as pipe:
+        feeding = thread.submit(feed, writing)
+        yield pipe
+    feeding.result()
 
 
 def probe(path: str | Path) -> AudioInfo:
-    """What the header says."""
+    """What the header says. For an MP3 without a length tag, `samples` is a guess."""
     with _opened(path) as sound:
-        if sound.frames == 0:
-            raise InputError(f"{path}: holds no samples; remove it")
         return AudioInfo(sound.samplerate, sound.channels, sound.frames)
 
 
 def read_blocks(path: str | Path) -> Iterator[np.ndarray]:
     """The whole file as float32, at its own rate."""
-    with _opened(path) as sound:
+    with _opened(path, to_the_end=True) as sound:
         count = 0
         packed = (sound.format, sound.subtype) in PACKED_WAV and sound.endian != "BIG"
         for block in _packed_blocks(sound) if packed else _decoded_blocks(sound):
@@ -62,10 +99,8 @@ def read_blocks(path: str | Path) -> Iterator[np.ndarray]:
                 raise InputError(f"{path}: holds NaN or infinite samples; repair or remove it")
             count += len(block)
             yield block
-        if count < sound.frames:
-            raise InputError(
-                f"{path}: ends after {count} of {sound.frames} samples; repair or remove it"
-            )
+        if count == 0 or count < sound.frames < UNKNOWN_LENGTH:
+            raise InputError(f"{path}: {CUT} after {count} samples; repair or remove it")
 
 
 def _decoded_blocks(sound: soundfile.SoundFile) -> Iterator[np.ndarray]:

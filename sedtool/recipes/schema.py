@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
-from sedtool.core.settings import Count, FeatureSettings, Share, Size
+from sedtool.core.settings import Count, FeatureSettings, Reach, Share, Size, Step
 
 Positive = Annotated[float, Meta(gt=0, le=1000)]
 Dropout = Annotated[float, Meta(ge=0, lt=1)]
@@ -42,7 +42,7 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, ta
 
 
 class Crnn(Training, tag="crnn", frozen=True, kw_only=True):
-    sequence: Count
+    sequence: Step
     filters: Count
     pooling: Annotated[tuple[Count, ...], Meta(min_length=1)]
     recurrent_layers: Size
@@ -54,8 +54,8 @@ class Crnn(Training, tag="crnn", frozen=True, kw_only=True):
 
 
 class Mlp(Training, tag="mlp", frozen=True, kw_only=True):
-    sequence: Count
-    context: Size
+    sequence: Step
+    context: Reach
     dense_layers: Count
     dense_units: Count
     dropout: Dropout

@@ -1,5 +1,6 @@
 """What all our files share: a kind, a format version, a digest, a JSON header and plain arrays."""
 
+import io
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -64,28 +65,62 @@ def from_json(text: bytes, shape: type[T]) -> T:
     return msgspec.convert(json.loads(text), shape, dec_hook=ratio, str_keys=True)
 
 
+class _Disk(io.FileIO):
+    """Keeps write errors from HDF5, which crashes the process on a full disk, until `check`."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data).cast("B")
+        try:
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.error = error
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = error
+            return 0
+
+    def check(self) -> None:
+        if self.error:
+            raise self.error
+
+
 def write(path: Path, kind: str, digest: str, header: Any, arrays: Mapping[str, Any]) -> None:
     """Write numpy arrays, arrays of another stored file, or `Blocks` of float32."""
     arrays = {"header": np.frombuffer(to_json(header), np.uint8), **arrays}
-    with h5py.File(path, "w", locking=False) as file:
-        file.attrs.update(kind=np.bytes_(kind), digest=np.bytes_(digest))
-        file.attrs.update(format_version=FORMAT_VERSION, bytes=0)
-        for name, array in arrays.items():
-            if not isinstance(array, Blocks):
-                file.create_dataset(name, data=array[()])
-                continue
-            stored = file.create_dataset(name, array.shape, np.float32, fill_time="never")
-            position = 0
-            for block in array.blocks:
-                stored[position : position + len(block)] = block
-                position += len(block)
-            if position != len(stored):
-                raise InputError(f"{path}: got {position} of {len(stored)} frames; use --force")
-    # HDF5 ignores whatever follows a file, so two joined with `cat` would pass for the first.
-    with h5py.File(path, "r+", locking=False) as file:
-        file.attrs.modify("bytes", path.stat().st_size)
-    with path.open("r+b") as written:
-        os.fsync(written.fileno())
+    with _Disk(path, "w+") as disk:
+        with h5py.File(disk, "w") as file:
+            file.attrs.update(kind=np.bytes_(kind), digest=np.bytes_(digest))
+            file.attrs.update(format_version=FORMAT_VERSION, bytes=0)
+            for name, array in arrays.items():
+                if isinstance(array, Blocks):
+                    stored = file.create_dataset(name, array.shape, np.float32, fill_time="never")
+                    _fill(stored, array.blocks, disk)
+                else:
+                    file.create_dataset(name, data=array[()])
+                disk.check()
+        disk.check()
+        # HDF5 ignores whatever follows a file, so two joined with `cat` would pass for the first.
+        with h5py.File(disk, "r+") as file:
+            file.attrs.modify("bytes", path.stat().st_size)
+        disk.check()
+        os.fsync(disk.fileno())
+
+
+def _fill(stored: Any, blocks: Iterable[np.ndarray], disk: _Disk) -> None:
+    position = 0
+    for block in blocks:
+        stored[position : position + len(block)] = block
+        position += len(block)
+        disk.check()
+    if position != len(stored):
+        raise InputError(f"only {position} of {len(stored)} frames were computed; give --force")
 
 
 def is_hdf5(path: Path) -> bool:

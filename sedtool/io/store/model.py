@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta
 
-from sedtool.core.settings import DetectionSettings, FeatureSettings, Tiling
+from sedtool.core.settings import DetectionSettings, FeatureSettings, Output, Tiling
 from sedtool.io.store import container
 from sedtool.io.store.container import Container
 
@@ -32,7 +32,7 @@ class MemberInfo:
     role: str
     recipe: dict[str, Any]
     classes: tuple[str, ...]  # those in its own training and validation labels
-    outputs: tuple[str, ...]  # "activity", "direction" or both
+    outputs: Annotated[tuple[Output, ...], Meta(min_length=1)]
     tiling: Tiling
     detection: DetectionSettings
     trained_on: frozenset[str]  # fingerprints

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
@@ -12,7 +12,7 @@ from msgspec import Meta
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.recording import Recording
-from sedtool.core.settings import DetectionSettings
+from sedtool.core.settings import DetectionSettings, Output
 from sedtool.io.store import container
 from sedtool.io.store.catalogue import LabelNames, Layout, event_arrays, stored_events
 from sedtool.io.store.container import Blocks, Container, Rows
@@ -26,7 +26,7 @@ class TrackKey:
 
     run: int
     role: str
-    output: Literal["activity", "direction"]
+    output: Output
 
     def shape(self, classes: int) -> tuple[int, ...]:
         return (classes,) if self.output == "activity" else (classes, 2)

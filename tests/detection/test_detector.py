@@ -1,0 +1,102 @@
+from fractions import Fraction
+from itertools import groupby
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from sedtool import Event, UsageError
+from sedtool.core.grid import TimeGrid
+from sedtool.core.settings import DetectionSettings
+from sedtool.detection.detector import Detections, Detector, Frames
+from sedtool.detection.options import override
+
+GRID = TimeGrid(Fraction(1, 10))
+CLASSES = ("cat", "dog")
+
+
+def events_of(activity, **settings):
+    detector = Detector(CLASSES, GRID, DetectionSettings(**settings))
+    found = detector.detect("a", [Frames(np.array(activity, np.float32).T)])
+    return [event for _, event in found.events]
+
+
+def test_a_frame_is_active_above_its_class_threshold_only():
+    activity = [[0.3, 0.4, 0.3, 0.9], [0.4, 0.6, 0.7, 0.5]]
+    assert events_of(activity, threshold={"cat": 0.3}) == [
+        Event(0.1, 0.2, "cat", 0.4),
+        Event(0.1, 0.3, "dog", 0.7),
+        Event(0.3, 0.4, "cat", 0.9),
+    ]
+
+
+def by_hand(column, width, gap, shortest):
+    active = ndimage.median_filter(column, width, mode="nearest") > 0.5
+    spans, frame = [], 0
+    for on, run in groupby(active):
+        first, frame = frame, frame + len(list(run))
+        if on and spans and first - spans[-1][1] <= gap:
+            spans[-1][1] = frame
+        elif on:
+            spans.append([first, frame])
+    return [(first / 10, stop / 10) for first, stop in spans if stop - first >= shortest]
+
+
+@given(
+    seed=st.integers(0, 999),
+    length=st.integers(4, 80),
+    widths=st.tuples(*[st.sampled_from([1, 3, 7])] * 2),
+    gap=st.integers(0, 4),
+    shortest=st.integers(0, 4),
+    step=st.integers(1, 30),
+)
+def test_a_stream_gives_the_events_of_a_plain_loop(seed, length, widths, gap, shortest, step):
+    rng = np.random.default_rng(seed)
+    activity = rng.random((length, 2), np.float32)
+    angles = rng.uniform(-80, 80, (length, 2, 2)).astype(np.float32)
+    median = {label: width / 10 for label, width in zip(CLASSES, widths, strict=True)}
+    settings = DetectionSettings(median=median, max_gap=gap / 10, min_duration=shortest / 10)
+    blocks = [Frames(activity[i : i + 7], None, angles[i : i + 7]) for i in range(0, length, 7)]
+    found = Detections.concatenate(
+        list(Detector(CLASSES, GRID, settings).stream("a", blocks, step=step))
+    )
+
+    for column, label in enumerate(CLASSES):
+        spans = [(e.onset, e.offset) for _, e in found.events if e.label == label]
+        assert spans == by_hand(activity[:, column], widths[column], gap, shortest)
+        own = found.frames.rows(found.frames.label == column)
+        assert own.frame.tolist() == [
+            f for a, b in spans for f in range(round(a * 10), round(b * 10))
+        ]
+        np.testing.assert_array_equal(own.azimuth, angles[own.frame, column, 0])
+
+
+def test_an_events_direction_is_its_median_also_behind_the_listener():
+    angles = np.array(
+        [[[179, 10]], [[-179, 10]], [[-178, 10]], [[20, -40]], [[178, 10]]], np.float32
+    )
+    detector = Detector(("cat",), GRID, DetectionSettings())
+    ((_, event),) = detector.detect("a", [Frames(np.ones((5, 1), np.float32), None, angles)]).events
+    assert (event.azimuth, event.elevation) == (179, 10)
+
+
+def test_options_change_only_the_classes_that_they_name():
+    tuned = DetectionSettings(threshold={"cat": 0.2, "dog": 0.7}, median=0.3)
+    changed = override(tuned, {"threshold": {"dog": 0.4}, "median": None}, CLASSES)
+    assert (changed.threshold, changed.median) == ({"cat": 0.2, "dog": 0.4}, 0.3)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"threshold": 1.5}, "--threshold"),
+        ({"threshold": float("nan")}, "--threshold"),
+        ({"max_gap": -1}, "--max-gap"),
+        ({"threshold": {"dgo": 0.4}}, "did you mean 'dog'"),
+    ],
+)
+def test_an_impossible_option_is_refused(options, message):
+    with pytest.raises(UsageError, match=message):
+        override(DetectionSettings(), options, CLASSES)

@@ -1,0 +1,72 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+
+import sedtool
+from sedtool import InputError
+from sedtool.io.store.model import read_model, write_model
+from sedtool.io.store.scores import ScoresFile
+from tests.tones import FEATURE, RATE, scene
+
+
+def activity(path):
+    file = ScoresFile(path)
+    return {r.name: file.track(r, file.info.tracks[0])[:] for r in file.info.recordings}
+
+
+def one_fold(tones, fold):
+    model = read_model(tones.model)
+    write_model(
+        path := tones.model.with_name(f"fold{fold}.h5"),
+        replace(model, members=[model.members[fold - 1]], digest=str(fold)),
+    )
+    return path
+
+
+def test_each_recording_is_scored_by_the_fold_that_never_saw_it(tones):
+    both = activity(sedtool.predict([tones.features, tones.model]))
+    assert len(both) == 8
+    for fold in 1, 2:
+        scores = sedtool.predict([one_fold(tones, fold), tones.features])
+        assert list(activity(scores)) == [f"r{n}.wav" for n in range(fold - 1, 8, 2)]
+        assert sedtool.info(scores)["left_out"] == [f"r{n}.wav" for n in range(2 - fold, 8, 2)]
+        for name, values in activity(scores).items():
+            np.testing.assert_array_equal(values, both[name])
+
+
+def test_audio_gives_the_same_as_its_features_and_is_marked_where_seen(tones):
+    model = one_fold(tones, 1)
+    shutil.copy(tones.corpus / "r1.wav", "renamed.wav")
+    from_audio = sedtool.predict([tones.corpus / "r0.wav", "renamed.wav"], models=model)
+    from_features = activity(sedtool.predict([tones.features, model]))["r0.wav"]
+    np.testing.assert_allclose(next(iter(activity(from_audio).values())), from_features, atol=1e-6)
+    assert sedtool.info(from_audio)["seen"] == ["renamed.wav"]
+
+
+def test_new_audio_gets_the_mean_of_the_folds_and_its_events_are_found(tones):
+    samples, events = scene(99, seconds=41, rate=22050, channels=2)
+    soundfile.write("new.flac", samples[:-1], 22050)
+    scores = sedtool.predict("new.flac", models=tones.model)
+    folds = [activity(sedtool.predict("new.flac", models=one_fold(tones, k))) for k in (1, 2)]
+    mean = np.mean([fold["new.flac"] for fold in folds], axis=0)
+    np.testing.assert_allclose(activity(scores)["new.flac"], mean, atol=1e-6)
+    found = [event for _, event in sedtool.detect(scores, min_duration=0.2)]
+    assert [event.label for event in found] == [label for *_, label in events]
+    times = [(event.onset, event.offset) for event in found]
+    np.testing.assert_allclose(times, [event[:2] for event in events], atol=0.08)
+
+
+def test_an_event_ends_with_its_recording(tones):
+    soundfile.write("a.wav", scene(0)[0][: RATE + 40], RATE)
+    assert sedtool.detect(sedtool.predict("a.wav", models=tones.model)).offset.max() == 1.005
+
+
+def test_features_that_do_not_fit_the_model_are_named(tones):
+    other = sedtool.extract(tones.corpus, **FEATURE | {"bands": 12})
+    with pytest.raises(InputError, match="has features with bands 12, but the model takes 16"):
+        sedtool.predict([other, tones.model])
+    with pytest.raises(InputError, match="is a features file; this command takes model"):
+        sedtool.predict(tones.corpus, models=tones.features)

@@ -1,0 +1,122 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+import sedtool
+from sedtool import Event, EventTable, InputError, UsageError
+from sedtool.core.recording import Dataset, Recording
+from sedtool.io.store.model import read_model
+from sedtool.training.splits import HOLD_OUT, split
+from tests.tones import FEATURE, QUICK_MLP, RATE
+
+TINY_CRNN = {"epochs": 3, "width": 0.1, "sequence": 32, "pooling": [4, 2], "recurrent_layers": 1}
+
+
+def learned(member):
+    """All that a member computes with, and all that it says about itself."""
+    arrays = [member.mean, member.scale, *member.weights]
+    return [array[()].tobytes() for array in arrays], replace(member.info, shared=())
+
+
+def test_a_test_folds_audio_and_labels_change_nothing(tones):
+    corpus = Path(shutil.copytree(tones.corpus, "corpus"))
+    for number in range(0, 8, 2):
+        soundfile.write(corpus / f"r{number}.wav", np.full(9 * RATE, number / 10), RATE)
+    with (corpus / "labels.tsv").open("a") as labels:
+        labels.write("r0.wav\t0\t8\tanother class\t1\nr2.wav\t0\t8\tlow\t1\n")
+    changed = sedtool.train(sedtool.extract(corpus, **FEATURE), **QUICK_MLP, fold=1)
+    assert learned(read_model(changed).members[0]) == learned(read_model(tones.model).members[0])
+
+
+def test_an_interrupted_run_resumes_and_gives_the_same_model(tones, monkeypatch):
+    from sedtool.networks import fitting
+
+    options = {"recipe": "crnn", "fold": 1, "settings": TINY_CRNN}
+    whole = sedtool.train(tones.features, **options, output="whole.h5")
+    epochs, epoch = [], fitting.Fit._epoch
+
+    def interrupted(fit):
+        epochs.append(len(fit.history) + 1)
+        if epochs == [1, 2]:
+            raise KeyboardInterrupt
+        return epoch(fit)
+
+    monkeypatch.setattr(fitting.Fit, "_epoch", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        sedtool.train(tones.features, **options, output="resumed.h5")
+    resumed = sedtool.train(tones.features, **options, output="resumed.h5")
+    assert epochs == [1, 2, 2, 3]
+    assert learned(read_model(resumed).members[0]) == learned(read_model(whole).members[0])
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(tones, monkeypatch):
+    from sedtool.networks import member
+
+    def trained(rates, **settings):
+        figures = ({"validation_error_rate": rate} for rate in rates)
+        monkeypatch.setattr(member, "validate", lambda *_: next(figures))
+        made = sedtool.train(tones.features, recipe="mlp", fold=1, settings=settings)
+        return read_model(made).members[0]
+
+    stopped, shorter = trained([0.9, 0.4, 0.5, 0.6, 0.1], patience=2), trained([0.9, 0.4], epochs=2)
+    assert (len(stopped.info.history), stopped.info.kept_epoch) == (4, 2)
+    assert learned(stopped)[0] == learned(shorter)[0]
+
+
+def test_repeated_runs_differ_and_are_scored_apart(tones):
+    model = sedtool.train(tones.features, recipe="mlp", fold=2, runs=2, settings={"epochs": 1})
+    first, second = read_model(model).members
+    assert learned(first)[0] != learned(second)[0]
+    scores = sedtool.predict([tones.features, model])
+    assert list(sedtool.evaluate(scores)["segment"]["runs"]) == ["1", "2"]
+    with pytest.raises(UsageError, match="--run"):
+        sedtool.detect(scores)
+
+
+def test_validating_on_the_test_fold_marks_the_scores(tones):
+    settings = {"epochs": 1, "validate": "test"}
+    model = sedtool.train(tones.features, recipe="mlp", fold=1, settings=settings)
+    scores = sedtool.predict([tones.features, model])
+    assert sedtool.info(scores)["seen"] == ["r0.wav", "r2.wav", "r4.wav", "r6.wav"]
+    with pytest.raises(sedtool.SedtoolError, match="--allow-seen"):
+        sedtool.evaluate(scores)
+
+
+def dataset(labels, folds=None, **fields):
+    recordings = tuple(Recording(f"r{i}", "", folds and folds[i]) for i in range(len(labels)))
+    events = {
+        f"r{i}": [Event(0, 1, c) for c in own] for i, own in enumerate(labels) if own is not None
+    }
+    return Dataset(recordings, EventTable.of(events), **fields)
+
+
+def test_without_folds_a_fifth_is_held_out_and_the_unannotated_are_not_used():
+    parts = split(dataset(["a"] * 20 + [""] * 5 + [None] * 3), HOLD_OUT, "training")
+    assert (len(parts.training), len(parts.validation)) == (16, 4)
+    assert not {r.name for r in parts.training + parts.validation} & {"r25", "r26", "r27"}
+
+
+@pytest.mark.parametrize("holder", range(5))
+def test_validation_leaves_a_rare_class_in_training(holder):
+    parts = split(dataset(["ab" if i == holder else "a" for i in range(5)]), None, "training")
+    assert f"r{holder}" in [recording.name for recording in parts.training]
+
+
+def test_a_layouts_own_validation_fold_is_used():
+    parts = split(dataset("aaaa", [1, 2, 3, 4], validation_folds={1: 2}), 1, "training")
+    assert ([r.fold for r in parts.training], [r.fold for r in parts.validation]) == ([3, 4], [2])
+
+
+def test_what_cannot_be_trained_is_said_at_once(tones):
+    with pytest.raises(UsageError, match="there is no fold 3; give 1, 2, all or none"):
+        sedtool.train(tones.features, fold=3)
+    with pytest.raises(InputError, match="is a model file; this command takes features"):
+        sedtool.train(tones.model)
+    with pytest.raises(InputError, match="no labelled events"):
+        sedtool.train(sedtool.extract(shutil.copy(tones.corpus / "r0.wav", "."), **FEATURE))
+    with pytest.raises(InputError, match="too few"):
+        split(dataset("a"), None, "training")
