@@ -1,5 +1,7 @@
 """The `sedtool` command: the list of subcommands, and how messages and errors reach the user."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -46,6 +48,9 @@ class _Stderr(logging.Handler):
 
 
 def main() -> None:
+    # Imports make many lasting objects; looking for cycles among them is a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("sedtool")
     logger.addHandler(_Stderr())
     logger.setLevel(logging.INFO)
