@@ -5,9 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 
+from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.spans import Spans, ranges, union
+
+MOST_FRAMES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,11 @@ def fill_frames(
     events: EventTable, hop: Fraction, first: np.ndarray, stop: np.ndarray
 ) -> FrameTable:
     """Repeat each event's direction from frame `first` up to but excluding `stop`."""
+    if (stop - first).sum() > MOST_FRAMES:
+        raise InputError(
+            f"the events fill more than {MOST_FRAMES:,} frames; "
+            "check that times are in seconds, or score fewer recordings at once"
+        )
     row, frame = ranges(np.maximum(first, 0).astype(np.int64), stop.astype(np.int64))
     if len(events) and (events.azimuth is None or events.elevation is None):
         raise ValueError("the events have no directions")

@@ -46,7 +46,7 @@ def shared_classes(
         )
         numbering = listed or tuple(map(str, range(count)))
         _check_numbers(reference.where, truth.classes, numbering)
-        own = _settled(numbering, options, (), reference.where)
+        own = class_names(numbering, options, (), reference.where)
         truth = replace(truth, classes=tuple(own.get(name, "") for name in numbering))
         known = tuple(dict.fromkeys(own.values()))
     else:
@@ -61,7 +61,7 @@ def shared_classes(
             names = numbering[: len(names)]
         # Label files were renamed and selected as they were read.
         rules = options if output.numbered or output.scores else LabelOptions(exact=options.exact)
-        own = _settled(names, rules, listed or known, output.where)
+        own = class_names(names, rules, listed or known, output.where)
         labels.append(
             {old: own[n] for old, n in zip(output.classes, names, strict=True) if n in own}
         )
@@ -97,7 +97,7 @@ def _check_numbers(where: str, numbers: Sequence[str], numbering: Sequence[str])
         )
 
 
-def _settled(
+def class_names(
     names: Sequence[str], options: LabelOptions, like: Sequence[str], where: str
 ) -> dict[str, str]:
     """What the label options and the spellings of `like` make of each name that they keep."""

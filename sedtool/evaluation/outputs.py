@@ -1,5 +1,6 @@
 """What a system put out in one run, under its own names, whatever kind of file holds it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,12 +11,17 @@ import numpy as np
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.frames import FrameScores
-from sedtool.core.labels import LabelOptions
+from sedtool.core.labels import DEFAULTS, LabelOptions
 from sedtool.evaluation.reference import first_filled, is_unnamed, text_documents
 from sedtool.io.annotations import read_events
-from sedtool.io.annotations.document import Document
+from sedtool.io.annotations.document import STDIN, Document
+from sedtool.io.annotations.reading import label_files
 from sedtool.io.frames import HOP_2019, is_frame_file, read_frames
 from sedtool.io.score_tables import is_score_table
+
+_FROM_A_PROGRAM = re.compile(
+    rb"filename[\t,]onset[\t,]offset[\t,]event_label|onset\toffset\t|\d+,\d+,"
+)
 
 # What was detected, and each frame's directions where those are known apart from it.
 Found = tuple[EventTable | FrameTable, FrameTable | None]
@@ -57,6 +63,10 @@ def read_text_output(
 ) -> Output:
     """Score tables, frame files or label files. Frame files follow `layout`, or else `truth`."""
     where = str(Document(str(paths[0]))) + (" and others" if paths[1:] else "")
+    if options != DEFAULTS and _needs_no_reading_options(paths):
+        options = replace(
+            options, format=None, columns={}, decimal=None, encoding=DEFAULTS.encoding
+        )
     documents = text_documents(paths, options)
     sample = first_filled(documents)
     if sample and is_score_table(sample):
@@ -78,6 +88,14 @@ def read_text_output(
     else:
         output = _table_output(where, read_events(paths, options=options))
     return replace(output, unnamed=is_unnamed(paths, output.recordings))
+
+
+def _needs_no_reading_options(paths: Sequence[Path]) -> bool:
+    """Options such as --column are meant for the reference when a program wrote the estimate."""
+    if str(paths[0]) == STDIN:
+        return True
+    files = label_files(paths[0]) if paths[0].is_file() or paths[0].is_dir() else []
+    return bool(files) and bool(_FROM_A_PROGRAM.match(_opening(files[0], 64)))
 
 
 def _are_empty_frame_files(
@@ -119,7 +137,8 @@ def _operating_points(documents: Sequence[Document], options: LabelOptions) -> l
 
 def read_outputs(paths: Sequence[Path], *, run: int | None, **text_options: Any) -> list[Output]:
     """One output for each run in our probabilities files, or else that of the text files."""
-    stored = [path for path in paths if _starts_like_hdf5(path)]
+    # Asking the store would import h5py, which takes longer than scoring a small table.
+    stored = [path for path in paths if _opening(path, 4) == b"\x89HDF"]
     if not stored:
         return [read_text_output(paths, **text_options)]
     if len(stored) < len(paths):
@@ -131,9 +150,8 @@ def read_outputs(paths: Sequence[Path], *, run: int | None, **text_options: Any)
     return stored_outputs(paths, run, text_options["detection"])
 
 
-def _starts_like_hdf5(path: Path) -> bool:
-    """Asking the store would import h5py, which takes longer than scoring a small table."""
+def _opening(path: Path, size: int) -> bytes:
     if not path.is_file():
-        return False
+        return b""
     with path.open("rb") as file:
-        return file.read(4) == b"\x89HDF"
+        return file.read(size)

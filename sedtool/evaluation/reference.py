@@ -38,7 +38,7 @@ def read_reference(path: Path, options: LabelOptions, layout: str | None) -> Ref
 
     documents = text_documents([path], options)
     table: EventTable | FrameTable
-    if (sample := first_filled(documents)) and is_frame_file(sample):
+    if (sample := first_filled(documents)) and not options.format and is_frame_file(sample):
         table, listed = read_frames(documents, layout=layout, reference=True), {}
     else:
         table = read_events(path, options=options)
@@ -76,9 +76,9 @@ def text_documents(paths: Sequence[Path], options: LabelOptions) -> list[Documen
 
 
 def first_filled(documents: Sequence[Document]) -> Document | None:
-    """The file that shows which kind they are, unless the user has named a format of labels."""
+    """The file that shows which kind they are, if it is plain text."""
     for document in documents:
-        if document.options.format or b"\0" in document.content:
+        if b"\0" in document.content:
             break
         if document.content.strip():
             return document

@@ -1,5 +1,6 @@
 """What `evaluate` and `compare` share: the options sorted out, the inputs read, metrics counted."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -12,6 +13,8 @@ from sedtool.evaluation.summary import Runs
 from sedtool.evaluation.trial import Trial
 from sedtool.io.atomic import protect_inputs
 from sedtool.metrics.psds import Scenario
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Study:
             users = [name for name, metric in METRICS.items() if option in metric.options]
             if value != getattr(Settings, option) and not set(users) & set(names):
                 flag = "--" + option.replace("_", "-")
-                raise UsageError(f"{flag} has no effect here; add --metric {' or '.join(users)}")
+                log.warning("%s has no effect without --metric %s", flag, " or ".join(users))
         return cls(trials, names, checked)
 
     def count(self, metric: str, recordings: Sequence[str]) -> list[Runs]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sedtool.core.errors import UsageError
 from sedtool.evaluation.trial import Trial
 from sedtool.io.progress import progress
 from sedtool.metrics.tally import Scores, Tally
@@ -58,6 +59,8 @@ def intervals(
     scores: Callable[[np.ndarray], Scores], recordings: Sequence[str], *, resamples: int, seed: int
 ) -> Scores:
     """Percentile intervals of each figure, from drawing whole recordings with replacement."""
+    if resamples < 1:
+        raise UsageError(f"--bootstrap is {resamples}; an interval needs resamples, such as 1000")
     random, count = np.random.default_rng(seed), len(recordings)
     by_name = np.argsort(recordings)  # So that the order of the files plays no part.
     drawn = []

@@ -130,12 +130,12 @@ def _grid(metric: str, result: Mapping[str, Any]) -> list[list[str]]:
 
 def _notes(result: Mapping[str, Any]) -> list[str]:
     facts = [f"{result['recordings']} recording{'s' * (result['recordings'] != 1)}"]
-    for name, value in result["settings"].items():
-        if value is not None and value is not False:
-            shown = (
-                "" if value is True else f" {value:g}" if isinstance(value, float) else f" {value}"
-            )
-            facts.append(name.replace("_", "-") + shown)
+    flags = [
+        "--" + name.replace("_", "-") + ("" if value is True else f" {value}".removesuffix(".0"))
+        for name, value in result["settings"].items()
+        if value is not None and value is not False
+    ]
+    facts += [" ".join(flags)] if flags else []
     sides = [result[side] for side in ("a", "b") if side in result] or [result]
     if "thresholds" in sides[0]:
         facts.append("thresholds: " + " and ".join(side["thresholds"] for side in sides))
@@ -143,7 +143,7 @@ def _notes(result: Mapping[str, Any]) -> list[str]:
         facts.append(f"mean ± standard deviation of {len(result['runs'])} runs")
     if "interval" in result:
         facts.append(f"95% intervals from {result['resamples']} resamples")
-    notes = [", ".join(facts) + "."]
+    notes = ["; ".join(facts) + "."]
     if result["seen"]:
         notes.append(f"Not a test score: the model has seen {result['seen']} of the recordings.")
     if result["validated_on_test"]:
@@ -182,7 +182,7 @@ def _latex(grid: list[list[str]], notes: list[str]) -> list[str]:
     header, *rows = (" & ".join(row) + r" \\" for row in _aligned(escaped))
     opening = rf"\begin{{tabular}}{{l{'r' * (len(grid[0]) - 1)}}}"
     table = [opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
-    caption = rf"\caption{{{' '.join(notes).translate(_LATEX)}}}"
+    caption = rf"\caption{{{' '.join(notes).translate(_LATEX).replace('--', '-{}-')}}}"
     return [r"\begin{table}", r"\centering", caption, *table, r"\end{table}"]
 
 

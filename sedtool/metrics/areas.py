@@ -9,10 +9,11 @@ import numpy as np
 from sedtool.core.events import EventTable
 from sedtool.core.frames import FrameScores
 from sedtool.core.spans import Spans, ranges
-from sedtool.metrics.segment import active_segments
+from sedtool.metrics.segment import active_segments, segments_in
 from sedtool.metrics.sweep import Changes, by_threshold, strips
 from sedtool.metrics.tally import Count, Scores, Weights, defined_mean, per_class, ratio
 
+MOST_RANKED = 3e8  # Segments times classes, each of which is held in memory.
 FIGURES = ("auroc", "average_precision")
 
 
@@ -97,7 +98,7 @@ def count_areas(
     max_fpr: float = 1.0,
 ) -> AreaTally:
     """Rank segments by their highest frame. `scores` follow the reference's lists of names."""
-    segments = np.ceil(durations / segment).astype(np.int64)
+    segments = segments_in(durations, segment, limit=MOST_RANKED / len(reference.classes))
     positives: list[list[Changes]] = [[] for _ in reference.classes]
     negatives: list[list[Changes]] = [[] for _ in reference.classes]
     for strip in strips(reference, scores):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, overlay
 from sedtool.metrics.hits import HitTally
@@ -27,7 +28,7 @@ def count_segments(
     """
     reference, estimate = aligned(reference, estimate)
     seconds = last_offsets(reference, estimate) if durations is None else durations
-    segments = np.ceil(seconds / segment).astype(np.int64)
+    segments = segments_in(seconds, segment, limit=2**52)
     pieces, depths = overlay(
         active_segments(reference, segment, segments), active_segments(estimate, segment, segments)
     )
@@ -48,6 +49,17 @@ def count_segments(
         segments=Count.each(segments),
         seconds=None if durations is None else Count.each(durations),
     )
+
+
+def segments_in(seconds: np.ndarray, segment: float, *, limit: float) -> np.ndarray:
+    """How many segments each recording has. All together may have at most `limit`."""
+    segments = np.ceil(seconds / segment)
+    if segments.sum() > limit:
+        raise InputError(
+            f"{seconds.sum():.3g} s in segments of {segment:g} s is more than {limit:.1g} of them; "
+            "check that times are in seconds, or give a longer --segment"
+        )
+    return segments.astype(np.int64)
 
 
 def last_offsets(*tables: EventTable) -> np.ndarray:

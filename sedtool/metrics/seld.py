@@ -51,10 +51,11 @@ def count_seld(
     """Classes in segments of 1 s, and directions, whatever their class, in frames of 20 ms."""
     reference, estimate = aligned(reference, estimate)
     events = to_events(reference), to_events(estimate)
+    segments = count_segments(*events, durations=durations)
     seconds = last_offsets(*events) if durations is None else durations
     frames = np.ceil(TimeGrid(HOP).position(seconds)).astype(np.int64)
     true, found = (sources(to_frames(table, HOP), frames) for table in (reference, estimate))
-    return localize(true, found, frames, count_segments(*events, durations=durations))
+    return localize(true, found, frames, segments)
 
 
 def sources(table: FrameTable, frames: np.ndarray) -> FrameTable:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sedtool.core.errors import InputError, UsageError
+from sedtool.core.errors import InputError
 from sedtool.evaluation.loading import Paths
 from sedtool.evaluation.study import Study, recordings_of
 from sedtool.evaluation.summary import Runs, combine, intervals, without_nan
@@ -33,8 +33,6 @@ def compare(
 
     Each resample draws the same recordings for both systems. The rest is as for `evaluate`.
     """
-    if bootstrap < 1:
-        raise UsageError(f"--bootstrap is {bootstrap}; an interval needs resamples, such as 1000")
     save = saver(format, output)
     study = Study.load([a, b], metrics, options, output)
     first, second = (set(recordings_of(trials)) for trials in study.systems)
