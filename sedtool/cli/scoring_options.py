@@ -55,10 +55,6 @@ def _parse(
     ] = None,
     fold: Annotated[int | None, _input("K", "Only the recordings of this fold.")] = None,
     run: Annotated[int | None, _input("N", "Only this one of several repeated runs.")] = None,
-    frames: Annotated[
-        str | None,
-        _input("LAYOUT", "For ambiguous frame files: dcase2019, dcase2022 or dcase2024."),
-    ] = None,
     allow_seen: Annotated[
         bool, _input(None, "Score recordings that the model has seen, too.", "--allow-seen")
     ] = False,

@@ -18,6 +18,7 @@ from sedtool.evaluation.reference import Reference, carried_reference, read_refe
 from sedtool.evaluation.trial import Trial
 from sedtool.io.annotations.reading import Source, as_list, label_inputs
 from sedtool.io.durations import read_durations
+from sedtool.io.frames import LAYOUTS
 from sedtool.io.names import match_names, some
 from sedtool.metrics.segment import last_offsets
 
@@ -35,7 +36,6 @@ class Inputs:
     classes: str | Path | Sequence[str] | None = None
     fold: int | None = None
     run: int | None = None
-    frames: str | None = None  # The layout of frame files, where their content leaves it open.
     allow_seen: bool = False
     label_options: LabelOptions = DEFAULTS
     detection: Mapping[str, Any] = field(default_factory=dict)  # See `DetectionOptions`.
@@ -56,15 +56,18 @@ def load_trials(
     With `operating_points`, tables that cover the same recordings are taken as thresholds.
     """
     options, reference = inputs.label_options, None
+    # A layout is about the frame files among the inputs. The other side may well be a table.
+    if layout := options.format if options.format in LAYOUTS else None:
+        options = replace(options, format=None)
     if inputs.reference is not None:
-        reference = read_reference(Path(inputs.reference), options, inputs.frames)
+        reference = read_reference(Path(inputs.reference), options, layout)
     outputs = [
         read_outputs(
             [Path(path) for path in as_list(paths)],
             run=inputs.run,
             options=options,
             detection={k: value for k, value in inputs.detection.items() if value is not None},
-            layout=inputs.frames,
+            layout=layout,
             truth=reference.table if reference else None,
             operating_points=operating_points,
         )
@@ -74,11 +77,30 @@ def load_trials(
     reference = reference or _carried(runs, options)
     truth, labels = shared_classes(reference, runs, class_list(inputs.classes), options)
     durations = read_durations(Path(inputs.durations), options) if inputs.durations else None
-    trials = iter(
+    trials = [
         _trial(replace(reference, table=truth), output, own, durations, inputs)
         for output, own in zip(runs, labels, strict=True)
-    )
-    return [[next(trials) for _ in own] for own in outputs]
+    ]
+    remaining = iter(_with_shared_durations(trials))
+    return [[next(remaining) for _ in own] for own in outputs]
+
+
+def _with_shared_durations(trials: list[Trial]) -> list[Trial]:
+    """Events are scored over the same time as the probabilities that they are compared with."""
+    timed = [(t.truth.recordings, t.durations) for t in trials if t.durations is not None]
+    if len(timed) in (0, len(trials)):
+        return trials
+    known = {
+        name: own for names, seconds in timed for name, own in zip(names, seconds, strict=True)
+    }
+
+    def with_durations(trial: Trial) -> Trial:
+        ends = zip(
+            trial.truth.recordings, last_offsets(trial.reference, *trial.points()), strict=True
+        )
+        return replace(trial, durations=np.array([known.get(name, last) for name, last in ends]))
+
+    return [with_durations(trial) if trial.durations is None else trial for trial in trials]
 
 
 def _carried(outputs: Sequence[Output], options: LabelOptions) -> Reference:

@@ -46,11 +46,11 @@ class Cell:
     def text(self, decimals: int, sign: str = "") -> str:
         if self.value is None:
             return "-"
-        text = f"{self.value:{sign}.{decimals}f}"
+        text = f"{self.value:{sign}z.{decimals}f}"
         if self.std is not None:
             text += f" ± {self.std:.{decimals}f}"
         if self.low is not None:
-            text += f" [{self.low:{sign}.{decimals}f}, {self.high:{sign}.{decimals}f}]"
+            text += f" [{self.low:{sign}z.{decimals}f}, {self.high:{sign}z.{decimals}f}]"
         return text
 
 

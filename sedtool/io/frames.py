@@ -58,7 +58,7 @@ def read_frames(
 
     # A fifth field is the source's number, which plays no part in any score.
     place = np.array(rest if width == 4 else rest[1:])
-    if width == 7 or (width == 6 and _is_cartesian(place, layout, first)):
+    if width == 7 or (width == 6 and _is_cartesian(place, layout, reference, first)):
         place = np.array([*to_angles(place[:3].T), *place[3:]])
     distance = place[2] / (100 if reference else 1) if len(place) > 2 else None
     if distance is not None and not reference and np.median(distance) > 30:
@@ -93,17 +93,21 @@ def _checked(document: Document) -> np.ndarray:
     return rows
 
 
-def _is_cartesian(place: np.ndarray, layout: str | None, document: Document) -> bool:
+def _is_cartesian(
+    place: np.ndarray, layout: str | None, reference: bool, document: Document
+) -> bool:
     """No distance is negative, and no system puts all sources within a degree of ahead."""
-    if layout:
+    if layout and not reference:  # In 2023, references had distances and estimates did not.
         return layout == "dcase2022"
     if place[2].min() < 0 or np.abs(place).max() <= 1.001:
         return True
     if np.abs(place[:2]).max() > 10 or place[2].min() > 10:
         return False
+    if layout:
+        return layout == "dcase2022"
     raise InputError(
         f"{document}: its last three columns may be x, y, z or azimuth, elevation, distance; "
-        "say which with --frames dcase2022 or --frames dcase2024"
+        "say which with --label-format dcase2022 or dcase2024"
     )
 
 

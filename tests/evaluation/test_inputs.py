@@ -196,3 +196,12 @@ def test_absurd_times_are_refused_at_once(metric, offset):
     path = text("a.tsv", HEADER + " azimuth elevation", f"a.wav 0 {offset} dog 0 0")
     with pytest.raises(InputError, match="times are in seconds"):
         evaluate(path, reference=path, metrics=metric)
+
+
+def test_a_layout_sets_the_hop_of_frame_files_beside_a_table():
+    reference = text("reference.tsv", HEADER, "a.wav 1 1.1 0")
+    estimate = text("estimate/a.csv", "10,0,0,0").parent
+    assert recall(estimate, reference=reference) == 0
+    assert (
+        recall(estimate, reference=reference, label_options=LabelOptions(format="dcase2022")) == 1
+    )

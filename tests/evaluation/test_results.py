@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from scipy.stats import binom
 
-from sedtool import compare, evaluate
+from sedtool import compare, detect, evaluate, save_events
 from tests.evaluation.files import FOLDS, HEADER, probabilities, text
 from tests.support import run
 
@@ -79,3 +79,10 @@ def test_scoring_imports_no_network_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"tensorflow", "keras", "onnxruntime", "librosa"} & set(loaded.stdout.split())
+
+
+def test_probabilities_and_their_own_events_do_not_differ():
+    path = probabilities("p.h5", {1: {"a.wav": 0.9, "b.wav": 0.1, "c.wav": 0.9}}, azimuth=170)
+    save_events(detect(path), "events.tsv")
+    difference = compare(path, "events.tsv", bootstrap=1)["seld"]["difference"]
+    assert difference["seld_score"] == pytest.approx(0, abs=1e-6)

@@ -31,6 +31,7 @@ def saved(content):
         ("7,2,0,0.0,0.5,-0.5,1.5", {}, 1.5),
         ("7,2,0,90,-45,1.5", {}, 1.5),
         ("7,2,0,90,-45,150", {"reference": True}, 1.5),
+        ("7,2,0,90,-45,150", {"reference": True, "layout": "dcase2022"}, 1.5),
     ],
 )
 def test_every_layout_gives_the_same_source(row, options, distance):
@@ -42,7 +43,7 @@ def test_every_layout_gives_the_same_source(row, options, distance):
 
 def test_six_ambiguous_fields_need_a_layout():
     documents = saved("0,0,0,0,2,2")
-    with pytest.raises(InputError, match="--frames"):
+    with pytest.raises(InputError, match="--label-format"):
         read_frames(documents)
     assert read_frames(documents, layout="dcase2022").azimuth[0] == 90
     assert read_frames(documents, layout="dcase2024").azimuth[0] == 0

@@ -32,10 +32,7 @@ def read(document: Document) -> EventTable:
         return table.read(document)
     if document.path == STDIN:
         raise InputError("stdin: frame files do not name their recording; give the file's path")
-    try:
-        frames = read_frames([document], layout=layout, reference=True)
-    except InputError as error:
-        raise InputError(str(error).replace("--frames", "--label-format")) from None
+    frames = read_frames([document], layout=layout, reference=True)
     cells = read_grid(replace(document), ",")
     source = cells[:, 2] if len(frames) and cells.shape[1] > 4 else np.zeros(len(frames))
 
