@@ -38,7 +38,8 @@ class FeatureSettings:
 
     def __post_init__(self) -> None:
         samples = self.hop * self.rate
-        if self.hop <= 0 or samples.denominator != 1 or max((samples, *self.windows)) > MAX_SAMPLES:
+        longest = max((int(samples), *self.windows))
+        if self.hop <= 0 or samples.denominator != 1 or longest > MAX_SAMPLES:
             raise ValueError(f"a hop or window is not a whole number of 1 to {MAX_SAMPLES} samples")
 
     @property

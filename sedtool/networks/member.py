@@ -3,6 +3,7 @@
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from random import Random
 from threading import Lock
 
 import keras
@@ -27,8 +28,7 @@ def train_member(
 ) -> Member:
     with _one_at_a_time:
         keras.backend.clear_session()
-        keras.utils.set_random_seed(task.seed)
-        tf.config.experimental.enable_op_determinism()
+        _make_repeatable(task.seed)
         module = import_module(f"sedtool.networks.{task.settings.network}")
         plan: Plan = module.plan(task.settings, training)
         serving = plan.serving or plan.network
@@ -56,6 +56,13 @@ def train_member(
         shared=shared,
     )
     return Member(info, *plan.normaliser, graph, weights)
+
+
+def _make_repeatable(seed: int) -> None:
+    keras.utils.set_random_seed(seed)
+    tf.config.experimental.enable_op_determinism()
+    # Keras seeds its layers from Python's global generator, which a Dask worker draws from too.
+    vars(import_module(keras.random.SeedGenerator.__module__))["python_random"] = Random(seed)
 
 
 def _fingerprints(corpus: Corpus | None) -> frozenset[str]:

@@ -31,8 +31,10 @@ def choose_folds(dataset: Dataset, wanted: int | str | Sequence[int]) -> list[Fo
         return [None] if wanted == "none" else [*known] or [HOLD_OUT]
     names = str(wanted).split(",") if isinstance(wanted, int | str) else list(map(str, wanted))
     if not {name.strip() for name in names} <= set(map(str, known)):
-        remedy = ", ".join(map(str, known)) if known else "extract with --folds N, or give"
-        raise UsageError(f"there is no fold {wanted}; {'give ' * bool(known)}{remedy} all or none")
+        remedy = "give " + "".join(f"{fold}, " for fold in known) + "all or none"
+        raise UsageError(
+            f"there is no fold {wanted}; {remedy}{', or extract --folds N' * (not known)}"
+        )
     return [*sorted(set(map(int, names)))]
 
 

@@ -70,8 +70,7 @@ def test_training_steps_equal_those_of_the_plain_layers():
         network.compile(keras.optimizers.SGD(1.0), "binary_crossentropy")
         network.train_on_batch(frames.astype(np.float32), wanted)
     for start, found, expected in zip(before, ours.get_weights(), plain.get_weights(), strict=True):
-        step = expected - start
-        np.testing.assert_allclose(found - start, step, atol=0.01 * np.abs(step).max() + 1e-6)
+        assert np.linalg.norm(found - expected) < 0.005 * np.linalg.norm(expected - start) + 1e-5
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

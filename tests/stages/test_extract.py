@@ -126,7 +126,8 @@ def test_other_channel_counts_and_labels_in_other_units_are_named(corpus):
 
 
 def command(corpus, *options):
-    return [sys.executable, "-m", "sedtool", "extract", corpus, "--feature", "mbe", *options]
+    # Under a size limit Python would write its bytecode cut short, so -B has it write none.
+    return [sys.executable, "-Bm", "sedtool", "extract", corpus, "--feature", "mbe", *options]
 
 
 @pytest.mark.parametrize("limit", [2_000, 40_000, 135_000])

@@ -111,7 +111,7 @@ class Target:
             return
         from filelock import FileLock, Timeout
 
-        lock, waited = FileLock(self.folder / "lock"), False
+        lock, waited = FileLock(self.folder.with_suffix(".lock")), False
         try:
             try:
                 lock.acquire(timeout=0)
@@ -123,9 +123,8 @@ class Target:
             self.pieces.mkdir(parents=True, exist_ok=True)
             yield not (waited and self.reuse())
         except OSError as error:
-            if not error.errno or not str(error.filename or self.folder).startswith(
-                str(self.folder)
-            ):
+            ours = str(self.folder.with_suffix(""))
+            if not error.errno or not str(error.filename or ours).startswith(ours):
                 raise
             fact = os.strerror(error.errno).lower()
             raise SedtoolError(
@@ -133,7 +132,7 @@ class Target:
             ) from error
         finally:
             if lock.is_locked:
-                for remove in self.pieces.rmdir, Path(lock.lock_file).unlink, self.folder.rmdir:
+                for remove in self.pieces.rmdir, self.folder.rmdir, Path(lock.lock_file).unlink:
                     with suppress(OSError):
                         remove()
                 lock.release()
