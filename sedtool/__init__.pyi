@@ -22,3 +22,4 @@ from .stages.predict import predict as predict
 from .stages.summarize import summarize as summarize
 from .stages.synth import synth as synth
 from .stages.train import train as train
+from .stages.tune import tune as tune

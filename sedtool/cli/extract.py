@@ -39,6 +39,9 @@ def extract(
             show_default="chosen from the data",
         ),
     ] = None,
+    like: Annotated[
+        Path | None, Option(metavar="MODEL", help="Make the features that this model takes.")
+    ] = None,
     folds: Annotated[int | None, Option(help="Deal the recordings out to so many folds.")] = None,
     rate: Annotated[int | None, _shape("HZ", "Resample to this rate.", min=1, max=10**6)] = None,
     hop: Annotated[str | None, _shape("SECONDS", "Frame step, as 0.02 or 1024/44100.")] = None,
@@ -61,6 +64,7 @@ def extract(
         given_or_piped(paths),
         labels=labels,
         feature=feature,
+        like=like,
         folds=folds,
         rate=rate,
         hop=hop,

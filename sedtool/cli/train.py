@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -27,6 +28,10 @@ def train(
             show_default="chosen from the data",
         ),
     ] = None,
+    init: Annotated[
+        Path | None,
+        Option(metavar="MODEL", help="Continue from this model, also with new classes."),
+    ] = None,
     fold: Annotated[
         str, Option(metavar="K|all|none", help="The fold to keep out of training, or several: 1,2.")
     ] = "all",
@@ -50,6 +55,7 @@ def train(
     model = sedtool.train(
         features,
         recipe=recipe,
+        init=init,
         fold=fold,
         seed=seed,
         settings=parse_settings(settings),

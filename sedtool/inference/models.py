@@ -41,7 +41,7 @@ def check_features(
             what = "the feature" if name == "name" else f"features with {name}"
             raise InputError(
                 f"{path}: has {what} {value}, but {needer} {wanted}; "
-                "extract them with the same options"
+                "extract them with the same options, or with --like MODEL"
             )
 
 

@@ -143,6 +143,7 @@ def plan(
         ),
         serving=served(network, spectra, settings.stride),
         exported=exported,
+        heads=[layer for layer in network.layers if layer.name.startswith("head_")],
         settings=settings,
         detection=detection_settings(corpus),
     )

@@ -15,6 +15,7 @@ from sedtool.io.store.model import Member, MemberInfo
 from sedtool.networks.export import export_graph
 from sedtool.networks.fitting import Fit
 from sedtool.networks.plan import Plan
+from sedtool.networks.transfer import transfer
 from sedtool.training.assignment import Assignment
 from sedtool.training.corpus import Corpus
 from sedtool.training.validation import validate
@@ -24,13 +25,21 @@ _one_at_a_time = Lock()
 
 
 def train_member(
-    task: Assignment, training: Corpus, validation: Corpus | None, checkpoint: Path
+    task: Assignment,
+    training: Corpus,
+    validation: Corpus | None,
+    checkpoint: Path,
+    start: Member | None = None,
 ) -> Member:
+    """What a `start` had seen counts as trained on."""
+    inherited = start.info.trained_on | start.info.validated_on if start else frozenset()
     with _one_at_a_time:
         keras.backend.clear_session()
         _make_repeatable(task.seed)
         module = import_module(f"sedtool.networks.{task.settings.network}")
         plan: Plan = module.plan(task.settings, training)
+        if start:
+            transfer(start, plan, training.classes)
         serving = plan.serving or plan.network
         scorer = Scorer(serving.predict_on_batch, plan.tiling, *plan.normaliser)
         check = (lambda: validate(scorer, validation, plan.detection)) if validation else None
@@ -49,7 +58,7 @@ def train_member(
         outputs=tuple(sorted(exported.output)),
         tiling=plan.tiling,
         detection=replace(plan.detection, priors=training.priors()),
-        trained_on=_fingerprints(training),
+        trained_on=_fingerprints(training) | inherited,
         validated_on=_fingerprints(validation),
         history=tuple(fit.history),
         kept_epoch=fit.kept_epoch,

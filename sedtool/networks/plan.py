@@ -3,7 +3,7 @@
 Each network is a module of this package with a function `plan(settings, corpus) -> Plan`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -30,6 +30,8 @@ class Plan:
     serving: keras.Model | None = None
     # Builds the form to export from the trained weights, where that is not the serving one.
     exported: Callable[[], keras.Model] | None = None
+    # The layers whose weights end in (..., classes), where that is not just the last one.
+    heads: Sequence[keras.Layer] = ()
     role: str = "main"
     # The settings, where the plan has filled some in from the data.
     settings: Training | None = None

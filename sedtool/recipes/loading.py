@@ -42,7 +42,13 @@ def load_recipe(
 ) -> Recipe:
     """`settings` have the last word, for each member that knows the key. Text is read as TOML."""
     path = recipe_path(recipe)
-    shared = _read(path, feature)
+    return checked_recipe(_read(path, feature), path, feature=feature, settings=settings)
+
+
+def checked_recipe(
+    shared: dict[str, Any], path: Path, *, feature: str, settings: Mapping[str, Any] | None
+) -> Recipe:
+    """From the values that the file at `path` holds."""
     listed = shared.pop("members", [{}])
     if not listed or not isinstance(listed, list) or not all(isinstance(m, dict) for m in listed):
         raise UsageError(f"{path}: `members` has to be a list of [[members]] tables")

@@ -23,6 +23,7 @@ from sedtool.io.datasets import find_dataset
 from sedtool.io.frame_arrays import FrameArray
 from sedtool.io.names import suffix
 from sedtool.io.store.features import write_features
+from sedtool.io.store.model import read_model
 from sedtool.io.store.pieces import Piece
 from sedtool.io.store.workspace import Target, digest_of, file_state
 from sedtool.stages.batch import Batch
@@ -38,6 +39,7 @@ def extract(
     *,
     labels: str | Path | None = None,
     feature: str | None = None,
+    like: str | Path | None = None,
     folds: int | None = None,
     rate: int | None = None,
     hop: Seconds | None = None,
@@ -55,7 +57,8 @@ def extract(
     """Write the features of audio files, folders or a data set, and return the file's path.
 
     `hop` and `windows` are seconds, also as a ratio such as "1024/44100". With `keep_going`, bad
-    recordings raise `PartialResult` once the good ones are written.
+    recordings raise `PartialResult` once the good ones are written. `like` is a model whose
+    features to make.
     """
     options = FeatureOptions(
         rate,
@@ -65,12 +68,20 @@ def extract(
         low,
         high,
     )
+    model = None if like is None else read_model(like)
+    if model and (feature or options != FeatureOptions()):
+        raise UsageError("--like takes all feature settings from the model; drop the others")
+    feature = model.features.name if model else feature
     given = by_kind(paths, OTHER)[OTHER]
     dataset = find_dataset(
         given, labels=labels, folds=folds, arrays=feature == ARRAY, options=label_options
     )
     batch = Batch(keep_going, jobs, scheduler)
-    extractor = _extractor(feature, options, dataset, batch)
+    if model:
+        extractor = Extractor(replace(model.features, array=dataset.array), model.banks)
+        batch.screen(dataset.recordings, extractor.read)
+    else:
+        extractor = _extractor(feature, options, dataset, batch)
     settings, events = extractor.settings, dataset.events
     log.info("%s", describe(settings))
 
@@ -83,7 +94,9 @@ def extract(
         name=f"{_title(given)}-{settings.name}",
         digest=digest_of(settings, dataset.recordings, states, labelling),
         inputs=chain(
-            (r.path for r in dataset.recordings), _label_files(output, labels, label_options)
+            (r.path for r in dataset.recordings),
+            _label_files(output, labels, label_options),
+            [like] if like else [],
         ),
         force=force,
         job=(settings, given),

@@ -23,6 +23,7 @@ class Assignment:
     seed: int
     title: str
     members_after: int = 0
+    number: int = 1  # among the recipe's members
 
 
 def member_seed(seed: int, fold: Fold, run: int, member: int) -> int:

@@ -1,0 +1,40 @@
+from typing import Annotated
+
+from typer import Option
+
+import sedtool
+from sedtool.cli.options import Force, Models, Output, Paths, given_or_piped, print_paths
+
+
+def tune(
+    paths: Paths = None,
+    models: Models = None,
+    metric: Annotated[
+        str, Option(metavar="NAME", help="segment, event or intersection.")
+    ] = "segment",
+    figure: Annotated[str, Option(metavar="NAME", help="f_measure or error_rate.")] = "f_measure",
+    segment: Annotated[float, Option(metavar="SECONDS", help="Length of a segment.")] = 1.0,
+    collar: Annotated[float, Option(metavar="SECONDS", help="How far an event may be off.")] = 0.2,
+    output: Output = None,
+    force: Force = False,
+) -> None:
+    """Tune each class's threshold and filters out of fold, and pass the features on.
+
+    Example: sedtool extract DATASET | sedtool train | sedtool tune --metric event -o tuned.h5
+
+    Example: sedtool tune model.h5 probabilities.h5 --figure error_rate
+    """
+    from sedtool.io.store.container import Container
+
+    given = given_or_piped(paths)
+    tuned = sedtool.tune(
+        given,
+        models=models,
+        metric=metric,
+        figure=figure,
+        segment=segment,
+        collar=collar,
+        output=output,
+        force=force,
+    )
+    print_paths([tuned, *(path for path in given if Container(path).kind == "features")])

@@ -1,0 +1,112 @@
+"""The default recipes, trained briefly through the stages."""
+
+import numpy as np
+import pytest
+import soundfile
+
+import sedtool
+from sedtool.core.directions import to_vectors
+from sedtool.inference.ensemble import Ensemble
+from sedtool.io.store.features import FeaturesFile
+from sedtool.io.store.model import read_model
+from sedtool.networks.muon import orthogonal
+from tests.tones import RATE, scene, write_corpus
+
+BRIEF = {"epochs": 2, "steps": 40, "sequence": 128, "width": 0.5}
+
+
+@pytest.fixture(scope="module")
+def trained(tones, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("defaults")
+    features = sedtool.extract(tones.corpus, output=folder / "features.h5")
+    return features, sedtool.train(features, fold=1, settings=BRIEF, output=folder / "model.h5")
+
+
+@pytest.fixture(scope="module")
+def located(tmp_path_factory):
+    """Both tones at once, from changing directions, in first-order Ambisonics."""
+    folder, rng = tmp_path_factory.mktemp("foa"), np.random.default_rng(0)
+    time, rows = np.arange(RATE) / RATE, ["filename,onset,offset,event_label,azimuth,elevation"]
+    for number in range(10):
+        samples = rng.normal(0, 0.01, (8 * RATE, 4))
+        for onset in (1, 3, 5):
+            for label, pitch in ("high", 2500), ("low", 300):
+                angles, start = (
+                    (rng.integers(-180, 180), rng.integers(-40, 40)),
+                    onset + rng.random(),
+                )
+                x, y, z = to_vectors(*angles)
+                tone = 0.2 * np.sin(2 * np.pi * pitch * time)[:, None] * [1, y, z, x]
+                samples[int(start * RATE) :][:RATE] += tone
+                rows.append(f"r{number}.wav,{start},{start + 1},{label},{angles[0]},{angles[1]}")
+        soundfile.write(folder / f"r{number}.wav", samples, RATE)
+    (folder / "labels.tsv").write_text("\n".join(rows).replace(",", "\t"))
+    (folder / "dataset.toml").write_text('array = "foa"\n')
+    features = sedtool.extract(folder, output=folder / "features.h5")
+    return features, sedtool.train(
+        features, settings=BRIEF | {"steps": 120}, output=folder / "m.h5"
+    )
+
+
+def test_the_detector_finds_tones_to_the_frame(trained):
+    assert read_model(trained[1]).provenance["recipe"] == "detector"
+    scores = sedtool.evaluate(sedtool.predict(trained), metrics="event", collar=0.06)
+    assert scores["event"]["micro"]["f_measure"] > 0.9
+
+
+def test_the_locator_tells_two_directions_at_once(located):
+    scores = sedtool.evaluate(sedtool.predict(located))["seld"]
+    assert scores["f_measure"] > 0.9
+    assert scores["doa_error"] < 20
+
+
+@pytest.mark.parametrize("made", ["trained", "located"])
+def test_outputs_do_not_depend_on_the_chunks(made, request):
+    features, model = request.getfixturevalue(made)
+    file, ensemble = FeaturesFile(features), Ensemble(read_model(model))
+    frames = np.concatenate([file.frames(each)[:] for each in file.dataset.recordings])[:1999]
+    (whole,) = ensemble.stream([frames], [0], frames_a_chunk=2000)
+    parts = list(ensemble.stream(np.array_split(frames, 7), [0], frames_a_chunk=100))
+    for key, track in whole.items():
+        assert len(track) == len(frames)
+        np.testing.assert_allclose(np.concatenate([p[key] for p in parts]), track, atol=0.01)
+
+
+def test_init_keeps_a_class_by_name_and_remembers_what_was_seen(trained, tmp_path):
+    """The low tone is the second class of the first model, and the first class of the next."""
+    features, model = trained
+    labels = write_corpus(tmp_path / "new", recordings=1) / "labels.tsv"
+    samples, events = scene(100)
+    soundfile.write(labels.with_name("r0.wav"), samples, RATE)
+    names = {"low": "low", "high": "whistle"}
+    rows = "".join(f"r0.wav\t{a}\t{b}\t{names[label]}\n" for a, b, label in events)
+    labels.write_text("filename\tonset\toffset\tevent_label\n" + rows)
+    barely = {"epochs": 1, "steps": 1, "learning_rate": 1e-6}
+    new = sedtool.extract(labels.parent, like=model)
+    continued = sedtool.train(new, init=model, fold="none", settings=barely)
+
+    before, after = (read_model(path).members[0].info for path in (model, continued))
+    assert after.classes == ("low", "whistle")
+    assert after.trained_on > before.trained_on
+    scores = sedtool.evaluate(sedtool.predict([features, continued]))["segment"]
+    assert scores["recordings"] == 4
+    assert scores["classes"]["low"]["f_measure"] > 0.9
+    assert scores["classes"]["whistle"]["estimates"] == 0
+
+
+def test_init_refuses_other_features_and_recipes(trained, tones):
+    features, model = trained
+    with pytest.raises(sedtool.InputError, match="--like"):
+        sedtool.train(tones.features, init=model)
+    with pytest.raises(sedtool.UsageError, match="own recipe"):
+        sedtool.train(features, init=model, recipe="crnn")
+    with pytest.raises(sedtool.InputError, match="labels with directions"):
+        sedtool.train(features, recipe="locator")
+
+
+def test_orthogonal_keeps_the_singular_vectors_and_levels_the_values():
+    matrix = np.random.default_rng(0).normal(size=(40, 8)).astype(np.float32) * np.arange(1, 9)
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    values = left.T @ np.asarray(orthogonal(matrix.astype(np.float32))) @ right.T
+    np.testing.assert_allclose(values, np.diag(np.diag(values)), atol=1e-3)
+    np.testing.assert_allclose(np.diag(values), 1, atol=0.35)
