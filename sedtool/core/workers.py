@@ -3,18 +3,25 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import chain, islice
-from typing import TypeVar
+from itertools import islice
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_block_pool: ContextVar[tuple[Executor, int] | None] = ContextVar("block_pool", default=None)
+_pool: ContextVar["_Pool | None"] = ContextVar("pool", default=None)
 
 
 def cores() -> int:
@@ -22,33 +29,51 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Pool(ThreadPoolExecutor):
+    """A thread for each recording, and as many helpers for when there are too few recordings."""
+
+    def __init__(self, jobs: int) -> None:
+        super().__init__(jobs, initializer=_pool.set, initargs=(self,))
+        self.jobs, self.helpers, self.stopping = jobs, ThreadPoolExecutor(jobs), False
+        self._unfinished: set[Future] = set()
+
+    def submit(self, *arguments: Any, **options: Any) -> Future:
+        future = super().submit(*arguments, **options)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+    @property
+    def has_idle_cores(self) -> bool:
+        return len(self._unfinished) < self.jobs
+
+
 @contextmanager
 def threads(jobs: int) -> Iterator[Executor]:
-    """Threads for whole recordings. `map_blocks` within them shares `jobs` further threads."""
-    blocks = ThreadPoolExecutor(jobs)
-    recordings = ThreadPoolExecutor(jobs, initializer=_block_pool.set, initargs=((blocks, jobs),))
+    """An executor for whole recordings, whose idle cores serve `map_blocks`."""
+    pool = _Pool(jobs)
     with threadpool_limits(1):
         try:
-            yield recordings
+            yield pool
         finally:
-            # The blocks go first: after an error or Ctrl-C, that ends a long recording at once.
-            blocks.shutdown(cancel_futures=True)
-            recordings.shutdown(cancel_futures=True)
+            pool.stopping = True
+            pool.shutdown(cancel_futures=True)
+            pool.helpers.shutdown(cancel_futures=True)
 
 
 def map_blocks(function: Callable[[T], R], blocks: Iterable[T]) -> Iterator[R]:
-    """Like `map`, but a few blocks ahead and in parallel when called within `threads`."""
-    pool, blocks = _block_pool.get(), iter(blocks)
-    head = list(islice(blocks, 2)) if pool else []
-    if pool is None or len(head) < 2:
-        yield from map(function, chain(head, blocks))
-        return
-    executor, ahead = pool
+    """Like `map`, but within `threads` a few blocks run ahead on the cores that are idle."""
+    pool = _pool.get()
     running: deque[Future[R]] = deque()
-    for block in chain(head, blocks):
-        running.append(executor.submit(function, block))
-        if len(running) > ahead:
-            yield running.popleft().result()
+    for block in blocks:
+        if pool and pool.stopping:  # An error or Ctrl-C does not wait for a long recording.
+            raise CancelledError
+        if pool and (running or pool.has_idle_cores):
+            running.append(pool.helpers.submit(function, block))
+            if len(running) > pool.jobs:
+                yield running.popleft().result()
+        else:
+            yield function(block)
     while running:
         yield running.popleft().result()
 

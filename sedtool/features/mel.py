@@ -18,7 +18,7 @@ from sedtool.io.atomic import replacing
 from sedtool.io.audio import AudioInfo
 
 SILENCE = 1e-10  # added to the energy, so that digital silence has a logarithm
-BANDS_A_GROUP = 8
+BANDS_A_GROUP = 12
 
 # Adavanne and Virtanen (2017)
 PAPER_RATE = 44100

@@ -18,7 +18,7 @@ import soxr
 from sedtool.core.errors import InputError
 from sedtool.io.audio_damage import CUT, container_damage, logged_damage, mp3_length_tag, mp3_start
 
-SAMPLES_A_BLOCK = 2**17
+SAMPLES_A_BLOCK = 2**18
 UNKNOWN_LENGTH = 2**63 - 1
 PACKED_WAV = {(container, "PCM_24") for container in ("WAV", "WAVEX", "RF64")}
 

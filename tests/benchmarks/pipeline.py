@@ -1,0 +1,125 @@
+"""extract, predict and CRNN training, beside librosa and plain Keras.
+
+python -m tests.benchmarks.pipeline [predict] [extract] [multi] [train] [memory]
+"""
+
+import sys
+import time
+
+import numpy as np
+import soundfile
+
+import sedtool
+from sedtool.io.store.features import FeaturesFile
+from sedtool.io.store.model import read_model
+from tests.benchmarks import baseline
+from tests.benchmarks.harness import SEDTOOL, WORK, corpus, measure, print_table
+
+BASELINE = [sys.executable, "-m", "tests.benchmarks.baseline"]
+OUT = ["--force", "-o", WORK / "ours.h5"]
+TIMED_EPOCHS = 2
+
+
+def audio():
+    return sorted(corpus("yard").glob("audio/street/*.wav"))
+
+
+def crnn_model():
+    """The paper's network. Speed does not depend on its weights, so it is barely trained."""
+    path = WORK / "crnn.h5"
+    if not path.exists():
+        # In other processes: a child's peak memory starts from its parent's.
+        labels = corpus("yard") / "meta" / "street" / f"{audio()[0].stem}.ann"
+        measure([*SEDTOOL, "extract", audio()[0], "--labels", labels, "--feature=bin-mbe", *OUT])
+        quickly = ["--recipe=crnn", "--fold=none", "--set=epochs=1", "--set=validate=none"]
+        measure([*SEDTOOL, "train", OUT[-1], *quickly, "-o", path])
+    member = read_model(path).members[0]
+    np.savez(WORK / "crnn.npz", *(a[()] for a in (member.mean, member.scale, *member.weights)))
+    return path
+
+
+def compared(job, ours, theirs, repeat=1):
+    ours, theirs = (
+        measure([*SEDTOOL, *ours, *OUT], repeat=3),
+        measure([*BASELINE, *theirs], repeat=repeat),
+    )
+    cells = [f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in (ours, theirs)]
+    return job, *cells, f"{theirs.seconds / ours.seconds:.1f}x"
+
+
+def predict():
+    model = crnn_model()
+    for job, paths, repeat in ("one 3 min file", audio()[:1], 2), ("72 min", audio(), 1):
+        theirs = ["predict", WORK / "crnn.npz", WORK / "theirs.h5", *paths]
+        yield compared(
+            f"audio to probabilities, {job}", ["predict", "--model", model, *paths], theirs, repeat
+        )
+
+
+def extract(feature="bin-mbe"):
+    theirs = ["extract", feature, WORK / "theirs.h5", *audio()]
+    yield compared(
+        f"`{feature}`, 72 min", ["extract", corpus("yard"), "--feature", feature], theirs
+    )
+
+
+def multi():
+    return extract("bin-mul-mbe")
+
+
+def train():
+    """Whole epochs on fold 1 with their validation, after the first, which compiles."""
+    from sedtool.networks import fitting
+    from sedtool.training.assignment import Material
+
+    features = sedtool.extract(corpus("yard"), feature="bin-mbe", output=WORK / "features.h5")
+    ours, report = [], fitting.Fit._report
+    fitting.Fit._report = lambda fit, seconds: ours.append(seconds) or report(fit, seconds)
+    settings = {"epochs": 1 + TIMED_EPOCHS}
+    sedtool.train(
+        features, recipe="crnn", fold=1, settings=settings, output=WORK / "ours.h5", force=True
+    )
+
+    def arrays(part):
+        mean, scale = parts[0].normaliser
+        frames = [(clip.frames[:] - mean) / scale for clip in part.clips]
+        active = [c.coverage(part.features.grid, 0, len(c.frames)) > 0 for c in part.clips]
+        return [
+            np.concatenate([*map(baseline.sequences, own)], dtype="f4") for own in (frames, active)
+        ]
+
+    parts = Material([FeaturesFile(features)]).corpora(1, "training")
+    (frames, active), validation = map(arrays, parts)
+    network = baseline.crnn()
+    network.compile("adam", "binary_crossentropy")
+    network.fit(
+        frames[:32], active[:32], 16, validation_data=[v[:32] for v in validation], verbose=0
+    )
+    started = time.perf_counter()
+    network.fit(frames, active, 16, TIMED_EPOCHS, validation_data=validation, verbose=0)
+    seconds = np.mean(ours[1:]), (time.perf_counter() - started) / TIMED_EPOCHS
+    heard = float(sum(clip.recording.duration for clip in parts[0].clips))
+    rates = [f"{heard / epoch:.0f} audio s/s" for epoch in seconds]
+    yield "CRNN training", *rates, f"{seconds[1] / seconds[0]:.1f}x"
+
+
+def memory():
+    model, long = crnn_model(), WORK / "3h.wav"
+    samples, rate = soundfile.read(audio()[0], dtype="int32")
+    with soundfile.SoundFile(long, "w", rate, 2, "PCM_24") as file:
+        for _ in range(60):
+            file.write(samples)
+    for job, path in ("3 min", audio()[0]), ("3 h", long):
+        run = measure([*SEDTOOL, "predict", "--model", model, path, *OUT])
+        yield (
+            f"audio to probabilities, {job}",
+            f"{run.seconds:.2f} s, {run.megabytes:.0f} MB",
+            "",
+            "",
+        )
+    long.unlink()
+
+
+if __name__ == "__main__":
+    jobs = [globals()[name] for name in sys.argv[1:]] or [predict, extract, multi, memory, train]
+    print_table(["Job", "sedtool", "Baseline", "Ratio"], (row for job in jobs for row in job()))
