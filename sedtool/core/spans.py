@@ -47,14 +47,15 @@ def starting_within(
     windows: Spans, spans: Spans, *, skip_start: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every pair (window, span) of one group in which the span starts inside the window."""
-    starts = keys(spans.group, spans.start)
+    starts, opens = keys(spans.group, spans.start), keys(windows.group, windows.start)
     order = np.argsort(starts, kind="stable")
-    starts = starts[order]
-    first = starts.searchsorted(
-        keys(windows.group, windows.start), "right" if skip_start else "left"
+    # Searching in ascending order stays in the cache, which keeps long recordings linear.
+    by_start, starts = np.argsort(opens, kind="stable"), starts[order]
+    first = starts.searchsorted(opens[by_start], "right" if skip_start else "left")
+    window, position = ranges(
+        first, starts.searchsorted(keys(windows.group, windows.stop)[by_start])
     )
-    window, position = ranges(first, starts.searchsorted(keys(windows.group, windows.stop)))
-    return window, order[position]
+    return by_start[window], order[position]
 
 
 def overlaps(left: Spans, right: Spans) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

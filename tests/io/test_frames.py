@@ -87,3 +87,13 @@ def test_durations_may_repeat_but_not_disagree():
     saved("filename,duration\na.wav,1\na.wav,2\n")
     with pytest.raises(InputError, match=r"a\.csv:3: a\.wav lasts 1"):
         read_durations("a.csv")
+
+
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1),
+    st.sampled_from(["", "+"]),
+)
+def test_scores_are_read_exactly(values, sign):
+    rows = [f"{index}\t{index + 1}.0\t{value:{sign}}" for index, value in enumerate(values)]
+    _, tables = read_score_tables(saved("\n".join(["onset\toffset\tdog", *rows])))
+    assert tables["a"].values[:, 0].tolist() == values
