@@ -8,6 +8,7 @@ from typing import BinaryIO, Unpack
 
 import numpy as np
 
+from sedtool.core import background
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.settings import DetectionSettings
@@ -88,6 +89,8 @@ def _tables(found: Iterator[Detections], pcm: PcmStream, rate: int) -> Iterator[
 def _delay(ensemble: Ensemble, settings: DetectionSettings, frames: int, rate: int) -> float:
     """In seconds of audio: the model's chunk and context, the filters' reach, and the window's."""
     features = ensemble.model.features
+    if any(info.tiling.background for info in ensemble.infos):
+        frames = max(frames + background.SPAN, background.OPENING * background.SPAN)
     samples = Fraction(margin(features), features.rate)
     resampling = RESAMPLER_LAG / min(rate, features.rate) if rate != features.rate else 0
     median, gap = (
