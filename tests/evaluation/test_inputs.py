@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from sedtool import InputError, LabelOptions, UsageError, detect_each, evaluate, write_dcase2019
+from sedtool.evaluation.catalogue import METRICS
 from tests.evaluation.files import FOLDS, HEADER, probabilities, text
 
 ALL = dict.fromkeys(FOLDS, 0.9)
@@ -205,3 +206,25 @@ def test_a_layout_sets_the_hop_of_frame_files_beside_a_table():
     assert (
         recall(estimate, reference=reference, label_options=LabelOptions(format="dcase2022")) == 1
     )
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("row", ["a.wav", "a.wav 1 3 owl 0 0"])
+@pytest.mark.parametrize("peak", [0, 0.9])
+def test_nothing_in_common_is_a_result_for_every_metric(metric, row, peak):
+    path = probabilities("p.h5", {1: {"a.wav": peak}}, azimuth=10)
+    reference = text("reference.tsv", HEADER + " azimuth elevation", row, "b.wav")
+    options = {"reference": reference, "ignore_distance": True, "bootstrap": 2, "output": "out.txt"}
+    result = evaluate(path, metrics=metric, **options)[metric]
+    overall = result.get("macro", result)
+    assert overall.get("f_measure", overall.get("psds", overall.get("auroc"))) in (0, None)
+    assert "2 recordings" in Path("out.txt").read_text()
+
+
+@pytest.mark.parametrize("metric", sorted(METRICS.keys() - {"auc", "best-f"}))
+def test_silence_on_both_sides_is_undefined(metric):
+    path = text("silence.tsv", HEADER, "a.wav")
+    durations = text("durations.tsv", "filename duration", "a.wav 4")
+    result = evaluate(path, reference=path, durations=durations, metrics=metric, output="out.md")
+    overall = result[metric].get("macro", result[metric])
+    assert overall.get("f_measure", overall.get("psds")) is None
