@@ -104,7 +104,10 @@ def read_blocks(path: str | Path) -> Iterator[np.ndarray]:
 
 
 def _decoded_blocks(sound: soundfile.SoundFile) -> Iterator[np.ndarray]:
-    while len(block := sound.read(SAMPLES_A_BLOCK, "float32", always_2d=True)):
+    # libsndfile fills whatever is asked for beyond the end, which would dominate for short files.
+    left = sound.frames
+    while left and len(block := sound.read(min(SAMPLES_A_BLOCK, left), "float32", always_2d=True)):
+        left -= len(block)
         yield block
 
 

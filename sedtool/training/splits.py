@@ -29,6 +29,8 @@ def choose_folds(dataset: Dataset, wanted: int | str | Sequence[int]) -> list[Fo
     known = sorted({r.fold for r in annotated(dataset) if r.fold is not None})
     if wanted in ("all", "none"):
         return [None] if wanted == "none" else [*known] or [HOLD_OUT]
+    if not known and str(wanted) == "1":
+        return [HOLD_OUT]
     names = str(wanted).split(",") if isinstance(wanted, int | str) else list(map(str, wanted))
     if not {name.strip() for name in names} <= set(map(str, known)):
         remedy = "give " + "".join(f"{fold}, " for fold in known) + "all or none"
