@@ -17,7 +17,7 @@ from sedtool.core.errors import PartialResult, SedtoolError, UsageError
 COMMANDS: dict[str, list[str]] = {
     "The pipeline": ["extract", "train", "predict", "detect", "evaluate", "listen", "info"],
     "Better models": ["tune"],
-    "Results": ["compare", "summarize"],
+    "Results": ["report", "plot", "clips", "compare", "summarize"],
     "Data": ["synth", "convert", "download"],
 }
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
-import xxhash
 from joblib import Parallel, delayed
 
 from sedtool.core.errors import UsageError
 from sedtool.io.annotations.sheet import as_text
+from sedtool.io.made_folder import MadeFolder
 from sedtool.io.progress import progress
+from sedtool.io.store.workspace import DEFAULT_FOLDER, digest_of, file_state
+from sedtool.io.wav import write_wav
 from sedtool.synthesis import backgrounds as beds
 from sedtool.synthesis import sources
-from sedtool.synthesis.folder import is_current, replacing_folder
 from sedtool.synthesis.microphones import ARRAYS, find_microphones
 from sedtool.synthesis.responses import Responses, free_field, measured, simulated_room
 from sedtool.synthesis.scene import Mixer, Placement
@@ -76,11 +76,11 @@ def synth(
     bed_paths = beds.find_backgrounds(Path(backgrounds)) if backgrounds else []
     inputs = [*(clip.path for clip in found), *bed_paths]
     inputs += [Path(path) for path in (responses, array) if path and path not in ARRAYS]
-    stamps = [(str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in inputs if p.exists()]
-    digest = xxhash.xxh3_64_hexdigest(repr((settings, found, stamps)).encode())
-    folder = Path(output or f"sedtool-out/scenes-{digest}")
-    if not force and is_current(folder, digest):
-        log.info("%s: is up to date", folder)
+    digest = digest_of(ascii((settings, found)), [file_state(p) for p in inputs if p.exists()])
+    folder = Path(output or DEFAULT_FOLDER / f"scenes-{digest[:12]}")
+    made = MadeFolder(folder, "synth")
+    if not force and made.is_current(digest):
+        log.info("%s is up to date", folder)
         folder.touch()
         return folder
 
@@ -105,11 +105,13 @@ def synth(
         else:
             background = beds.noise(*shape, rate, rng)
         audio, placements, unplaced = mixer.mix(background, pools[fold], rng)
-        with (draft / names[number]).open("wb") as file:
-            soundfile.write(file, np.rint(audio * 32767).astype(np.int16), rate, format="WAV")
+        write_wav(draft / names[number], np.rint(audio * 32767).astype(np.int16), rate)
         return placements, unplaced
 
-    with replacing_folder(folder, digest, settings) as draft, progress("Mixing", scenes) as advance:
+    with (
+        made.replacing(digest=digest, settings=settings) as draft,
+        progress("Mixing", scenes) as advance,
+    ):
         (draft / "audio").mkdir()
         parallel = Parallel(jobs or -1, require="sharedmem", return_as="generator")
         contents, unplaced = [], 0

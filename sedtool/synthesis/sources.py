@@ -14,7 +14,6 @@ from sedtool.io.annotations.sheet import from_text, split
 from sedtool.io.audio import probe, read_blocks, resample
 from sedtool.io.folders import files_below
 from sedtool.io.names import AUDIO_SUFFIXES
-from sedtool.synthesis.folder import MANIFEST
 from sedtool.synthesis.trimming import Sound, trim
 
 log = logging.getLogger(__name__)
@@ -58,7 +57,7 @@ def find_clips(source: Path) -> list[Clip]:
 def _by_folder(folder: Path) -> list[Clip]:
     names = [Path(name) for name in files_below(folder, AUDIO_SUFFIXES)]
     # Scenes from an earlier run may lie among the clips.
-    made = [manifest.parent.relative_to(folder) for manifest in folder.rglob(MANIFEST)]
+    made = [manifest.parent.relative_to(folder) for manifest in folder.rglob("synth.json")]
     names = [name for name in names if not any(map(name.is_relative_to, made))]
     for name in names:
         if len(name.parts) == 1:

@@ -1,0 +1,48 @@
+from typing import Annotated, Any
+
+from typer import Option
+
+import sedtool
+from sedtool.cli.detection_options import Run, with_detection_options
+from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
+from sedtool.cli.options import Output, print_paths
+from sedtool.cli.result_options import Audio, Reference
+from sedtool.core.labels import LabelOptions
+
+
+@with_label_options
+@with_detection_options
+def plot(
+    paths: Tables = None,
+    recording: Annotated[
+        str | None, Option(metavar="NAME", help="Which one, if there are several.")
+    ] = None,
+    start: Annotated[float, Option(metavar="SECONDS", help="Where the figure starts.")] = 0,
+    end: Annotated[float | None, Option(metavar="SECONDS", help="Where it ends.")] = None,
+    reference: Reference = None,
+    audio: Audio = None,
+    output: Output = None,
+    dpi: Annotated[int, Option(help="Dots an inch. The figure is 11 inches wide.")] = 150,
+    run: Run = None,
+    *,
+    detection: dict[str, Any],
+    label_options: LabelOptions,
+) -> None:
+    """Draw one recording with its events, as PNG, SVG or PDF by the extension of -o.
+
+    Example: sedtool plot probabilities.h5 --recording night_02 --start 60 --end 90 -o owl.pdf
+    """
+    figure = sedtool.plot(
+        tables_or_paths(paths),
+        output=output,
+        recording=recording,
+        start=start,
+        end=end,
+        reference=reference,
+        audio=audio,
+        dpi=dpi,
+        run=run,
+        label_options=label_options,
+        **detection,
+    )
+    print_paths([figure])

@@ -1,0 +1,48 @@
+from typing import Annotated, Any
+
+from typer import Option
+
+import sedtool
+from sedtool.cli.detection_options import Run, with_detection_options
+from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
+from sedtool.cli.options import Output, print_paths
+from sedtool.cli.result_options import Audio, Reference
+from sedtool.core.labels import LabelOptions
+
+
+@with_label_options
+@with_detection_options
+def report(
+    paths: Tables = None,
+    reference: Reference = None,
+    audio: Audio = None,
+    output: Output = None,
+    title: Annotated[str, Option(help="The page's heading.")] = "Sound event report",
+    excerpts: Annotated[int, Option(help="The most stretches of audio to show.")] = 24,
+    allow_seen: Annotated[
+        bool, Option("--allow-seen", help="Score recordings that the model was trained on.")
+    ] = False,
+    run: Run = None,
+    *,
+    detection: dict[str, Any],
+    label_options: LabelOptions,
+) -> None:
+    """Write one page, which works offline, on which to see and hear the results.
+
+    Example: sedtool predict features.h5 model.h5 | sedtool report -o report.html
+
+    Example: sedtool report events.tsv --reference labels.tsv --audio recordings/
+    """
+    page = sedtool.report(
+        tables_or_paths(paths),
+        output=output,
+        reference=reference,
+        audio=audio,
+        title=title,
+        excerpts=excerpts,
+        allow_seen=allow_seen,
+        run=run,
+        label_options=label_options,
+        **detection,
+    )
+    print_paths([page])

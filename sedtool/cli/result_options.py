@@ -1,0 +1,18 @@
+"""The options that `report`, `plot` and `clips` share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Reference = Annotated[
+    Path | None,
+    Option(
+        help="Labels: a file, a folder, or a data set's root.",
+        show_default="those in the probabilities, if any",
+    ),
+]
+Audio = Annotated[
+    Path | None,
+    Option(help="The folder of the recordings.", show_default="where the input says they are"),
+]

@@ -1,0 +1,180 @@
+"""The report: one HTML page that holds its own pictures, sound, style and script."""
+
+import base64
+import hashlib
+import logging
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+from sedtool.core.version import VERSION
+from sedtool.evaluation.catalogue import METRICS, Settings
+from sedtool.io.names import parts
+from sedtool.io.progress import progress
+from sedtool.metrics.areas import count_areas
+from sedtool.metrics.tally import Scores
+from sedtool.reporting import charts, style, summary
+from sedtool.reporting.card import Card, Sound, card, data_uri, sound
+from sedtool.reporting.excerpt import excerpt
+from sedtool.reporting.results import Results
+from sedtool.reporting.selection import Highlights, Stretch, Tiles, highlights, most_telling
+
+log = logging.getLogger(__name__)
+
+TEMPLATES = Path(__file__).with_name("templates")
+MOST_CURVES = 12
+COLOURS = (
+    "ink",
+    "muted",
+    "rule",
+    "band",
+    "reference",
+    "missed",
+    "detected",
+    "false",
+    "probability",
+)
+
+
+def render_page(results: Results, *, title: str, excerpts: int) -> str:
+    trial = results.trial
+    metrics = ["segment", "event", "seld"][: (2 + trial.has_directions) * results.annotated]
+    scores = {name: METRICS[name].count(trial, Settings()).scores() for name in metrics}
+    tiles = Tiles(results)
+    featured = highlights(results, tiles, excerpts)
+    stretches = most_telling(results, tiles, featured, excerpts)
+    with style.styled():
+        cards, sounds = _cards(results, stretches, featured)
+        pictures = {
+            "precision_recall": _precision_recall(results, scores),
+            "training": _training(results),
+        }
+
+    notes = list(results.notes)
+    if faults := list(dict.fromkeys(c.excerpt.fault for c in cards.values() if c.excerpt.fault)):
+        others = f" The same goes for {len(faults) - 1} more." if faults[1:] else ""
+        notes.append(f"No sound or spectrogram for {faults[0]}.{others}")
+    for note in notes:
+        log.warning("%s", note)
+    ids = {stretch: f"excerpt-{number}" for number, stretch in enumerate(stretches, start=1)}
+    links = {results.recordings[s.recording]: ids[s] for s in reversed(stretches)}
+    script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
+    return _template().render(
+        title=title,
+        facts=_facts(results),
+        notes=notes,
+        annotated=results.annotated,
+        probabilities=bool(results.scored),
+        located=any(own.excerpt.angles for own in cards.values()),
+        figures=summary.headlines(results, scores),
+        highlights=featured,
+        classes=summary.class_table(results, scores),
+        confusions=summary.confusions(results) if results.annotated else None,
+        coverage=_coverage(results, stretches, int(tiles.counts.sum())),
+        cards=cards,
+        sounds=sounds,
+        ids=ids,
+        recordings=summary.recording_table(results, links),
+        inputs=parts(trial.output.where)[-1],
+        version=VERSION,
+        colours={name: getattr(style, name.upper()) for name in COLOURS},
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **pictures,
+    )
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"clock": style.clock, "shortened": style.shortened}
+    environment.filters |= {"number": summary.number, "counted": summary.counted}
+    return environment.get_template("report.html")
+
+
+def _cards(
+    results: Results, stretches: list[Stretch], featured: list[Highlights]
+) -> tuple[dict[Stretch, Card], dict[Stretch, Sound | None]]:
+    """Sound is encoded on another thread while this one draws."""
+    wanted = [
+        pair for own in featured for pair in zip(own.stretches, own.events.label, strict=True)
+    ]
+    cards, sounds = {}, {}
+    with ThreadPoolExecutor(2) as pool, progress("Drawing", len(stretches)) as advance:
+        for stretch in stretches:
+            labels = tuple(label for where, label in wanted if where == stretch)
+            shown = excerpt(
+                results, stretch.recording, stretch.start, stretch.stop, featured=labels
+            )
+            sounds[stretch] = pool.submit(sound, shown)
+            cards[stretch] = card(shown)
+            advance()
+    return cards, {stretch: future.result() for stretch, future in sounds.items()}
+
+
+def _facts(results: Results) -> list[str]:
+    facts = [summary.counted(len(results.recordings), "recording")]
+    if not np.isnan(results.lengths.sum()):
+        facts.append(f"{summary.span(results.lengths.sum())} of audio")
+    facts.append(summary.counted(len(results.detected.classes), "class"))
+    if folds := sorted(set(results.trial.folds.values())):
+        facts.append(f"fold {folds[0]}" if len(folds) == 1 else f"{len(folds)} folds, pooled")
+    return facts
+
+
+def _coverage(results: Results, stretches: list[Stretch], available: int) -> str:
+    order = "errors" if results.annotated else "detections"
+    if len(stretches) == available:
+        return f"Everything is shown, starting with the recording that has the most {order}."
+    shown = len({stretch.recording for stretch in stretches})
+    return (
+        f"Showing the most telling {len(stretches)} of {available:,} stretches, from {shown} of "
+        f"{summary.counted(len(results.recordings), 'recording')}: those with the events listed "
+        f"under Listen first, and those with the most {order}. The figures above cover all of them."
+    )
+
+
+def _precision_recall(results: Results, scores: Mapping[str, Scores]) -> dict[str, Any] | None:
+    trial = results.trial
+    if not (scores and trial.output.scores):
+        return None
+    areas = count_areas(trial.reference, trial.scores("report"), trial.seconds("report"))
+    figures, rankings = (
+        scores["segment"]["classes"],
+        dict(zip(areas.classes, areas.rankings, strict=True)),
+    )
+    present = [name for name in areas.classes if figures[name]["references"]]
+    weakest = set(sorted(present, key=lambda name: figures[name]["f_measure"])[:MOST_CURVES])
+    curves = {name: rankings[name].curve() for name in present if name in weakest}
+    lines = {name: (own.recall, own.precision) for name, own in curves.items() if len(own.score)}
+    if not lines:
+        return None
+    points = {name: (figures[name]["recall"], figures[name]["precision"]) for name in lines}
+    caption = "Of 1 s segments, as the threshold falls. A dot marks the detections in this report."
+    if len(present) > MOST_CURVES:
+        caption += f" Of {len(present)} classes, these are the {MOST_CURVES} weakest."
+    return {"caption": caption, "picture": _svg(charts.precision_recall(lines, points))}
+
+
+def _training(results: Results) -> dict[str, Any] | None:
+    curves = [
+        c for c in results.curves if any(charts.TRAINING.keys() & e.keys() for e in c.history)
+    ]
+    if not curves:
+        return None
+    caption = "How each network of the model learnt, on its own training and validation recordings."
+    return {"caption": caption, "picture": _svg(charts.training(curves))}
+
+
+def _svg(figure: Figure) -> str:
+    return data_uri("image/svg+xml", style.encode(figure, "svg"))

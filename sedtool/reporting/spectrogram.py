@@ -1,0 +1,61 @@
+"""A spectrogram for the eye: any stretch of audio as a picture of bounded size."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from sedtool.core.blocks import cut
+from sedtool.core.settings import FeatureSettings
+from sedtool.features.spectrum import Spectrum, margin
+from sedtool.io.audio import probe, read_span
+
+COLUMNS, ROWS = 1600, 200
+WINDOW_SECONDS = (0.006, 0.04)
+SAMPLES_A_READ = 2**22
+# The axis is linear well below this share of the range and logarithmic above, like the mel scale.
+KNEE = 1 / 12
+
+
+@dataclass(frozen=True)
+class Spectrogram:
+    path: str
+    decibels: np.ndarray  # (rows from 0 Hz up, columns)
+    start: float
+    stop: float
+    top: float  # Hz
+
+    def height(self, hertz: np.ndarray) -> np.ndarray:
+        """Where frequencies lie, from 0 at the bottom to 1 at the top."""
+        return np.log1p(hertz / self.top / KNEE) / np.log1p(1 / KNEE)
+
+
+def spectrogram(path: str, start: float, stop: float) -> Spectrogram:
+    """A column that spans several frames shows their maximum, so a click survives any zoom."""
+    rate = probe(path).rate
+    column = max((stop - start) * rate / COLUMNS, 1)
+    window = round(np.clip(4 * column / rate, *WINDOW_SECONDS) * rate)
+    pooled = math.ceil(column / (window // 2))
+    hop = math.ceil(column / pooled)
+    settings = FeatureSettings("picture", Fraction(hop, rate), ROWS, 1, rate, windows=(window,))
+    spectrum, context = Spectrum(settings, window), margin(settings)
+
+    first = round(start * rate)
+    columns = max(math.ceil((stop - start) * rate / hop / pooled), 1)
+    peaks = np.zeros((columns, spectrum.size // 2 + 1), dtype=np.float32)
+    step = SAMPLES_A_READ // hop
+    for frame in range(0, columns * pooled, step):
+        begin = first + frame * hop - context
+        end = begin + min(step, columns * pooled - frame) * hop + 2 * context
+        mono = read_span(path, begin / rate, end / rate)[0].mean(axis=1)
+        samples = cut(np.nan_to_num(mono), min(begin, 0), end - max(begin, 0))
+        for frames, block in spectrum.blocks(samples[None]):
+            owner = (frame + np.arange(frames.start, frames.stop)) // pooled
+            owners, heads = np.unique(owner, return_index=True)
+            peaks[owners] = np.maximum(peaks[owners], np.maximum.reduceat(np.abs(block[0]), heads))
+
+    edges = KNEE * np.expm1(np.arange(ROWS) / ROWS * np.log1p(1 / KNEE)) * (spectrum.size // 2)
+    rows = np.maximum.reduceat(peaks, edges.round().astype(int), axis=1)
+    end_time = (first + columns * pooled * hop) / rate
+    return Spectrogram(path, 20 * np.log10(rows.T + 1e-7), first / rate, end_time, rate / 2)
