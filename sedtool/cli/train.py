@@ -24,7 +24,7 @@ def train(
         str | None,
         Option(
             metavar="NAME|FILE.toml",
-            help="detector, locator, crnn, mlp, or a file of your own.",
+            help="detector, locator, crnn, mlp, hierarchical, short, long, doa, or your own.",
             show_default="chosen from the data",
         ),
     ] = None,

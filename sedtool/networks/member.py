@@ -41,7 +41,8 @@ def train_member(
         if start:
             transfer(start, plan, training.classes)
         serving = plan.serving or plan.network
-        scorer = Scorer(serving.predict_on_batch, plan.tiling, *plan.normaliser)
+        tiling = plan.validation_tiling or plan.tiling
+        scorer = Scorer(serving.predict_on_batch, tiling, *plan.normaliser)
         check = (lambda: validate(scorer, validation, plan.detection)) if validation else None
         fit = Fit(plan, task.settings, check, task.seed, checkpoint, task.title, task.members_after)
         fit.run()

@@ -26,6 +26,7 @@ class Plan:
     steps: int  # batches in an epoch
     normaliser: tuple[np.ndarray, np.ndarray]
     tiling: Tiling
+    validation_tiling: Tiling | None = None  # a cheaper one, for the score after each epoch
     # The form that `tiling` describes, where that is not `network`. It shares its layers.
     serving: keras.Model | None = None
     # Builds the form to export from the trained weights, where that is not the serving one.

@@ -1,10 +1,11 @@
 """The keys that each network takes. Their values and meanings are in the TOML file of its name."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
+import numpy as np
 from msgspec import Meta, Struct
 
-from sedtool.core.errors import InputError
+from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.settings import Count, FeatureSettings, Reach, Share, Size, Step
 
@@ -95,9 +96,79 @@ class Locator(Detector, tag="locator", frozen=True, kw_only=True):
             )
 
 
+class Windowed(Training, frozen=True, kw_only=True):
+    """The networks of 2019, which give one answer for a window of the waveform."""
+
+    shortest: ClassVar[int]  # The fewest samples that last through its poolings.
+
+    window: Annotated[float, Meta(gt=0, le=10)]
+    step: Annotated[float, Meta(gt=0, le=10)]
+    training_step: Annotated[float, Meta(ge=0.01, le=100)]
+    extra_overlap: Amount
+    share: Annotated[float, Meta(gt=0, le=1)]
+    filters: tuple[Count, ...]
+    dense_units: Count
+    dropout: Dropout
+    dense_dropout: Dropout
+    precision: Literal["auto", "float32", "bfloat16"]
+
+    @staticmethod
+    def frames(seconds: float, features: FeatureSettings) -> int:
+        return max(1, round(seconds / features.hop))
+
+    def check(self, features: FeatureSettings, events: EventTable) -> None:
+        if features.name != "waveform":
+            raise InputError(
+                f"the {self.network} network takes the waveform, not {features.name}; "
+                "extract with --feature waveform"
+            )
+        samples = self.frames(self.window, features) * features.bands
+        if samples < self.shortest:
+            raise UsageError(
+                f"a window of {self.window:g} s has {samples} samples, and the {self.network} "
+                f"network needs {self.shortest}; --set a longer one, or extract at a higher --rate"
+            )
+        if self.step > self.window:
+            raise UsageError(f"a step of {self.step:g} s skips audio; --set one within the window")
+
+
+class Short(Windowed, tag="short", frozen=True, kw_only=True):
+    shortest = 534
+    filters: tuple[Count, Count, Count, Count]
+
+
+class Long(Windowed, tag="long", frozen=True, kw_only=True):
+    shortest = 14336
+    filters: tuple[Count, Count, Count]
+    channel_orders: bool
+    logarithm: bool
+
+
+class Doa(Windowed, tag="doa", frozen=True, kw_only=True):
+    shortest = 375
+    filters: tuple[Count, Count, Count, Count, Count]
+
+    def check(self, features: FeatureSettings, events: EventTable) -> None:
+        super().check(features, events)
+        angles = events.azimuth, events.elevation
+        if not all(column is not None and np.isfinite(column).all() for column in angles):
+            raise InputError(
+                "the doa network learns directions, but the labels have none for some or all "
+                "events; add azimuth and elevation columns, or give --recipe short or long"
+            )
+        if features.planes < 2:
+            raise InputError(
+                "the doa network compares channels, but the audio has one; "
+                "give recordings of an array, or --recipe short or long"
+            )
+
+
 NETWORKS: dict[str, type[Training]] = {
     "detector": Detector,
     "locator": Locator,
     "crnn": Crnn,
     "mlp": Mlp,
+    "short": Short,
+    "long": Long,
+    "doa": Doa,
 }

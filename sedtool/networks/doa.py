@@ -1,0 +1,51 @@
+"""The direction networks of Chytas and Potamianos (2019), Table 3."""
+
+from typing import Any
+
+import keras
+from keras import layers, ops
+
+from sedtool.core.settings import DetectionSettings, FeatureSettings, Tiling
+from sedtool.networks import windowed
+from sedtool.networks.plan import Plan
+from sedtool.recipes.schema import Doa
+from sedtool.training.corpus import Corpus
+from sedtool.training.windows import Windows
+
+TAPS = 10
+POOLING = (3, 5, 5, 5)
+# The last layer's unit. In single degrees, its weights would have to grow a hundredfold first.
+DEGREES = 60.0
+
+
+def build(settings: Doa, features: FeatureSettings, classes: int) -> keras.Model:
+    frames, channels = windowed.window_input(settings, features), features.planes
+    shapes = [*(((channels, TAPS), (1, size)) for size in POOLING), ((channels, 1), (1, 1))]
+    hidden = windowed.channel_rows(frames)
+    for stage in windowed.stages(settings, shapes, "same"):
+        hidden = stage(hidden)
+    angles = windowed.dense_layers(settings, hidden, layers.Dense(2 * classes))
+    return keras.Model(frames, {"direction": layers.Reshape((1, classes, 2))(angles * DEGREES)})
+
+
+def masked_squared_error(target: Any, angles: Any) -> Any:
+    """Each window's mean over the angles of the classes that are in it."""
+    present = target[..., 2]
+    errors = ops.mean(ops.square(angles - target[..., :2]), axis=-1)
+    return ops.sum(errors * present, axis=-1) / ops.sum(present, axis=-1)
+
+
+def plan(settings: Doa, corpus: Corpus) -> Plan:
+    batches = Windows(corpus, settings, located=True)
+    network = build(settings, corpus.features, len(corpus.classes))
+    network.compile(keras.optimizers.Adam(settings.learning_rate), masked_squared_error)
+    return Plan(
+        network=network,
+        batches=batches,
+        steps=batches.steps,
+        normaliser=batches.normaliser,
+        tiling=Tiling(length=batches.frames, step=settings.frames(settings.step, corpus.features)),
+        validation_tiling=Tiling(length=batches.frames, step=batches.frames),
+        role="direction",
+        detection=DetectionSettings(smoothing="edges"),
+    )
