@@ -8,11 +8,12 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import LabelOptions
 from sedtool.detection.stored import Scored, scored_recordings
-from sedtool.evaluation.classes import _settled as settled_names
+from sedtool.evaluation.classes import class_names
 from sedtool.evaluation.loading import Inputs, load_trials
 from sedtool.evaluation.outputs import read_outputs
 from sedtool.evaluation.trial import Trial
 from sedtool.io.datasets import find_recordings
+from sedtool.io.frames import LAYOUTS
 from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
 from sedtool.io.store.container import is_hdf5
 from sedtool.io.store.scores import ScoresFile
@@ -75,13 +76,13 @@ def _without_reference(paths: Sequence[Path], inputs: Inputs) -> list[Trial]:
         run=inputs.run,
         options=inputs.label_options,
         detection={key: value for key, value in inputs.detection.items() if value is not None},
-        layout=inputs.frames,
+        layout=inputs.label_options.format if inputs.label_options.format in LAYOUTS else None,
         truth=None,
         operating_points=False,
     )
     # Label files were renamed and selected as they were read.
     rules = inputs.label_options if outputs[0].scores else LabelOptions(exact=True)
-    labels = settled_names(outputs[0].classes, rules, (), outputs[0].where)
+    labels = class_names(outputs[0].classes, rules, (), outputs[0].where)
     nothing = EventTable.of({}).reindex(classes=list(dict.fromkeys(labels.values())))
     return [
         Trial(
