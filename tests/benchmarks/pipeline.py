@@ -1,6 +1,6 @@
 """extract, predict and CRNN training, beside librosa and plain Keras.
 
-python -m tests.benchmarks.pipeline [predict] [extract] [multi] [train] [memory]
+python -m tests.benchmarks.pipeline [predict] [extract] [multi] [memory] [fft] [train]
 """
 
 import sys
@@ -24,15 +24,23 @@ def audio():
     return sorted(corpus("yard").glob("audio/street/*.wav"))
 
 
+def cell(run):
+    return f"{run.seconds:.2f} s, {run.megabytes:.0f} MB"
+
+
+def briefly_trained(feature, path):
+    """One epoch on one file, in other processes: a child's peak memory starts from its parent's."""
+    labels = corpus("yard") / "meta" / "street" / f"{audio()[0].stem}.ann"
+    measure([*SEDTOOL, "extract", audio()[0], "--labels", labels, "--feature", feature, *OUT])
+    quickly = ["--recipe=crnn", "--fold=none", "--set=epochs=1", "--set=validate=none", "--force"]
+    return measure([*SEDTOOL, "train", OUT[-1], *quickly, "-o", path])
+
+
 def crnn_model():
-    """The paper's network. Speed does not depend on its weights, so it is barely trained."""
+    """The paper's network. Speed does not depend on its weights."""
     path = WORK / "crnn.h5"
     if not path.exists():
-        # In other processes: a child's peak memory starts from its parent's.
-        labels = corpus("yard") / "meta" / "street" / f"{audio()[0].stem}.ann"
-        measure([*SEDTOOL, "extract", audio()[0], "--labels", labels, "--feature=bin-mbe", *OUT])
-        quickly = ["--recipe=crnn", "--fold=none", "--set=epochs=1", "--set=validate=none"]
-        measure([*SEDTOOL, "train", OUT[-1], *quickly, "-o", path])
+        briefly_trained("bin-mbe", path)
     member = read_model(path).members[0]
     np.savez(WORK / "crnn.npz", *(a[()] for a in (member.mean, member.scale, *member.weights)))
     return path
@@ -43,8 +51,7 @@ def compared(job, ours, theirs, repeat=1):
         measure([*SEDTOOL, *ours, *OUT], repeat=3),
         measure([*BASELINE, *theirs], repeat=repeat),
     )
-    cells = [f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in (ours, theirs)]
-    return job, *cells, f"{theirs.seconds / ours.seconds:.1f}x"
+    return job, cell(ours), cell(theirs), f"{theirs.seconds / ours.seconds:.1f}x"
 
 
 def predict():
@@ -113,13 +120,34 @@ def memory():
         run = measure([*SEDTOOL, "predict", "--model", model, path, *OUT])
         yield (
             f"audio to probabilities, {job}",
-            f"{run.seconds:.2f} s, {run.megabytes:.0f} MB",
+            cell(run),
             "",
             "",
         )
     long.unlink()
 
 
+def fft():
+    """The largest feature: all of it is extracted, and the full-size network trains on a part."""
+    extracting = measure([*SEDTOOL, "extract", corpus("yard"), "--feature=bin-fft", *OUT])
+    yield "`bin-fft`, 72 min", cell(extracting), "", ""
+    training = briefly_trained("bin-fft", WORK / "fft.h5")
+    alone = measure([sys.executable, "-c", "import tensorflow, keras"])
+    yield (
+        "training on `bin-fft`",
+        f"{training.megabytes:.0f} MB",
+        f"TensorFlow alone: {alone.megabytes:.0f} MB",
+        "",
+    )
+
+
 if __name__ == "__main__":
-    jobs = [globals()[name] for name in sys.argv[1:]] or [predict, extract, multi, memory, train]
+    jobs = [globals()[name] for name in sys.argv[1:]] or [
+        predict,
+        extract,
+        multi,
+        memory,
+        fft,
+        train,
+    ]
     print_table(["Job", "sedtool", "Baseline", "Ratio"], (row for job in jobs for row in job()))
