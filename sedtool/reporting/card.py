@@ -17,7 +17,7 @@ from sedtool.reporting.timeline import BAR, GAP, RIGHT, SPECTROGRAM, WIDTH, Time
 DPI = 150
 MOST_BUTTONS = 600
 OVERHANG_SECONDS = 5
-MP3_RATES = (16_000, 24_000, 32_000, 44_100)
+MP3_RATES = (16_000, 24_000, 32_000)
 
 
 @dataclass(frozen=True)
@@ -106,5 +106,5 @@ def sound(excerpt: Excerpt) -> Sound | None:
     new_rate = next((own for own in MP3_RATES if own >= rate), MP3_RATES[-1])
     buffer = io.BytesIO()
     mono = np.concatenate(list(resample([mono], rate, new_rate)))
-    soundfile.write(buffer, mono, new_rate, format="MP3", compression_level=0.5)
+    soundfile.write(buffer, mono, new_rate, format="MP3", compression_level=0.65)
     return Sound(data_uri("audio/mpeg", buffer.getvalue()), float(start))

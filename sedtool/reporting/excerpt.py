@@ -89,7 +89,8 @@ def excerpt(
     try:
         picture, fault = spectrogram(results.audio(name), start, stop), ""
     except InputError as error:
-        picture, fault = None, str(error)
+        # A report is passed on, and its readers need not learn where the audio is kept.
+        picture, fault = None, str(error).replace(results.paths.get(name, name), name)
     return Excerpt(
         name=name,
         start=start,

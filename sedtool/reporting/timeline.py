@@ -210,6 +210,7 @@ def _directions(axes: Axes, layout: Timeline, angle: str) -> None:
         colour = to_rgba_array(colours)[np.searchsorted(shown.lanes, own.label), :3]
         # Paler instead of translucent, or overlapping frames would show as stripes.
         lines = LineCollection(list(marks), colors=1 - alpha * (1 - colour), linewidths=width)
+        lines.set_antialiased(False)
         axes.add_collection(lines, autolim=False)
 
 

@@ -82,7 +82,7 @@ for (const canvas of document.querySelectorAll("canvas")) {
     const pen = canvas.getContext("2d");
     const x = across(box.left) + left * across(box.width);
     const source = [x, down(box.top), width * across(box.width), down(box.height)];
-    pen.drawImage(picture, ...source, 0, 0, canvas.width, canvas.height);
+    pen.drawImage(picture, ...source, 0, 0, canvas.width, canvas.height - 12);
     pen.fillStyle = getComputedStyle(canvas).color;
     const scale = canvas.width / width;
     pen.fillRect((from - left) * scale, canvas.height - 8, Math.max((to - from) * scale, 3), 8);
