@@ -34,4 +34,5 @@ def detect(
         sedtool.write_dcase2019((each.frames for each in found), output, force=force)
     else:
         events = (each.events for each in found)
-        sedtool.save_events(events, output, format=format, inputs=paths, force=force)
+        inputs = [*paths, *filter(None, [detection["long"]])]
+        sedtool.save_events(events, output, format=format, inputs=inputs, force=force)

@@ -1,5 +1,6 @@
 """The options of every command that turns probabilities into events."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -21,6 +22,9 @@ MinDuration = Annotated[list[str] | None, _by_class("SECONDS", "Drop events shor
 Adaptive = Annotated[
     str | None,
     _by_class("off|long|prior", "Thresholds from a long model: equation 1 (long) or 2 (prior)."),
+]
+Long = Annotated[
+    Path | None, _by_class("PROBABILITIES", "Adapt the thresholds to this file, of any model.")
 ]
 Smoothing = Annotated[
     str | None, _by_class("off|edges|median", "How directions are smoothed within an event.")
@@ -46,6 +50,7 @@ def _parse(
     max_gap: MaxGap = None,
     min_duration: MinDuration = None,
     adaptive: Adaptive = None,
+    long: Long = None,
     smoothing: Smoothing = None,
 ) -> dict[str, Any]:
     return {
@@ -54,6 +59,7 @@ def _parse(
         "max_gap": parse_by_class(max_gap),
         "min_duration": parse_by_class(min_duration),
         "adaptive": adaptive,
+        "long": long,
         "smoothing": smoothing,
     }
 

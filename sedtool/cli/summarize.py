@@ -43,7 +43,8 @@ def summarize(
     from sedtool.io.annotations.sheet import as_text
 
     paths = tables_or_paths(paths)
-    protect_inputs(output, [*label_inputs(paths, label_options), *filter(None, [durations])])
+    others = filter(None, [durations, detection["long"]])
+    protect_inputs(output, [*label_inputs(paths, label_options), *others])
     table = sedtool.summarize(
         paths,
         by=by,

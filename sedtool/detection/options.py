@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypedDict
 
 import msgspec
@@ -21,6 +22,7 @@ class DetectionOptions(TypedDict, total=False):
     min_duration: ByClass
     adaptive: str | None
     smoothing: str | None
+    long: str | Path | None  # Probabilities that take the place of a long model's track.
 
 
 def override(
@@ -28,6 +30,8 @@ def override(
 ) -> DetectionSettings:
     """A class that a table of values leaves out keeps the model's value."""
     given = {name: value for name, value in options.items() if value is not None}
+    if "long" in given:
+        raise UsageError("--long goes with stored probabilities; drop it, or run `predict` first")
     if "threshold" in given and given.setdefault("adaptive", "off") != "off":
         raise UsageError("--threshold and --adaptive exclude each other; give one of them")
     for name, value in given.items():

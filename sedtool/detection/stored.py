@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from sedtool.core.errors import InputError
+from sedtool.core.errors import InputError, UsageError
 from sedtool.core.grid import TimeGrid
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
+from sedtool.detection.aligning import on_grid, twins
 from sedtool.detection.detector import CELLS_A_CHUNK, Detections, Detector, Frames
 from sedtool.detection.options import override
 from sedtool.io.store.container import Rows
@@ -59,7 +60,10 @@ def scored_recordings(
 
     Files may hold different recordings (shards, folds) or different roles for the same ones.
     """
-    options = options or {}
+    options = {name: value for name, value in (options or {}).items() if value is not None}
+    guide = _Guide(ScoresFile(options.pop("long")), run, files) if "long" in options else None
+    if guide and ("threshold" in options or options.setdefault("adaptive", "prior") == "off"):
+        raise UsageError("--long sets the thresholds; drop it, or --threshold or --adaptive off")
     resolved: dict[int, DetectionSettings] = {}
     for name, held in _holders(files, run).items():
         keys = track_roles(list(held))
@@ -75,13 +79,30 @@ def scored_recordings(
         if keys[2] is not None and options.get("smoothing") is None:
             settings = replace(settings, smoothing=held[keys[2]][0].detection(recording).smoothing)
         long, directions = (held[k][0].track(recording, k) if k else None for k in keys[1:])
-        if long is None and options.get("adaptive") not in (None, "off"):
-            raise InputError(f"{file.path}: has no long model's track to adapt the thresholds to")
         seen = any(name in holder.info.seen for holder, _ in held.values())
         activity = file.track(recording, keys[0])
+        if guide:
+            twin = guide.recordings[name]
+            long = on_grid(guide.file, twin, guide.key, file.info.grid, len(activity))
+            seen |= twin.name in guide.file.info.seen
+        if long is None and options.get("adaptive", "off") != "off":
+            raise InputError(f"{file.path}: has no long model's track to adapt to; give --long")
         yield Scored(
             recording, file.info.classes, file.info.grid, settings, seen, activity, long, directions
         )
+
+
+class _Guide:
+    """The file that thresholds adapt to: its long model if it has one, or else its detector."""
+
+    def __init__(self, file: ScoresFile, run: int, guided: Sequence[ScoresFile]) -> None:
+        runs = file.info.runs
+        run = runs[0] if len(runs) == 1 else run
+        activity, long, _ = track_roles([key for key in file.info.tracks if key.run == run])
+        if (key := long or activity) is None:
+            raise InputError(f"{file.path}: has no class probabilities for run {run}; give another")
+        self.file, self.key = file, key
+        self.recordings = {name: r for each in guided for name, r in twins(each, file).items()}
 
 
 def _holders(

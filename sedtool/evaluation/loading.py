@@ -42,6 +42,7 @@ class Inputs:
 
     def files(self, *systems: Paths) -> Iterator[Path]:
         """Every file that is read, none of which an output may replace."""
+        yield from map(Path, filter(None, [self.detection.get("long")]))
         tables = [path for path in (self.reference, self.durations, self.classes) if path]
         for paths in (*systems, *(path for path in tables if not isinstance(path, list | tuple))):
             if not (isinstance(paths, str) and "," in paths):

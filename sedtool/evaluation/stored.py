@@ -49,6 +49,7 @@ def _output(files: Sequence[ScoresFile], run: int, detection: Mapping[str, Any])
         edges = own.grid.seconds(np.arange(len(values) + 1))
         return FrameScores(values, edges.clip(max=float(own.recording.duration)))
 
+    guides = [ScoresFile(detection["long"])] if detection.get("long") else []
     left_out = dict.fromkeys(name for file in files for name in file.info.left_out)
     return Output(
         where=str(files[0].path) + (" and others" if files[1:] else ""),
@@ -63,5 +64,5 @@ def _output(files: Sequence[ScoresFile], run: int, detection: Mapping[str, Any])
         folds={each.name: each.fold for each in recordings if each.fold is not None},
         seen=frozenset(name for name, each in scored.items() if each.seen),
         left_out=tuple(name for name in left_out if name not in scored),
-        validated_on_test=any(file.info.validated_on_test for file in files),
+        validated_on_test=any(file.info.validated_on_test for file in (*files, *guides)),
     )
