@@ -10,6 +10,7 @@ from .io.annotations.writing import save_events as save_events
 from .io.annotations.writing import write_events as write_events
 from .io.frames import write_dcase2019 as write_dcase2019
 from .stages.clips import clips as clips
+from .stages.combine import combine as combine
 from .stages.compare import compare as compare
 from .stages.convert import convert as convert
 from .stages.detect import detect as detect
@@ -22,6 +23,7 @@ from .stages.listen import listen as listen
 from .stages.plot import plot as plot
 from .stages.predict import predict as predict
 from .stages.report import report as report
+from .stages.search import search as search
 from .stages.summarize import summarize as summarize
 from .stages.synth import synth as synth
 from .stages.train import train as train

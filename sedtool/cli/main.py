@@ -16,7 +16,7 @@ from sedtool.core.errors import PartialResult, SedtoolError, UsageError
 # Each name is a module of this package with a function of the same name.
 COMMANDS: dict[str, list[str]] = {
     "The pipeline": ["extract", "train", "predict", "detect", "evaluate", "listen", "info"],
-    "Better models": ["tune"],
+    "Better models": ["tune", "search", "combine"],
     "Results": ["report", "plot", "clips", "compare", "summarize"],
     "Data": ["synth", "convert", "download"],
 }

@@ -62,12 +62,12 @@ def text_output(output: Path | None) -> Iterator[TextIO]:
         yield file
 
 
-def parse_settings(settings: list[str] | None) -> dict[str, str]:
+def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[str, str]:
     """["epochs=30"] gives {"epochs": "30"}."""
     pairs = [text.partition("=") for text in settings or []]
     for key, equals, _ in pairs:
         if not equals:
-            raise UsageError(f"--set {key}: has no value; write KEY=VALUE")
+            raise UsageError(f"{option} {key}: has no value; write KEY=VALUE")
     return {key.strip(): value.strip() for key, _, value in pairs}
 
 

@@ -20,6 +20,10 @@ class UsageError(SedtoolError):
     """An option has a value that cannot work. The command exits with 2."""
 
 
+class Diverged(SedtoolError):
+    """A network's loss stopped being a number."""
+
+
 class PartialResult(SedtoolError):
     """Under `keep_going`: `path` holds the good recordings, and `failures` tell of the others."""
 

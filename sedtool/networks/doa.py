@@ -25,7 +25,8 @@ def build(settings: Doa, features: FeatureSettings, classes: int) -> keras.Model
     for stage in windowed.stages(settings, shapes, "same"):
         hidden = stage(hidden)
     angles = windowed.dense_layers(settings, hidden, layers.Dense(2 * classes))
-    return keras.Model(frames, {"direction": layers.Reshape((1, classes, 2))(angles * DEGREES)})
+    angles = layers.Permute((1, 3, 2))(layers.Reshape((1, 2, classes))(angles * DEGREES))
+    return keras.Model(frames, {"direction": angles})
 
 
 def masked_squared_error(target: Any, angles: Any) -> Any:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sedtool.core.errors import SedtoolError
+from sedtool.core.errors import Diverged
 from sedtool.io.progress import progress
 from sedtool.io.store.checkpoint import read_checkpoint, write_checkpoint
 from sedtool.networks.plan import Plan
@@ -96,7 +96,7 @@ class Fit:
                     self._estimate(float(np.median(np.diff(times))))
                 advance()
         if not np.isfinite(losses).all():
-            raise SedtoolError(f"{self.title}: training diverged; --set a lower learning_rate")
+            raise Diverged(f"{self.title}: training diverged; --set a lower learning_rate")
         return float(np.mean(losses))
 
     def _estimate(self, seconds_a_step: float) -> None:

@@ -56,7 +56,7 @@ def checked_recipe(
     if "" in networks:
         raise UsageError(f'{path}: names no network; add a line such as network = "crnn"')
     keys = [("network", *choose(NETWORKS, n, "network").__struct_fields__) for n in networks]
-    given = {key: _value(value) for key, value in (settings or {}).items()}
+    given = {key: typed(value) for key, value in (settings or {}).items()}
     anywhere = dict.fromkeys(key for own in keys for key in own)
     _check_keys(shared, anywhere, str(path))
     _check_keys(given, [key for key in anywhere if key != "network"], "--set")
@@ -79,7 +79,8 @@ def _read(path: Path, feature: str) -> dict[str, Any]:
         raise UsageError(f"{path}: is not a recipe in TOML ({error})") from error
 
 
-def _value(value: Any) -> Any:
+def typed(value: Any) -> Any:
+    """Text as the TOML value that it spells, if any."""
     if isinstance(value, str):
         with suppress(tomllib.TOMLDecodeError):
             return tomllib.loads(f"value = {value}")["value"]

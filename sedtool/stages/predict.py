@@ -205,7 +205,8 @@ def _describe(
             Curve(fold=info.fold, run=info.run, role=info.role, history=info.history)
             for info in ensemble.infos
         ),
-        provenance=provenance("predict", models=job.models, features=job.features),
+        provenance=provenance("predict", models=job.models, features=job.features)
+        | ({"direction_step": job.direction_step} if job.direction_step else {}),
     )
 
 

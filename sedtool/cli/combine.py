@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import sedtool
+from sedtool.cli.options import Force, Output, Paths, given_or_piped, print_paths
+
+
+def combine(
+    paths: Paths = None,
+    weight: Annotated[
+        list[float] | None,
+        Option(help="Repeat for each file, in their order.", show_default="all the same"),
+    ] = None,
+    weights_from: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="PROBABILITIES",
+            help="Weigh each fold's members by 1 - the SELD score that they have here.",
+        ),
+    ] = None,
+    merge_runs: Annotated[
+        bool, Option("--merge-runs", help="Average repeated runs too, which otherwise stay apart.")
+    ] = False,
+    output: Output = None,
+    force: Force = False,
+) -> None:
+    """Average models, or probabilities files, into one. Features are passed on.
+
+    Example: sedtool combine crnn.h5 detector.h5 --weight 1 --weight 3 | sedtool evaluate
+
+    Example: sedtool combine fold?.h5 --weights-from development.h5 -o submission.h5
+    """
+    from sedtool.stages.inputs import by_kind
+
+    given = by_kind(given_or_piped(paths), "model", "probabilities", "features")
+    made = sedtool.combine(
+        given["model"] + given["probabilities"],
+        weights=weight or None,
+        weights_from=weights_from,
+        merge_runs=merge_runs,
+        output=output,
+        force=force,
+    )
+    print_paths([made, *given["features"]])
