@@ -1,0 +1,39 @@
+"""Figure 3 of 2019, from the system's probabilities: azimuths before and after smoothing."""
+
+from layout import OF_2019, conditions_2019, figure, run
+from matplotlib.figure import Figure
+
+import sedtool
+from sedtool.io.store.scores import ScoresFile
+
+SECONDS = 20
+PANELS = {"off": "Before smoothing", "edges": "After smoothing"}
+
+
+def page(output, system):
+    drawing, file = Figure((9, 5), layout="constrained"), ScoresFile(system[0])
+    panels = drawing.subplots(2, sharex=True, sharey=True)
+    for axes, (smoothing, title) in zip(panels, PANELS.items(), strict=True):
+        frames = next(sedtool.detect_each(system, run=1, smoothing=smoothing)).frames
+        truth = file.references.reindex(recordings=frames.recordings, classes=frames.classes)
+        for number, label in enumerate(frames.classes):
+            own, colour = frames.rows(frames.label == number), f"C{number}"
+            axes.plot(
+                (own.frame + 0.5) * float(own.hop), own.azimuth, ".", c=colour, ms=3, label=label
+            )
+            own = truth.rows(truth.label == number)
+            axes.hlines(own.azimuth, own.onset, own.offset, colour, linewidth=8, alpha=0.25)
+        axes.set(title=title, ylabel="Azimuth (degrees)", xlim=(0, SECONDS), ylim=(-190, 190))
+    axes.set_xlabel("Seconds")
+    legend = drawing.legend(handles=axes.lines, loc="outside right upper", markerscale=4)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+    yield f"### Figure 3 of {OF_2019.authors}"
+    yield figure(output, drawing, "Estimated azimuths before and after smoothing")
+    yield f"The start of `{frames.recordings[0]}`. Dots are estimates, and bands the reference."
+    yield conditions_2019(system)
+
+
+if __name__ == "__main__":
+    run(page)

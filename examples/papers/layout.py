@@ -1,0 +1,146 @@
+"""What the papers' tables and figures share: Markdown, and the truth about their scale.
+
+Each script takes the Markdown file to write, and then its inputs.
+"""
+
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+import sedtool
+from sedtool.io.atomic import replacing
+from sedtool.io.store.features import FeaturesFile
+from sedtool.io.store.model import read_model
+from sedtool.io.store.scores import ScoresFile
+from sedtool.recipes.loading import load_recipe
+
+# They tell one member from another, and so are no change of scale.
+IDENTITY = ("window", "extra_overlap", "validate")
+PROTOCOLS = {
+    "training": "The epoch was chosen on validation recordings, never on the test fold.",
+    "test": "**The epoch was chosen on the test fold**, which flatters the scores.",
+    "none": "Nothing was validated; the last epoch was kept.",
+}
+
+
+@dataclass(frozen=True)
+class Paper:
+    authors: str
+    corpus: str
+    recordings: int
+    typical_class: str
+    runs: int
+
+    def data(self, name, recordings, classes):
+        if recordings == self.recordings and self.typical_class in classes:
+            return f"Data: {self.corpus}."
+        return (
+            f"Data: `{name}`, {recordings} recordings. **This is not the paper's data** "
+            f"({self.corpus}), so the figures do not compare."
+        )
+
+
+OF_2017 = Paper("Adavanne and Virtanen (2017)", "TUT Sound Events 2017", 24, "people walking", 5)
+OF_2019 = Paper("Chytas and Potamianos (2019)", "TAU Spatial Sound Events 2019", 400, "knock", 1)
+
+
+def run(page):
+    """Write the paragraphs that `page(output, inputs)` gives."""
+    output, *inputs = map(Path, sys.argv[1:])
+    try:
+        text = "\n\n".join(page(output, inputs))
+        with replacing(output) as draft:
+            draft.write_text(text + "\n", encoding="utf-8")
+    except sedtool.SedtoolError as error:
+        sys.exit(f"{output}: {error}")
+
+
+def table(header, rows):
+    lines = [header, ["---"] + ["---:"] * (len(header) - 1), *rows]
+    cells = ([str(cell).replace("|", "\\|") for cell in line] for line in lines)
+    return "\n".join("| " + " | ".join(line) + " |" for line in cells)
+
+
+def shown(result, *keys, scale=1, digits=2, unit=""):
+    """A figure of `sedtool.evaluate`, with its spread if there are several runs."""
+    parts = []
+    for value in result, result.get("std"):
+        for key in keys:
+            value = value and value[key]
+        if value is not None:
+            parts.append(f"{value * scale:.{digits}f}")
+    return " ± ".join(parts) + unit if parts else "-"
+
+
+def class_seconds(events):
+    return np.bincount(events.label, events.offset - events.onset, len(events.classes))
+
+
+def figure(output, drawing, text):
+    """Save a drawing beside the Markdown file, and give the line that shows it."""
+    with replacing(output.with_suffix(".png")) as draft:
+        drawing.savefig(draft, dpi=100)
+    return f"![{text}]({output.with_suffix('.png').name})"
+
+
+def sources(path):
+    """The provenance of each `predict` that a probabilities file stems from."""
+    made = ScoresFile(path).info.provenance
+    return (
+        [each for source in made["inputs"] for each in sources(source)]
+        if "inputs" in made
+        else [made]
+    )
+
+
+def members(paths):
+    """The (features' name, description) of each network behind some probabilities files."""
+    files = dict.fromkeys(
+        file for path in paths for made in sources(path) for file in made["models"]
+    )
+    models = map(read_model, files)
+    return [(model.features.name, member.info) for model in models for member in model.members]
+
+
+def conditions(paper, paths, changes=()):
+    """The data, the protocol, and whatever is smaller or other than in the paper."""
+    features, trained = FeaturesFile(sources(paths[0])[0]["features"][0]), members(paths)
+    dataset = features.dataset
+    folds, runs = ({getattr(info, name) for _, info in trained} for name in ("fold", "run"))
+    changes = list(changes)
+    if len(runs) < paper.runs:
+        changes.append(f"{len(runs)} of {paper.runs} runs")
+    if left := {recording.fold for recording in dataset.recordings} - folds - {None}:
+        changes.append(f"fold {', '.join(map(str, sorted(folds)))} of {len(folds | left)}")
+
+    changed = defaultdict(dict)
+    for feature, info in trained:
+        network = info.recipe["network"]
+        (paper_recipe,) = load_recipe(network, feature=feature).members
+        usual = msgspec.json.decode(msgspec.json.encode(paper_recipe))
+        own = [f"{k}={v}" for k, v in info.recipe.items() if v != usual[k] and k not in IDENTITY]
+        if own:
+            changed[" ".join(own)][feature if network == "crnn" else network] = None
+    changes += [f"`{own}` ({', '.join(names)})" for own, names in changed.items()]
+
+    lines = [
+        paper.data(features.provenance["title"], len(dataset.recordings), dataset.events.classes)
+    ]
+    lines += sorted({PROTOCOLS[info.recipe["validate"]] for _, info in trained})
+    return " ".join(lines + [f"**Scaled down:** {'; '.join(changes)}."] * bool(changes))
+
+
+def conditions_2019(system, others=()):
+    """`system` is the probabilities of the short, the long and the direction networks."""
+    shorts, step = len(sources(system[0])), sources(system[2])[0].get("direction_step")
+    changes = [f"{shorts} of 12 short networks"] * (shorts < 12)
+    changes += [f"directions every {step:g} s"] if step else []
+    return conditions(OF_2019, [*system, *others], changes)
+
+
+def scores_2019(paths, **detection):
+    return sedtool.evaluate(paths, metrics="dcase2019", **detection)["dcase2019"]
