@@ -19,6 +19,7 @@ Threshold = Annotated[list[str] | None, _by_class("P", "A frame is active above 
 Median = Annotated[list[str] | None, _by_class("SECONDS", "Length of the median filter.")]
 MaxGap = Annotated[list[str] | None, _by_class("SECONDS", "Join events at most this far apart.")]
 MinDuration = Annotated[list[str] | None, _by_class("SECONDS", "Drop events shorter than this.")]
+MinScore = Annotated[list[str] | None, _by_class("P", "Drop events that peak below this.")]
 Adaptive = Annotated[
     str | None,
     _by_class("off|long|prior", "Thresholds from a long model: equation 1 (long) or 2 (prior)."),
@@ -49,6 +50,7 @@ def _parse(
     median: Median = None,
     max_gap: MaxGap = None,
     min_duration: MinDuration = None,
+    min_score: MinScore = None,
     adaptive: Adaptive = None,
     long: Long = None,
     smoothing: Smoothing = None,
@@ -58,6 +60,7 @@ def _parse(
         "median": parse_by_class(median),
         "max_gap": parse_by_class(max_gap),
         "min_duration": parse_by_class(min_duration),
+        "min_score": parse_by_class(min_score),
         "adaptive": adaptive,
         "long": long,
         "smoothing": smoothing,

@@ -84,6 +84,7 @@ class DetectionSettings:
     median: Seconds | dict[str, Seconds] = 0.0
     max_gap: Seconds | dict[str, Seconds] = 0.0
     min_duration: Seconds | dict[str, Seconds] = 0.0
+    min_score: Share | dict[str, Share] = 0.0  # that an event has to reach at its peak
     # Takes the threshold's place where there is a long model's track: equation 1 or 2 of 2019.
     adaptive: Literal["off", "long", "prior"] = "prior"
     priors: dict[str, float] = field(default_factory=dict)

@@ -45,7 +45,7 @@ class Detections:
 
 @dataclass(frozen=True)
 class Detector:
-    """Threshold, filter, close gaps, then drop what is too short."""
+    """Threshold, filter, close gaps, then drop what is too short or too faint."""
 
     classes: tuple[str, ...]
     grid: TimeGrid
@@ -65,12 +65,14 @@ class Detector:
         """After every `step` frames, the events that are certain to have ended."""
         reach = (self._frames("median") // 2).astype(np.intp)
         max_gap, min_length = self._frames("max_gap"), self._frames("min_duration")
+        min_score = self.settings.by_class("min_score", self.classes).astype(np.float32)
         pending = np.empty(0, RUN)
         angles: deque[tuple[int, np.ndarray]] = deque()
         located = False
 
         def finish(runs: np.ndarray) -> Detections:
             runs = runs[runs["stop"] - runs["first"] >= min_length[runs["label"]]]
+            runs = runs[runs["peak"] >= min_score[runs["label"]]]
             events = self._events(name, runs)
             return self._locate(events, runs, angles) if located else Detections(events)
 

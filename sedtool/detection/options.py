@@ -20,6 +20,7 @@ class DetectionOptions(TypedDict, total=False):
     median: ByClass
     max_gap: ByClass
     min_duration: ByClass
+    min_score: ByClass
     adaptive: str | None
     smoothing: str | None
     long: str | Path | None  # Probabilities that take the place of a long model's track.
@@ -34,6 +35,10 @@ def override(
         raise UsageError("--long goes with stored probabilities; drop it, or run `predict` first")
     if "threshold" in given and given.setdefault("adaptive", "off") != "off":
         raise UsageError("--threshold and --adaptive exclude each other; give one of them")
+    if "threshold" in given:
+        # The model's lowest score would overrule a low threshold, so it goes with the old one.
+        named = given["threshold"] if isinstance(given["threshold"], Mapping) else ["*"]
+        given.setdefault("min_score", 0.0 if "*" in named else dict.fromkeys(named, 0.0))
     for name, value in given.items():
         if name not in (known := DetectionOptions.__annotations__):
             raise UsageError(f"unknown detection option {name!r}; {suggest(name, known)}")

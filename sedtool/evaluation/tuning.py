@@ -22,6 +22,7 @@ from sedtool.metrics.hits import HitTally
 from sedtool.metrics.tally import ratio
 
 THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9)
+THRESHOLDS_WITH_SCORES = ((0.2, 0.5), (0.3, 0.7), (0.5, 0.7), (0.3, 0.9), (0.5, 0.9))
 FILTER_FRAMES = (4, 16, 64, 256)
 RESAMPLES = 100
 
@@ -38,14 +39,20 @@ class Candidate(NamedTuple):
     median: float
     max_gap: float
     min_duration: float
+    min_score: float
 
 
-def candidates(grid: TimeGrid) -> list[Candidate]:
-    """The first is a threshold of 0.5 with no filter."""
+def candidates(grid: TimeGrid, usual: DetectionSettings) -> list[Candidate]:
+    """The first has the `usual` settings, or the plain ones where those differ by class."""
+    first = [getattr(usual, name) for name in Candidate._fields]
+    if any(isinstance(value, dict) for value in first):
+        first = [getattr(DetectionSettings, name) for name in Candidate._fields]
     filters = [(0.0, 0.0, 0.0)]
     for seconds in grid.seconds(FILTER_FRAMES).tolist():
-        filters += [(seconds, 0.0, 0.0), (0.0, seconds, 0.0), (0.0, seconds, seconds)]
-    return [Candidate(threshold, *rest) for rest, threshold in product(filters, THRESHOLDS)]
+        filters += [(seconds, 0.0, 0.0), (0.0, seconds, seconds)]
+    pairs = [(threshold, 0.0) for threshold in THRESHOLDS] + [*THRESHOLDS_WITH_SCORES]
+    rest = (Candidate(low, *lengths, high) for lengths, (low, high) in product(filters, pairs))
+    return [Candidate(*first), *rest]
 
 
 def applied(settings: DetectionSettings, choice: dict[str, Candidate]) -> DetectionSettings:

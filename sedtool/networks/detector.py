@@ -1,4 +1,4 @@
-"""The default detector: strided convolutions over the spectrum, then dilated ones over time."""
+"""The default detector: strided convolutions over the spectrum, then wider ones over time."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -49,22 +49,19 @@ def spectral(settings: Detector, inputs: Mapping[str, Any], policy: str) -> Any:
 
 
 def temporal(settings: Detector, hidden: Any, policy: str) -> Any:
-    """Residual blocks that see ever farther in time."""
+    """Residual blocks: convolutions place the boundaries, and maxima gather distant evidence."""
     units = settings.scaled(settings.units)
     dropout = partial(layers.SpatialDropout1D, settings.dropout, dtype=policy)
     dense = partial(layers.Dense, units, use_bias=False, dtype=policy)
     hidden = activated(dense(), dropout()(hidden))
     for reach in settings.dilations:
-        if settings.pooled:
-            around = layers.MaxPooling1D(2 * reach + 1, 1, "same", dtype=policy)(hidden)
-            change = activated(dense(), layers.Concatenate(dtype=policy)([hidden, around]))
-        else:
-            change = activated(
-                layers.Conv1D(
-                    units, 3, padding="same", dilation_rate=reach, use_bias=False, dtype=policy
-                ),
-                hidden,
-            )
+        convolution = layers.Conv1D(
+            units, 3, padding="same", dilation_rate=reach, use_bias=False, dtype=policy
+        )
+        hidden = layers.Add(dtype=policy)([hidden, dropout()(activated(convolution, hidden))])
+    for reach in settings.pools:
+        around = layers.MaxPooling1D(2 * reach + 1, 1, "same", dtype=policy)(hidden)
+        change = activated(dense(), layers.Concatenate(dtype=policy)([hidden, around]))
         hidden = layers.Add(dtype=policy)([hidden, dropout()(change)])
     return hidden
 
@@ -132,7 +129,7 @@ def plan(
         twin.set_weights(network.get_weights())
         return served(twin, spectra, settings.stride)
 
-    rows = STRIDES_SEEN_BY_CONVOLUTIONS + sum(settings.dilations) + reach
+    rows = STRIDES_SEEN_BY_CONVOLUTIONS + sum(settings.dilations + settings.pools) + reach
     return Plan(
         network=network,
         batches=Augmented(spectra, settings),

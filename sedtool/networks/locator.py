@@ -46,13 +46,19 @@ def build(settings: Locator, spectra: Spectra, policy: str) -> keras.Model:
         lanes * classes, "sigmoid", kernel_initializer="zeros", name="head_attention", dtype=policy
     )(hidden)
     attention = layers.Reshape((-1, lanes, classes), dtype=policy)(attention)
-    evidence = ops.matmul(ops.transpose(attention, (0, 1, 3, 2)), votes) * (4 / lanes)
+    evidence = ops.matmul(ops.transpose(attention, (0, 1, 3, 2)), votes)
     evidence = layers.AveragePooling2D((2 * REACH + 1, 1), 1, "same", dtype=policy)(evidence)
-    evidence = layers.Dense(2 * units, "relu", dtype=policy)(evidence)
-    vectors = layers.Dense(3, name="head")(evidence)
-    direction = vectors * ops.rsqrt(ops.sum(ops.square(vectors), axis=3, keepdims=True) + 1e-4)
+    evidence = _scaled(evidence) * units**0.5
+    for _ in range(2):
+        evidence = layers.Dense(2 * units, "relu", dtype=policy)(evidence)
+    direction = _scaled(layers.Dense(3, name="head")(evidence))
     activity = detector.logits(settings, hidden, classes)
     return keras.Model(inputs, {"activity": activity, "direction": direction})
+
+
+def _scaled(vectors: Any) -> Any:
+    """To a length of one."""
+    return vectors * ops.rsqrt(ops.sum(ops.square(vectors), axis=-1, keepdims=True) + 1e-4)
 
 
 def distance(true: Any, estimated: Any) -> Any:

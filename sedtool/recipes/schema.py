@@ -73,7 +73,7 @@ class Detector(Training, tag="detector", frozen=True, kw_only=True):
     filters: tuple[Count, Count, Count, Count]
     units: Count
     dilations: tuple[Count, ...]
-    pooled: bool
+    pools: tuple[Count, ...]
     background: bool
     balance: Share
     mix: Share

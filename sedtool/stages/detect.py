@@ -21,7 +21,7 @@ def detect(
 ) -> EventTable:
     """The events in probabilities files, as one table.
 
-    `threshold`, `median`, `max_gap` and `min_duration` take one value or a value for each class.
+    `threshold`, `median`, `max_gap`, `min_duration` and `min_score` take one value or one a class.
     """
     return EventTable.concatenate(
         [found.events for found in detect_each(paths, run=run, **options)]

@@ -124,7 +124,7 @@ def _tuned(source: Model, bench: Bench, figure: str) -> tuple[Model, dict[str, f
     parts, numbers = _parts(recordings)
     keys = np.column_stack([saw, parts, numbers // PARTS_WITHOUT_FOLDS % UNITS_A_PART])
     units = np.unique(keys, axis=0, return_inverse=True)[1]
-    tried, counted = candidates(bench.scored[0].grid), []
+    tried, counted = candidates(bench.scored[0].grid, bench.scored[0].settings), []
     with progress("tuning", len(tried)) as advance:
         for candidate in tried:
             counted.append(bench.counts(candidate, units))
@@ -146,7 +146,9 @@ def _tuned(source: Model, bench: Bench, figure: str) -> tuple[Model, dict[str, f
     choice, ensemble = best(np.ones(len(recordings), bool)), Ensemble(source)
     for label in source.classes:
         log.info(
-            "%s: threshold %g, median %g s, max gap %g s, min duration %g s", label, *choice[label]
+            "%s: threshold %g, median %g s, max gap %g s, min duration %g s, min score %g",
+            label,
+            *choice[label],
         )
     overall = applied(ensemble.detection(ensemble.everyone), choice)
     return replace(source, members=members, detection=overall), _report(bench, figure, parts, best)

@@ -14,16 +14,16 @@ log = logging.getLogger(__name__)
 
 # An epoch has the most steps from so many events and frames on: an hour at a hop of 20 ms.
 FEWEST_STEPS, MOST_STEPS = 30, 700
-AMPLE_EVENTS, AMPLE_FRAMES = 1000, 150_000
+AMPLE_EVENTS, AMPLE_FRAMES = 400, 150_000
 ROWS_AN_EVENT = 2
+MIN_SCORE = 0.7
 
 
 def suited(settings: Detector, corpus: Corpus) -> Detector:
     """Fill in the `steps` and the `stride` where they are 0."""
     lengths, _ = event_lengths(corpus.events)
     frames = sum(len(clip.frames) for clip in corpus.clips)
-    # Few events are soon learned by heart, so the steps fall faster than the material does.
-    share = min(1, len(lengths) / AMPLE_EVENTS, frames / AMPLE_FRAMES) ** 1.5
+    share = min(1, len(lengths) / AMPLE_EVENTS, (frames / AMPLE_FRAMES) ** 1.25)
     steps = settings.steps or max(FEWEST_STEPS, round(MOST_STEPS * share))
     typical = np.median(lengths) if len(lengths) else 0.0
     hop = float(corpus.features.hop)
@@ -40,4 +40,4 @@ def detection_settings(corpus: Corpus) -> DetectionSettings:
     """An event gets one direction, unless the labelled sources move."""
     lengths, _ = event_lengths(corpus.events)
     still = corpus.events.azimuth is not None and len(lengths) > 0.9 * len(corpus.events)
-    return DetectionSettings(smoothing="median" if still else "off")
+    return DetectionSettings(min_score=MIN_SCORE, smoothing="median" if still else "off")
