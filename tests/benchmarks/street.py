@@ -86,7 +86,7 @@ def render(out):
     for folder in ("audio/street", "meta/street", "evaluation_setup"):
         (out / folder).mkdir(parents=True, exist_ok=True)
     clips = pd.read_csv(CLIPS / "meta.csv")
-    lines = {fold: "" for fold in FOLDS}
+    lines = dict.fromkeys(FOLDS, "")
     for fold in FOLDS:
         own = clips[clips.fold == fold].groupby("label").path
         bank = {label: [read(CLIPS / path) for path in paths] for label, paths in own}

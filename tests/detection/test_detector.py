@@ -32,6 +32,28 @@ def test_a_frame_is_active_above_its_class_threshold_only():
     ]
 
 
+def test_an_event_has_to_reach_the_lowest_score_somewhere():
+    activity = [[0.6, 0.7, 0.6, 0.1, 0.69], [0.6, 0.6, 0, 0, 0]]
+    assert events_of(activity, min_score={"cat": 0.7}) == [
+        Event(0, 0.3, "cat", 0.7),
+        Event(0, 0.2, "dog", 0.6),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"median": 1}, [0.7, 0.7]),
+        ({"threshold": 0.2}, [0, 0]),
+        ({"threshold": {"dog": 0.2}}, [0.7, 0]),
+        ({"threshold": 0.2, "min_score": 0.4}, [0.4, 0.4]),
+    ],
+)
+def test_a_given_threshold_is_not_overruled_by_the_stored_lowest_score(options, expected):
+    settings = override(DetectionSettings(min_score=0.7), options, CLASSES)
+    assert settings.by_class("min_score", CLASSES).tolist() == expected
+
+
 def by_hand(column, width, gap, shortest):
     active = ndimage.median_filter(column, width, mode="nearest") > 0.5
     spans, frame = [], 0

@@ -12,7 +12,7 @@ from sedtool.io.store.model import read_model
 from sedtool.networks.muon import orthogonal
 from tests.tones import RATE, scene, write_corpus
 
-BRIEF = {"epochs": 2, "steps": 40, "sequence": 128, "width": 0.5}
+BRIEF = {"epochs": 2, "steps": 90, "sequence": 128, "width": 0.5}
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +43,7 @@ def located(tmp_path_factory):
     (folder / "labels.tsv").write_text("\n".join(rows).replace(",", "\t"))
     (folder / "dataset.toml").write_text('array = "foa"\n')
     features = sedtool.extract(folder, output=folder / "features.h5")
-    return features, sedtool.train(
-        features, settings=BRIEF | {"steps": 120}, output=folder / "m.h5"
-    )
+    return features, sedtool.train(features, settings=BRIEF, output=folder / "m.h5")
 
 
 def test_the_detector_finds_tones_to_the_frame(trained):
