@@ -1,13 +1,15 @@
 """The direction networks of Chytas and Potamianos (2019), Table 3."""
 
+from functools import partial
 from typing import Any
 
 import keras
 from keras import layers, ops
 
 from sedtool.core.settings import DetectionSettings, FeatureSettings, Tiling
-from sedtool.networks import windowed
-from sedtool.networks.plan import Plan
+from sedtool.networks import toom_cook, windowed
+from sedtool.networks.plan import Plan, trained_weights
+from sedtool.networks.windowed import Stage, layers_of
 from sedtool.recipes.schema import Doa
 from sedtool.training.corpus import Corpus
 from sedtool.training.windows import Windows
@@ -29,6 +31,31 @@ def build(settings: Doa, features: FeatureSettings, classes: int) -> keras.Model
     return keras.Model(frames, {"direction": angles})
 
 
+def exported(network: keras.Model) -> keras.Model:
+    """The trained layers, with the three costly convolutions in Toom and Cook's form."""
+    first, *costly, last = layers_of(network, Stage)
+    if costly[0].filters < toom_cook.FILTERS_WORTH_IT:
+        return network
+    opening = keras.Model(network.input, first.output)
+    head = keras.Model(last.input, network.output["direction"])
+
+    def forward(frames: Any) -> Any:
+        hidden = ops.transpose(opening(frames), (1, 0, 2, 3))
+        for stage in costly:
+            rows, _, samples, planes = hidden.shape
+            # A tile is just what the stage pools.
+            tiles, before = samples // toom_cook.TILE, (TAPS - 1) // 2
+            after = tiles * toom_cook.TILE + TAPS - before - samples
+            padded = ops.pad(hidden, [(0, 0), (0, 0), (before, after), (0, 0)])
+            padded = ops.reshape(padded, (rows, -1, tiles + 2, toom_cook.TILE, planes))
+            full = toom_cook.convolved(padded, trained_weights(stage)[0])
+            pooled = ops.stack([ops.max(row, axis=0) for row in full])
+            hidden = stage.activated(ops.reshape(pooled, (rows, -1, tiles, stage.filters)))
+        return head(ops.transpose(hidden, (1, 0, 2, 3)))
+
+    return windowed.rearranged(network, forward, network.input_shape[1])
+
+
 def masked_squared_error(target: Any, angles: Any) -> Any:
     """Each window's mean over the angles of the classes that are in it."""
     present = target[..., 2]
@@ -47,6 +74,7 @@ def plan(settings: Doa, corpus: Corpus) -> Plan:
         normaliser=batches.normaliser,
         tiling=Tiling(length=batches.frames, step=settings.frames(settings.step, corpus.features)),
         validation_tiling=Tiling(length=batches.frames, step=batches.frames),
+        exported=partial(exported, network),
         role="direction",
         detection=DetectionSettings(smoothing="edges"),
     )

@@ -31,14 +31,11 @@ class Stage(layers.Conv2D):
     def call(self, inputs: Any, training: bool = False) -> Any:
         precision = self.precision if training else "float32"
         full = self.convolution_op(ops.cast(inputs, precision), ops.cast(self.kernel, precision))
-        return self.activated(ops.cast(pooled(full, self.pooling), "float32"))
+        pooled = full if self.pooling == (1, 1) else ops.max_pool(full, self.pooling)
+        return self.activated(ops.cast(pooled, "float32"))
 
     def activated(self, values: Any) -> Any:
         return ops.relu(values + self.bias)
-
-
-def pooled(values: Any, size: Size, strides: Size | None = None) -> Any:
-    return values if size == (1, 1) else ops.max_pool(values, size, strides)
 
 
 def stages(settings: Windowed, shapes: Sequence[tuple[Size, Size]], padding: str) -> list[Stage]:

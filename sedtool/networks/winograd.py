@@ -14,16 +14,20 @@ from keras import ops
 from sedtool.networks.conv_block import ConvBlock
 
 TILE = 4
-POINTS = np.array([0, 1, -1, 2, -0.5])
 SIZE = TILE + 2
 
 
-def _powers(count: int) -> np.ndarray:
-    """Evaluates a polynomial of `count` coefficients at the points, and at infinity."""
-    return np.vstack([np.vander(POINTS, count, increasing=True), np.eye(count)[-1]])
+def transforms(points: Sequence[float], taps: int, tile: int) -> tuple[np.ndarray, ...]:
+    """The matrices that mix a kernel, a stretch of the input, and their products."""
+
+    def powers(count: int) -> np.ndarray:
+        """Evaluates a polynomial of `count` coefficients at the points, and at infinity."""
+        return np.vstack([np.vander(points, count, increasing=True), np.eye(count)[-1]])
+
+    return powers(taps), np.linalg.inv(powers(taps + tile - 1)).T, powers(tile).T
 
 
-FROM_KERNEL, FROM_INPUT, TO_OUTPUT = _powers(3), np.linalg.inv(_powers(SIZE)).T, _powers(TILE).T
+FROM_KERNEL, FROM_INPUT, TO_OUTPUT = transforms([0, 1, -1, 2, -0.5], 3, TILE)
 
 
 def exported_blocks(blocks: Sequence[ConvBlock], frames: Any) -> Any:
@@ -62,13 +66,13 @@ def _winograd(block: ConvBlock, hidden: Any, tiles: int) -> Any:
         ops.reshape(hidden, (TILE, -1)),
         ops.reshape(after, (1, -1)),
     ]
-    mixed = _times(FROM_INPUT, ops.concatenate(rows))
+    mixed = times(FROM_INPUT, ops.concatenate(rows))
 
     # Over bands, one matrix does the padding, the overlap of tiles and the mixing.
     spread = np.zeros((SIZE, groups, groups * TILE + 2))
     for group in range(groups):
         spread[:, group, group * TILE : group * TILE + SIZE] = FROM_INPUT
-    mixed = _times(
+    mixed = times(
         spread.reshape(SIZE * groups, -1)[:, 1 : bands + 1], ops.reshape(mixed, (SIZE, bands, -1))
     )
 
@@ -76,17 +80,17 @@ def _winograd(block: ConvBlock, hidden: Any, tiles: int) -> Any:
     weights = weights.reshape(SIZE * SIZE, planes, filters).astype(np.float32)
     products = ops.matmul(ops.reshape(mixed, (SIZE * SIZE, -1, planes)), weights)
 
-    outputs = _times(TO_OUTPUT, ops.reshape(products, (SIZE, -1)))
+    outputs = times(TO_OUTPUT, ops.reshape(products, (SIZE, -1)))
     gather = np.einsum("ob,gh->gobh", TO_OUTPUT, np.eye(groups)).reshape(groups * TILE, -1)
     outputs = ops.reshape(outputs, (TILE, SIZE * groups, -1))
     # The bands that are pooled together come out as separate arrays, so pooling is elementwise.
     pooled, *others = (
-        _times(gather[phase :: block.pooling][:kept], outputs) for phase in range(block.pooling)
+        times(gather[phase :: block.pooling][:kept], outputs) for phase in range(block.pooling)
     )
     for other in others:
         pooled = ops.maximum(pooled, other)
     return ops.relu(ops.reshape(pooled, (TILE, kept, -1, filters)) + bias)
 
 
-def _times(matrix: np.ndarray, values: Any) -> Any:
+def times(matrix: np.ndarray, values: Any) -> Any:
     return ops.matmul(matrix.astype(np.float32), values)

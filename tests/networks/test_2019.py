@@ -1,6 +1,7 @@
 """The networks of Chytas and Potamianos (2019), against their tables."""
 
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tensorflow.errors import InvalidArgumentError
 
 from sedtool.core.settings import FeatureSettings
-from sedtool.networks import doa, long, short
+from sedtool.inference.graph import Graph
+from sedtool.networks import doa, long, short, toom_cook
+from sedtool.networks.export import export_graph
 from sedtool.networks.mel_power import MelPower
 from sedtool.networks.windowed import Stage, layers_of
 from sedtool.recipes.loading import load_recipe
@@ -111,6 +114,35 @@ def test_the_whole_signal_form_equals_window_by_window(window, samples, step, ch
         expected = network(windows)["activity"][:, 0]
         np.testing.assert_allclose(joined(frames[None])["activity"][0], expected, atol=1e-6)
     assert np.ptp(expected, axis=0).min() > 1e-3
+
+
+def stored(exported, network):
+    """The graph, as `predict` runs it."""
+    weights = network.get_weights()
+    graph, shared = export_graph(exported, weights)
+    info = SimpleNamespace(outputs=tuple(network.output), shared=shared, classes=range(CLASSES))
+    return Graph(SimpleNamespace(info=info, graph=graph, weights=weights))
+
+
+def test_the_stored_short_network_equals_keras_at_full_size():
+    network, frames = with_biases(built("short")), 10 * noise(12, 320, 4)
+    expected = network(np.stack([frames[first:][:5] for first in range(8)]))["activity"][:, 0]
+    graph = stored(short.whole_signal(network, 1, trained=True), network)
+    assert np.ptp(expected) > 0.5
+    for count in 1, 2, 3, 8:
+        found = graph(frames[None, : count + 4])["activity"][0]
+        np.testing.assert_allclose(found, expected[:count], atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_the_stored_direction_network_equals_keras(channels, monkeypatch):
+    monkeypatch.setattr(toom_cook, "FILTERS_WORTH_IT", 1)
+    network = with_biases(built("doa", waveform(320, channels), width=0.05))
+    frames, exported = 10 * noise(2, 5, 320, channels), doa.exported(network)
+    expected = network(frames)["direction"]
+    assert exported is not network and np.ptp(expected) > 30
+    found = stored(exported, network)(frames) if channels == 4 else exported(frames)
+    np.testing.assert_allclose(found["direction"], expected, atol=0.01)
 
 
 def test_the_spectrogram_is_librosas_default():
