@@ -35,7 +35,7 @@ class Fit:
     seed: int
     checkpoint: Path
     title: str
-    members_after: int = 0
+    work_after: float = 0
     history: list[Figures] = field(default_factory=list)
     _best: list[np.ndarray] = field(default_factory=list)
     _estimated: bool = False
@@ -102,17 +102,11 @@ class Fit:
     def _estimate(self, seconds_a_step: float) -> None:
         self._estimated = True
         seconds = seconds_a_step * self.plan.steps * (self.settings.epochs - len(self.history))
-        more = (
-            f", and {_clock(seconds * (1 + self.members_after))} for all that are left at this pace"
-        )
-        early = " unless it stops early" if self.validate else ""
-        log.info(
-            "%s: takes about %s%s%s",
-            self.title,
-            _clock(seconds),
-            early,
-            more * bool(self.members_after),
-        )
+        whole = seconds_a_step * self.plan.steps * self.settings.epochs
+        total = f"; all that are left, roughly {_clock(seconds + whole * self.work_after)}"
+        early = " plus validation, unless it stops early" * bool(self.validate)
+        more = total * bool(self.work_after)
+        log.info("%s: takes about %s%s%s", self.title, _clock(seconds), early, more)
 
     def _report(self, seconds: float) -> None:
         done, latest = len(self.history), self.history[-1]

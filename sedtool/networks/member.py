@@ -44,7 +44,7 @@ def train_member(
         tiling = plan.validation_tiling or plan.tiling
         scorer = Scorer(serving.predict_on_batch, tiling, *plan.normaliser)
         check = (lambda: validate(scorer, validation, plan.detection)) if validation else None
-        fit = Fit(plan, task.settings, check, task.seed, checkpoint, task.title, task.members_after)
+        fit = Fit(plan, task.settings, check, task.seed, checkpoint, task.title, task.work_after)
         fit.run()
 
         weights = plan.network.get_weights()

@@ -33,6 +33,10 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, ta
     def scaled(self, units: int) -> int:
         return max(1, round(units * self.width))
 
+    def work(self, features: FeatureSettings) -> float:
+        """Roughly proportional to the training time, among the members of one recipe."""
+        return self.epochs
+
     def check(self, features: FeatureSettings, events: EventTable) -> None:
         """Refuse data that this network cannot learn from."""
         if features.name == "waveform":
@@ -116,6 +120,14 @@ class Windowed(Training, frozen=True, kw_only=True):
     def frames(seconds: float, features: FeatureSettings) -> int:
         return max(1, round(seconds / features.hop))
 
+    def work(self, features: FeatureSettings) -> float:
+        passes = self.epochs * self.share * (1 + self.extra_overlap) / self.training_step
+        return passes * self.multiplications(list(map(self.scaled, self.filters)), features.planes)
+
+    def multiplications(self, filters: list[int], channels: int) -> float:
+        """In the convolutions, for each sample of each channel of a window."""
+        raise NotImplementedError
+
     def check(self, features: FeatureSettings, events: EventTable) -> None:
         if features.name != "waveform":
             raise InputError(
@@ -136,6 +148,10 @@ class Short(Windowed, tag="short", frozen=True, kw_only=True):
     shortest = 534
     filters: tuple[Count, Count, Count, Count]
 
+    def multiplications(self, filters: list[int], channels: int) -> float:
+        one, two, three, _ = filters
+        return 10 * (one + one * two / 5 + two * three / 30)
+
 
 class Long(Windowed, tag="long", frozen=True, kw_only=True):
     shortest = 14336
@@ -143,10 +159,18 @@ class Long(Windowed, tag="long", frozen=True, kw_only=True):
     channel_orders: bool
     logarithm: bool
 
+    def multiplications(self, filters: list[int], channels: int) -> float:
+        (one, two, three), spectrogram = filters, 270
+        return spectrogram + 1.5 * one + 0.4 * one * two + 0.25 * two * three
+
 
 class Doa(Windowed, tag="doa", frozen=True, kw_only=True):
     shortest = 375
     filters: tuple[Count, Count, Count, Count, Count]
+
+    def multiplications(self, filters: list[int], channels: int) -> float:
+        one, two, three, four, _ = filters
+        return 10 * channels * (one + one * two / 3 + two * three / 15 + three * four / 75)
 
     def check(self, features: FeatureSettings, events: EventTable) -> None:
         super().check(features, events)

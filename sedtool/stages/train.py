@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from sedtool.core.errors import UsageError
+from sedtool.core.settings import FeatureSettings
 from sedtool.core.workers import as_finished
 from sedtool.inference.models import check_features
 from sedtool.io.atomic import replacing
@@ -65,6 +67,7 @@ def train(
         raise UsageError("--init brings its own recipe; drop --recipe, and change keys with --set")
     repetitions = range(1, runs + 1) if run is None else [run]
     tasks = _assignments(loaded, choose_folds(dataset, fold), repetitions, member, seed)
+    tasks = _with_work_after(tasks, material.features)
     for task in tasks:
         task.settings.check(material.features, dataset.events)
         split(dataset, task.fold, task.settings.validate)
@@ -118,18 +121,19 @@ def _assignments(
         raise UsageError("runs count from 1, and the seed from 0")
     places = list(product(runs, folds, numbers if member is None else [member]))
     tasks = []
-    for position, (run, fold, number) in enumerate(places, start=1):
+    for run, fold, number in places:
         settings = recipe.members[number - 1]
         title = [settings.network]
         title += [f"member {number}/{len(numbers)}"] * (len(numbers) > 1)
         title += [f"fold {fold}"] * isinstance(fold, int) + [f"run {run}"] * (max(runs) > 1)
         own_seed = member_seed(seed, fold, run, number)
-        tasks.append(
-            Assignment(
-                settings, fold, run, own_seed, " ".join(title), len(places) - position, number
-            )
-        )
+        tasks.append(Assignment(settings, fold, run, own_seed, " ".join(title), number=number))
     return tasks
+
+
+def _with_work_after(tasks: Sequence[Assignment], feature: FeatureSettings) -> list[Assignment]:
+    work = [task.settings.work(feature) for task in tasks]
+    return [replace(t, work_after=sum(work[n + 1 :]) / work[n]) for n, t in enumerate(tasks)]
 
 
 def _train_piece(

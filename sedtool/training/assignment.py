@@ -22,7 +22,7 @@ class Assignment:
     run: int
     seed: int
     title: str
-    members_after: int = 0
+    work_after: float = 0  # of the members that follow, as a multiple of this one's
     number: int = 1  # among the recipe's members
 
 

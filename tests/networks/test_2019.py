@@ -83,6 +83,17 @@ def test_the_hierarchical_recipe_has_the_papers_members():
 
 
 @pytest.mark.parametrize("name", ["short", "long", "doa"])
+def test_the_time_estimate_counts_each_networks_multiplications(name):
+    recipe, counted = load_recipe(name, feature="waveform").members[0], 0
+    network = built(name, dense_units=1)
+    for stage in layers_of(network, Stage):
+        cells = np.prod(stage.output.shape[1:3]) * np.prod(stage.pooling)
+        counted += cells * np.prod(stage.kernel.shape) / (1 if name == "long" else 4)
+    samples = np.prod(network.input_shape[1:3])
+    assert recipe.multiplications(recipe.filters, 4) == pytest.approx(counted / samples, rel=0.2)
+
+
+@pytest.mark.parametrize("name", ["short", "long", "doa"])
 def test_the_stated_shortest_window_is_exact(name):
     shortest = load_recipe(name, feature="waveform").members[0].shortest
     network = built(name, waveform(1), window=shortest / 16000, width=0.02)
