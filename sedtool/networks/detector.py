@@ -39,8 +39,10 @@ def spectral(settings: Detector, inputs: Mapping[str, Any], policy: str) -> Any:
         hidden = ops.concatenate([hidden - inputs["background"], hidden], axis=3)
     stem = max(1, hidden.shape[2] // BANDS_AFTER_STEM)
     steps = list(zip(TIME_STEPS[settings.stride], (stem, 2, 2, 2), strict=True))
-    kernels = [(steps[0][0] + 2, max(3, 2 * stem - 1)), 3, 3, 3]
-    for filters, kernel, step in zip(settings.filters, kernels, steps, strict=True):
+    kernels = [(steps[0][0] + 2, max(3, 2 * stem - 1)), *[(3, 3)] * 3]
+    for filters, (frames, bands), step in zip(settings.filters, kernels, steps, strict=True):
+        # oneDNN gives garbage as the gradient of a weight that meets only padding.
+        kernel = frames, min(bands, hidden.shape[2])
         convolution = layers.Conv2D(
             settings.scaled(filters), kernel, step, "same", use_bias=False, dtype=policy
         )

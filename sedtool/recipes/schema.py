@@ -68,7 +68,7 @@ class Mlp(Training, tag="mlp", frozen=True, kw_only=True):
 
 class Detector(Training, tag="detector", frozen=True, kw_only=True):
     steps: Size
-    sequence: Annotated[int, Meta(ge=8, le=2**16, multiple_of=8)]
+    sequence: Annotated[int, Meta(ge=64, le=2**16, multiple_of=8)]
     optimiser: Literal["muon", "adam"]
     weight_decay: Amount
     dropout: Dropout

@@ -52,6 +52,19 @@ def test_the_detector_finds_tones_to_the_frame(trained):
     assert scores["event"]["micro"]["f_measure"] > 0.9
 
 
+def test_arrays_of_one_band_with_events_of_one_frame(tmp_path):
+    rng, rows = np.random.default_rng(0), ["filename\tonset\toffset\tevent_label"]
+    for number in range(5):
+        frames = rng.normal(1e5, 1000, (300, 1))
+        frames[10::20] += 8000
+        np.save(tmp_path / f"{number}.npy", frames)
+        rows += [f"{number}.npy\t{second}\t{second + 1}\tpeak" for second in range(10, 300, 20)]
+    (tmp_path / "labels.tsv").write_text("\n".join(rows))
+    features = sedtool.extract(tmp_path, feature="array", hop=1)
+    model = sedtool.train(features, settings=BRIEF | {"sequence": 64, "epochs": 1})
+    assert sedtool.evaluate(sedtool.predict([features, model]))["event"]["micro"]["f_measure"] > 0.9
+
+
 def test_the_locator_tells_two_directions_at_once(located):
     scores = sedtool.evaluate(sedtool.predict(located))["seld"]
     assert scores["f_measure"] > 0.9
