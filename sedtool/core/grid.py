@@ -1,4 +1,4 @@
-"""Time grids, and arrays that lie on one.
+"""Time grids.
 
 Frame i covers [i * hop, (i + 1) * hop). The hop is an exact ratio, so nothing drifts over hours.
 """
@@ -26,17 +26,3 @@ class TimeGrid:
     def position(self, seconds: ArrayLike) -> np.ndarray:
         """Times in fractional frames. Rounding keeps 0.58 s at a 20 ms hop on frame 29 exactly."""
         return np.round(np.asarray(seconds) * self.hop.denominator / self.hop.numerator, 6)
-
-
-@dataclass(frozen=True)
-class Track:
-    """An array of (frames, ...) whose first row is frame `start` of `grid`."""
-
-    values: np.ndarray
-    grid: TimeGrid
-    start: int = 0
-
-    @property
-    def edges(self) -> np.ndarray:
-        """The frames + 1 boundaries, in seconds."""
-        return self.grid.seconds(self.start + np.arange(len(self.values) + 1))

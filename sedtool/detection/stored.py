@@ -1,6 +1,6 @@
 """Find events in probabilities files."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any
@@ -42,6 +42,18 @@ class Scored:
         # The last frame may reach past the end of the recording.
         offset = np.minimum(found.events.offset, float(self.recording.duration))
         return replace(found, events=replace(found.events, offset=offset))
+
+
+def runs_in(files: Iterable[ScoresFile]) -> list[int]:
+    return sorted({run for file in files for run in file.info.runs})
+
+
+def choose_run(runs: list[int], run: int | None) -> int:
+    """`run` if it is among `runs`, or the only one."""
+    if run in runs or (run is None and len(runs) == 1):
+        return run or runs[0]
+    fact = "several runs" if run is None else f"no run {run}"
+    raise UsageError(f"the input has {fact}; choose from {', '.join(map(str, runs))} with --run")
 
 
 def track_roles(tracks: Sequence[TrackKey]) -> list[TrackKey | None]:

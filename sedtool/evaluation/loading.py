@@ -12,19 +12,18 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.frames import to_events
 from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.paths import Paths, Source, as_list
 from sedtool.evaluation.classes import class_list, shared_classes
 from sedtool.evaluation.outputs import Output, read_outputs
 from sedtool.evaluation.reference import Reference, carried_reference, read_reference
 from sedtool.evaluation.trial import Trial
-from sedtool.io.annotations.reading import Source, as_list, label_inputs
+from sedtool.io.annotations.reading import label_inputs
 from sedtool.io.durations import read_durations
 from sedtool.io.frames import LAYOUTS
 from sedtool.io.names import match_names, some
 from sedtool.metrics.segment import last_offsets
 
 log = logging.getLogger(__name__)
-
-Paths = Source | Sequence[Source]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from sedtool.core.errors import InputError, UsageError
+from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.frames import FrameScores
 from sedtool.detection.detector import Detections
 from sedtool.detection.levels import filter_levels
-from sedtool.detection.stored import scored_recordings
+from sedtool.detection.stored import choose_run, runs_in, scored_recordings
 from sedtool.evaluation.outputs import Found, Output
 from sedtool.io.store.scores import ScoresFile
 
@@ -24,12 +24,10 @@ def stored_outputs(
     for file in files:
         if file.info.classes != files[0].info.classes:
             raise InputError(f"{file.path}: has other classes than {paths[0]}; score them apart")
-    runs = sorted({number for file in files for number in file.info.runs})
-    if run is not None and run not in runs:
-        raise UsageError(f"{paths[0]}: has no run {run}; choose from {', '.join(map(str, runs))}")
+    runs = runs_in(files)
     return [
         _output([file for file in files if number in file.info.runs], number, detection)
-        for number in (runs if run is None else [run])
+        for number in (runs if run is None else [choose_run(runs, run)])
     ]
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from sedtool.core.errors import UsageError, choose, suggest
+from sedtool.core.paths import Paths
 from sedtool.evaluation.catalogue import METRICS, Settings
-from sedtool.evaluation.loading import Inputs, Paths, load_trials
+from sedtool.evaluation.loading import Inputs, load_trials
 from sedtool.evaluation.summary import Runs
 from sedtool.evaluation.trial import Trial
 from sedtool.io.atomic import protect_inputs

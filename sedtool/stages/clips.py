@@ -9,6 +9,7 @@ import numpy as np
 from sedtool.core.errors import UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.paths import Paths, as_paths
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.loading import Inputs
 from sedtool.io.made_folder import MadeFolder
@@ -17,7 +18,6 @@ from sedtool.io.progress import progress
 from sedtool.io.store.workspace import DEFAULT_FOLDER
 from sedtool.reporting.cutting import cut_clip, file_names, first_of_each_class
 from sedtool.reporting.loading import load_results
-from sedtool.stages.inputs import Paths, as_paths
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sedtool.core.errors import InputError, UsageError
+from sedtool.core.paths import Paths, as_paths
 from sedtool.detection.aligning import check_classes
 from sedtool.inference.averaging import MeanScores, changed, mean_model
 from sedtool.inference.ensemble import Ensemble
@@ -15,7 +16,7 @@ from sedtool.io.store import model, scores
 from sedtool.io.store.model import Model, read_model, write_model
 from sedtool.io.store.scores import ScoresFile, write_scores
 from sedtool.io.store.workspace import Target, digest_of
-from sedtool.stages.inputs import Paths, as_paths, by_kind, provenance
+from sedtool.stages.inputs import by_kind, provenance
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sedtool.core.errors import InputError
-from sedtool.evaluation.loading import Paths
+from sedtool.core.paths import Paths
 from sedtool.evaluation.study import Study, recordings_of
 from sedtool.evaluation.summary import Runs, combine, intervals, without_nan
 from sedtool.evaluation.tables import saver

@@ -6,12 +6,13 @@ from typing import Unpack
 
 from sedtool.core.errors import UsageError
 from sedtool.core.events import EventTable
+from sedtool.core.paths import Paths
 from sedtool.detection.detector import Detections
 from sedtool.detection.options import DetectionOptions
-from sedtool.detection.stored import scored_recordings
+from sedtool.detection.stored import choose_run, runs_in, scored_recordings
 from sedtool.io.store import scores
 from sedtool.io.store.scores import ScoresFile
-from sedtool.stages.inputs import Paths, by_kind
+from sedtool.stages.inputs import by_kind
 
 log = logging.getLogger(__name__)
 
@@ -35,14 +36,8 @@ def detect_each(
     files = [ScoresFile(path) for path in by_kind(paths, scores.KIND)[scores.KIND]]
     if not files:
         raise UsageError("nothing to detect in; give a probabilities file")
-    run = choose_run(sorted({number for file in files for number in file.info.runs}), run)
+    run = choose_run(runs_in(files), run)
     recordings = list(scored_recordings(files, run, options))
     if seen := [scored.recording.name for scored in recordings if scored.seen]:
         log.warning("the model has seen %d of these recordings, such as %s", len(seen), seen[0])
     return (scored.detect() for scored in recordings)
-
-
-def choose_run(runs: list[int], run: int | None) -> int:
-    if run in runs or (run is None and len(runs) == 1):
-        return run or runs[0]
-    raise UsageError(f"the input holds run {', '.join(map(str, runs))}; choose one with --run")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sedtool.evaluation.loading import Paths
+from sedtool.core.paths import Paths
 from sedtool.evaluation.study import Study, recordings_of
 from sedtool.evaluation.summary import Runs, combine, intervals, mean, spread, without_nan
 from sedtool.evaluation.tables import saver

@@ -12,6 +12,7 @@ from pathlib import Path
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.paths import Paths
 from sedtool.core.recording import Dataset, Recording
 from sedtool.core.settings import FeatureSettings
 from sedtool.features.catalogue import ARRAY, array_settings, audio_settings, stored_feature
@@ -27,7 +28,7 @@ from sedtool.io.store.model import read_model
 from sedtool.io.store.pieces import Piece
 from sedtool.io.store.workspace import Target, digest_of, file_state
 from sedtool.stages.batch import Batch
-from sedtool.stages.inputs import OTHER, Paths, by_kind, provenance
+from sedtool.stages.inputs import OTHER, by_kind, provenance
 
 log = logging.getLogger(__name__)
 

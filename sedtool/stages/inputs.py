@@ -1,25 +1,16 @@
 """The paths that a stage is given."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from sedtool.core.errors import InputError
+from sedtool.core.paths import Paths, as_paths
 from sedtool.core.version import VERSION
 from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES
 from sedtool.io.store.container import Container, is_hdf5
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-
 OTHER = "other"
-
-
-def as_paths(paths: Paths | None) -> list[Path]:
-    """One path or several, each once."""
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths or []
-    return list(dict.fromkeys(map(Path, several)))
 
 
 def by_kind(paths: Paths, *accepted: str) -> dict[str, list[Path]]:

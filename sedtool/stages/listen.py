@@ -11,10 +11,11 @@ import numpy as np
 from sedtool.core import background
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
+from sedtool.core.paths import Paths
 from sedtool.core.settings import DetectionSettings
 from sedtool.detection.detector import Detections, Detector, Frames
 from sedtool.detection.options import DetectionOptions, override
-from sedtool.detection.stored import track_roles
+from sedtool.detection.stored import choose_run, track_roles
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extractor import Extractor
 from sedtool.features.spectrum import margin
@@ -22,8 +23,7 @@ from sedtool.inference.ensemble import Ensemble
 from sedtool.inference.models import load_models
 from sedtool.io.pcm import PcmStream
 from sedtool.io.store import model
-from sedtool.stages.detect import choose_run
-from sedtool.stages.inputs import Paths, by_kind
+from sedtool.stages.inputs import by_kind
 
 log = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ from typing import Unpack
 
 from sedtool.core.errors import UsageError
 from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.paths import Paths, as_paths
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.loading import Inputs
 from sedtool.io.atomic import protect_inputs, replacing
@@ -15,7 +16,6 @@ from sedtool.reporting import style
 from sedtool.reporting.excerpt import excerpt
 from sedtool.reporting.loading import load_results, one_recording
 from sedtool.reporting.timeline import Timeline, draw
-from sedtool.stages.inputs import Paths, as_paths
 
 log = logging.getLogger(__name__)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
+from sedtool.core.paths import Paths, as_paths
 from sedtool.core.recording import Recording
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extractor import Extractor
@@ -23,7 +24,7 @@ from sedtool.io.store.pieces import Piece
 from sedtool.io.store.scores import Curve, ScoresInfo, TrackKey, write_scores
 from sedtool.io.store.workspace import Target, digest_of, file_state
 from sedtool.stages.batch import Batch
-from sedtool.stages.inputs import OTHER, Paths, as_paths, by_kind, provenance
+from sedtool.stages.inputs import OTHER, by_kind, provenance
 
 log = logging.getLogger(__name__)
 

@@ -5,13 +5,13 @@ from typing import Unpack
 
 from sedtool.core.errors import UsageError
 from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.paths import Paths, as_paths
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.loading import Inputs
 from sedtool.io.atomic import protect_inputs, replacing
 from sedtool.io.store.workspace import DEFAULT_FOLDER
 from sedtool.reporting.loading import load_results
 from sedtool.reporting.page import render_page
-from sedtool.stages.inputs import Paths, as_paths
 
 MOST_EXCERPTS = 1000
 

@@ -15,6 +15,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from sedtool.core.errors import Diverged, InputError, UsageError
+from sedtool.core.paths import Paths
 from sedtool.io.atomic import protect_inputs, replacing
 from sedtool.io.store import features
 from sedtool.io.store.model import read_model
@@ -22,7 +23,7 @@ from sedtool.io.store.workspace import DEFAULT_FOLDER, digest_of
 from sedtool.recipes.loading import load_recipe, recipe_path, typed
 from sedtool.recipes.schema import Training
 from sedtool.recipes.spaces import search_space
-from sedtool.stages.inputs import Paths, by_kind
+from sedtool.stages.inputs import by_kind
 from sedtool.stages.train import train
 from sedtool.training.assignment import Material
 from sedtool.training.splits import choose_folds

@@ -13,11 +13,11 @@ import pandas as pd
 from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import EventTable
 from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.paths import as_list
 from sedtool.detection.options import DetectionOptions
-from sedtool.detection.stored import scored_recordings
+from sedtool.detection.stored import choose_run, runs_in, scored_recordings
 from sedtool.io import audio as audio_files
 from sedtool.io.annotations.classes import settle_classes
-from sedtool.io.annotations.reading import as_list
 from sedtool.io.clock import DEFAULT_PATTERN, start_time
 from sedtool.io.datasets import find_recordings, read_labels
 from sedtool.io.durations import read_durations
@@ -26,7 +26,6 @@ from sedtool.io.store import scores
 from sedtool.io.store.container import is_hdf5
 from sedtool.io.store.scores import ScoresFile
 from sedtool.metrics.activity import measure_activity
-from sedtool.stages.detect import choose_run
 from sedtool.stages.inputs import by_kind
 
 log = logging.getLogger(__name__)
@@ -110,7 +109,7 @@ def _detected(
     paths: Sequence[str], run: int | None, detection: DetectionOptions
 ) -> tuple[EventTable, np.ndarray]:
     files = [ScoresFile(path) for path in by_kind(paths, scores.KIND)[scores.KIND]]
-    run = choose_run(sorted({number for file in files for number in file.info.runs}), run)
+    run = choose_run(runs_in(files), run)
     tables, lengths = [EventTable.of({})], []
     for scored in scored_recordings(files, run, detection):
         tables.append(scored.detect().events)

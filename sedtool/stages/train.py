@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sedtool.core.errors import UsageError
+from sedtool.core.paths import Paths
 from sedtool.core.settings import FeatureSettings
 from sedtool.core.workers import as_finished
 from sedtool.inference.models import check_features
@@ -18,7 +19,7 @@ from sedtool.io.store.model import Model, read_model, write_model
 from sedtool.io.store.workspace import Target, digest_of
 from sedtool.recipes.loading import Recipe, checked_recipe, default_recipe, load_recipe, recipe_path
 from sedtool.stages.batch import workers
-from sedtool.stages.inputs import Paths, by_kind, provenance
+from sedtool.stages.inputs import by_kind, provenance
 from sedtool.training.assignment import Assignment, Material, member_seed
 from sedtool.training.splits import HOLD_OUT, Fold, annotated, choose_folds, split
 from sedtool.training.starting import inherited_recipe, starting_member

@@ -10,8 +10,9 @@ import numpy as np
 
 from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import EventTable
+from sedtool.core.paths import Paths, as_paths
 from sedtool.core.recording import Recording
-from sedtool.detection.stored import Scored, scored_recordings
+from sedtool.detection.stored import Scored, runs_in, scored_recordings
 from sedtool.evaluation.catalogue import Settings
 from sedtool.evaluation.tuning import (
     FIGURES,
@@ -30,7 +31,7 @@ from sedtool.io.store import features, model, scores
 from sedtool.io.store.model import Member, Model, write_model
 from sedtool.io.store.scores import ScoresFile
 from sedtool.io.store.workspace import Target, digest_of
-from sedtool.stages.inputs import Paths, as_paths, by_kind, provenance
+from sedtool.stages.inputs import by_kind, provenance
 from sedtool.stages.predict import predict
 
 log = logging.getLogger(__name__)
@@ -96,7 +97,7 @@ def _annotated(files: Sequence[ScoresFile], source: Model) -> tuple[list[Scored]
         own = all(curve.history in histories for curve in file.info.curves)
         if not own or file.info.classes != source.classes:
             raise InputError(f"{file.path}: comes from another model; give the one that made it")
-    runs = sorted({run for file in files for run in file.info.runs})
+    runs = runs_in(files)
     events = {name: own for f in files for name, own in f.references.by_recording().items()}
     scored = [
         s for run in runs for s in scored_recordings(files, run) if s.recording.name in events

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sedtool.core.errors import InputError, UsageError, choose
+from sedtool.core.errors import InputError, choose
 from sedtool.core.events import EventTable
 from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.paths import Paths, Source, as_list
 from sedtool.io.annotations import (
     audacity,
     dcase_frames,
@@ -24,8 +25,6 @@ from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.document import STDIN, Document, recording_name
 from sedtool.io.folders import files_below
 from sedtool.io.names import suffix, without_extension
-
-Source = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ _NOT_LABELS = {"readme", "license", "licence", "eula", "attribution", "config"}
 
 
 def read_events(
-    path: Source | Sequence[Source], *, format: str | None = None, options: LabelOptions = DEFAULTS
+    path: Paths, *, format: str | None = None, options: LabelOptions = DEFAULTS
 ) -> EventTable:
     """The events of a label file, a folder of them, "-" for stdin, or a list of those.
 
@@ -131,19 +130,12 @@ def label_files(path: Source, options: LabelOptions = DEFAULTS) -> list[Path]:
     return [file for file in files if file.stem.lower() not in _NOT_LABELS]
 
 
-def label_inputs(path: Source | Sequence[Source], options: LabelOptions) -> Iterator[Path]:
+def label_inputs(path: Paths, options: LabelOptions) -> Iterator[Path]:
     """Every file that `read_events` opens, none of which an output may replace."""
     for each in as_list(path):
         yield from label_files(each, options)
     if options.class_map is not None:
         yield Path(options.class_map)
-
-
-def as_list(path: Source | Sequence[Source]) -> list[str]:
-    paths = [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
-    if not paths:
-        raise UsageError("no input; name a label file or a folder of them")
-    return paths
 
 
 def documents_in(paths: Sequence[str], options: LabelOptions) -> Iterator[Document]:

@@ -11,16 +11,11 @@ from pathlib import Path
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.paths import Paths, Source, as_list
 from sedtool.core.recording import Dataset, Recording
 from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.document import recording_name
-from sedtool.io.annotations.reading import (
-    Source,
-    as_list,
-    label_suffixes,
-    read_events,
-    read_folders,
-)
+from sedtool.io.annotations.reading import label_suffixes, read_events, read_folders
 from sedtool.io.datasets import plain, tau2019, tut2017
 from sedtool.io.datasets.beside import labels_beside
 from sedtool.io.datasets.layout import Labels, Layout
@@ -81,7 +76,7 @@ def find_dataset(
     return Dataset(tuple(recordings), events, validation, kinds.pop() if alike else None)
 
 
-def read_labels(path: Source | Sequence[Source], *, options: LabelOptions = DEFAULTS) -> EventTable:
+def read_labels(path: Paths, *, options: LabelOptions = DEFAULTS) -> EventTable:
     """Like `read_events`, but a data set's root stands for the labels that its layout holds."""
     paths = as_list(path)
     layout = _layout(paths[0], AUDIO_SUFFIXES) if len(paths) == 1 else None
