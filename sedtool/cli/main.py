@@ -6,6 +6,8 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
@@ -56,12 +58,12 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     logger.propagate = False
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        try:
-            build_app(only=sys.argv[1] if sys.argv[1:] else None)(prog_name="sedtool")
-        finally:
-            sys.stdout.flush()
+        with _quiet_interrupts():
+            try:
+                build_app(only=sys.argv[1] if sys.argv[1:] else None)(prog_name="sedtool")
+            finally:
+                sys.stdout.flush()
     except SedtoolError as error:
         if isinstance(error, PartialResult):
             print(error.path, flush=True)
@@ -71,6 +73,24 @@ def main() -> None:
     except OSError as error:
         fact = os.strerror(error.errno).lower() if error.errno else str(error)
         _fail(f"{error.filename}: {fact}" if error.filename else fact, status=1)
+
+
+@contextmanager
+def _quiet_interrupts() -> Iterator[None]:
+    """Ctrl-C and `kill` unwind and exit, even where a library turns that into another error."""
+    statuses = []
+
+    def interrupt(number: int, _: object) -> NoReturn:
+        statuses.append(128 + number)
+        sys.exit(statuses[0])
+
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        if statuses:
+            sys.exit(statuses[0])
 
 
 def _fail(message: str, *, status: int) -> NoReturn:
