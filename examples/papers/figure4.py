@@ -79,14 +79,15 @@ def page(output, inputs):
     ):
         bars(axes, title, series, values, ranges if values is windows else None)
 
+    sizes = ", ".join(f"{len(rows)} of {name}" for name, rows in ranges.items())
     yield f"### Figure 4 of {OF_2019.authors}"
     yield figure(output, drawing, "Errors for short windows, thresholds and direction windows")
     for title, series, values, digits in panels:
         rows = [[name, *(f"{v:.{digits}f}" for v in row)] for name, row in values.items()]
         yield table([title, *series], rows)
     yield (
-        f"Lower is better. In (a) the threshold is 0.5, a bar is the ensemble of "
-        f"{len(ranges['100 ms'])} networks a window, and a whisker the range of the single ones. "
+        "Lower is better. In (a) the threshold is 0.5, a bar is an ensemble, and a whisker the "
+        f"range of its single networks ({sizes}; the paper has 6 of each). "
         "The paper prints no figures here. It finds 100 + 200 ms best in (a) and (c), "
         '"long and prior" best in (b), and smoothing a large gain.'
     )

@@ -4,6 +4,7 @@
 OUT ?= build
 FOLDS ?= $(if $(DATA),1 2 3 4,1)
 OVERLAPS ?= 0 5 10 20 30 40
+LONGER_OVERLAPS ?= $(OVERLAPS)
 
 RESULTS := table1 table2 table4 figure1 figure3 figure4
 .PHONY: $(RESULTS) stale

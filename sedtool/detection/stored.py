@@ -76,6 +76,8 @@ def scored_recordings(
     guide = _Guide(ScoresFile(options.pop("long")), run, files) if "long" in options else None
     if guide and ("threshold" in options or options.setdefault("adaptive", "prior") == "off"):
         raise UsageError("--long sets the thresholds; drop it, or --threshold or --adaptive off")
+    if guide:
+        options.setdefault("min_score", 0.0)  # The model's own would overrule a low threshold.
     resolved: dict[int, DetectionSettings] = {}
     for name, held in _holders(files, run).items():
         keys = track_roles(list(held))

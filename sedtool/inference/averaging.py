@@ -18,7 +18,7 @@ from sedtool.inference.ensemble import as_track
 from sedtool.io.store.model import Member, Model
 from sedtool.io.store.scores import ScoresFile, ScoresInfo, TrackKey
 
-BY_CLASS = ("threshold", "median", "max_gap", "min_duration")
+BY_CLASS = ("threshold", "median", "max_gap", "min_duration", "min_score")
 FRAMES_A_BLOCK = 2**14
 
 

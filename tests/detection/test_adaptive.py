@@ -53,7 +53,7 @@ def test_the_three_kinds_of_threshold(adaptive, expected):
 
 
 def test_the_other_file_may_have_another_hop_and_run():
-    short = stored("short.h5", main=[0.3] * 6)
+    short = stored("short.h5", main=[0.3] * 6, settings=DetectionSettings(min_score=0.7))
     other = stored("other.h5", main=[0, 0.9, 0], hop=Fraction(1, 5), run=2)
     rows = run("detect", short, "--long", other).stdout.splitlines()[1:]
     assert [[float(cell) for cell in row.split("\t")[1:3]] for row in rows] == [[0.2, 0.4]]
