@@ -1,12 +1,14 @@
 """Figure 3 of 2019, from the system's probabilities: azimuths before and after smoothing."""
 
 from layout import OF_2019, conditions_2019, figure, run
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 import sedtool
 from sedtool.io.store.scores import ScoresFile
 
 SECONDS = 20
+COLOURS = [*colormaps["tab10"].colors, "black", *colormaps["tab20b"].colors[::4]]
 PANELS = {"off": "Before smoothing", "edges": "After smoothing"}
 
 
@@ -17,12 +19,17 @@ def page(output, system):
         frames = next(sedtool.detect_each(system, run=1, smoothing=smoothing)).frames
         truth = file.references.reindex(recordings=frames.recordings, classes=frames.classes)
         for number, label in enumerate(frames.classes):
-            own, colour = frames.rows(frames.label == number), f"C{number}"
+            own, colour = frames.rows(frames.label == number), COLOURS[number % len(COLOURS)]
             axes.plot(
-                (own.frame + 0.5) * float(own.hop), own.azimuth, ".", c=colour, ms=3, label=label
+                (own.frame + 0.5) * float(own.hop),
+                own.azimuth,
+                ".",
+                color=colour,
+                ms=3,
+                label=label,
             )
             own = truth.rows(truth.label == number)
-            axes.hlines(own.azimuth, own.onset, own.offset, colour, linewidth=8, alpha=0.25)
+            axes.hlines(own.azimuth, own.onset, own.offset, [colour], linewidth=8, alpha=0.25)
         axes.set(title=title, ylabel="Azimuth (degrees)", xlim=(0, SECONDS), ylim=(-190, 190))
     axes.set_xlabel("Seconds")
     legend = drawing.legend(handles=axes.lines, loc="outside right upper", markerscale=4)
