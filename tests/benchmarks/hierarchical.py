@@ -77,8 +77,8 @@ def rows(seconds):
     (short, whole), audio, blink = models(), excerpts("audio", seconds), excerpts("blink", 0.02, 1)
     module = "tests.benchmarks.hierarchical_baseline"
     keras = measure([sys.executable, "-m", module, whole, FOLDER / "keras.npz", *audio])
-    keras_short, keras_whole = np.array(keras.stdout.split(), float).reshape(2, 2)
-    start_up = {model: pipe(model, blink)[0] for model in (short, whole)}
+    keras_short, keras_whole = map(float, keras.stdout.split())
+    start_up = {model: pipe(model, blink)[0].seconds for model in (short, whole)}
     jobs = [
         ("twelve short networks", short, keras_short, []),
         ("located events, directions every 20 ms", whole, keras_whole, []),
@@ -89,28 +89,27 @@ def rows(seconds):
             ["--direction-step", COARSE_STEP],
         ),
     ]
-    for name, model, (theirs, their_cpu), options in jobs:
+    for name, model, theirs, options in jobs:
         ours, file = pipe(model, audio, *options)
         (key,) = (key for key in file.info.tracks if key.role == "short")
         found = np.concatenate([file.track(each, key)[:] for each in file.info.recordings])
         expected = np.load(FOLDER / "keras.npz")["short"]
         assert np.ptp(expected) > 0.5
-        work = ours.seconds - start_up[model].seconds
+        work = ours.seconds - start_up[model]
         yield (
             name,
             *(f"{figure:.1f}" for figure in (theirs, work)),
             f"{theirs / work:.1f}x",
-            f"{their_cpu / (ours.cpu_seconds - start_up[model].cpu_seconds):.1f}x",
-            f"{start_up[model].seconds:.1f}",
+            f"{start_up[model]:.1f}",
             f"{ours.megabytes:.0f}",
             f"{np.abs(found - expected).max():.0e}",
         )
-    rest = keras.seconds - keras_whole[0]
+    rest = keras.seconds - keras_whole
     print(f"\nKeras starts up in {rest:.1f} s, and takes {keras.megabytes:.0f} MB.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=int, default=2, help="of each of the two recordings")
-    header = ["Job", "Keras, s", "sedtool, s", "Ratio", "In CPU time", "Start-up, s", "MB", "Error"]
+    header = ["Job", "Keras, s", "sedtool, s", "Ratio", "Start-up, s", "MB", "Largest difference"]
     print_table(header, rows(parser.parse_args().seconds))

@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.hierarchical_baseline MODEL.h5 OUT.npz AUDIO...
 
-It prints the wall and CPU seconds of the short networks and of everything, without its start-up.
+It prints the seconds that the short networks and that everything took, without its start-up.
 """
 
 import sys
@@ -77,10 +77,6 @@ def frame_outputs(member, model, samples):
     return total / count
 
 
-def clocks():
-    return np.array([time.perf_counter(), time.process_time()])
-
-
 def main(model_path, output, *audio):
     members = read_model(model_path).members
     models = [network(member) for member in members]
@@ -90,18 +86,18 @@ def main(model_path, output, *audio):
             frames = member.info.tiling.length + (windows - 1) * member.info.tiling.step
             frame_outputs(member, model, warm[:, : frames * HOP])
 
-    started, short_seconds, results = clocks(), 0, []
+    started, short_seconds, results = time.perf_counter(), 0, []
     for path in audio:
-        before = clocks()
+        before = time.perf_counter()
         samples, tracks = librosa.load(path, sr=RATE, mono=False)[0], {}
         for role in TABLES:
             own = [(m, n) for m, n in zip(members, models, strict=True) if m.info.role == role]
             tracks[role] = np.mean([frame_outputs(*pair, samples) for pair in own], axis=0)
-            short_seconds += (clocks() - before) * (role == "short")
+            short_seconds += (time.perf_counter() - before) * (role == "short")
         results.append(
             (tracks["short"], tracks["short"] >= (1 - tracks["long"]) * 0.75, tracks["direction"])
         )
-    print(*short_seconds, *(clocks() - started))
+    print(short_seconds, time.perf_counter() - started)
     short, active, angles = map(np.concatenate, zip(*results, strict=True))
     np.savez(output, short=short, active=active, angles=angles)
 
