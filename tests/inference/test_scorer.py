@@ -14,7 +14,10 @@ FEATURES = FeatureSettings("array", Fraction(1, 50), 1, 1)
 
 def scored(network, tiling, values, size):
     scorer = Scorer(
-        lambda x: {"activity": network(x[..., 0])}, tiling, np.float32(0), np.float32(1)
+        lambda x: {"activity": network(x[..., 0])},
+        tiling,
+        np.zeros((1, 1), "f4"),
+        np.ones((1, 1), "f4"),
     )
     size, context = chunking([tiling], FEATURES, frames=size)
     stream = chunks([values.reshape(-1, 1, 1)], size, context=context)
