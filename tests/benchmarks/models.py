@@ -15,7 +15,7 @@ from tests.benchmarks.harness import SEDTOOL, WORK, corpus, measure, print_table
 from tests.support import SHARED
 
 FINCH = SHARED / "data" / "bengalese_finch"
-SHORT = ["--fold", 1, "--set", "steps=160"]
+SHORT = ["--fold", 1, "--set", "steps=100"]
 WITHOUT = {
     "nothing": [],
     "Muon (Adam instead)": ["optimiser=adam"],
