@@ -36,7 +36,7 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-BENCH ?= pipeline hierarchical scoring synth
+BENCH ?= pipeline archives hierarchical scoring labels synth
 bench: $(INSTALLED)
 	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
