@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import keras
+import numpy as np
 from keras import layers, ops
 
 from sedtool.core.settings import Tiling
@@ -34,12 +35,14 @@ def level_inputs(spectra: Spectra) -> dict[str, Any]:
 
 def spectral(settings: Detector, inputs: Mapping[str, Any], policy: str) -> Any:
     """(batch, frames / stride, values)."""
-    hidden = inputs["levels"]
+    planes = [inputs["levels"]]
     if settings.background:
-        hidden = ops.concatenate([hidden - inputs["background"], hidden], axis=3)
-    stem = max(1, hidden.shape[2] // BANDS_AFTER_STEM)
-    steps = list(zip(TIME_STEPS[settings.stride], (stem, 2, 2, 2), strict=True))
-    kernels = [(steps[0][0] + 2, max(3, 2 * stem - 1)), *[(3, 3)] * 3]
+        planes.insert(0, planes[0] - inputs["background"])
+    # The first stride over bands is a reshape, since convolutions are slow on so few planes.
+    stem = max(1, planes[0].shape[2] // BANDS_AFTER_STEM)
+    hidden = ops.concatenate([_folded(own, stem) for own in planes], axis=3)
+    steps = list(zip(TIME_STEPS[settings.stride], (1, 2, 2, 2), strict=True))
+    kernels = [(steps[0][0] + 2, 3 if stem == 1 else 2), *[(3, 3)] * 3]
     for filters, (frames, bands), step in zip(settings.filters, kernels, steps, strict=True):
         # oneDNN gives garbage as the gradient of a weight that meets only padding.
         kernel = frames, min(bands, hidden.shape[2])
@@ -48,6 +51,13 @@ def spectral(settings: Detector, inputs: Mapping[str, Any], policy: str) -> Any:
         )
         hidden = activated(convolution, hidden)
     return layers.Reshape((-1, hidden.shape[2] * hidden.shape[3]), dtype=policy)(hidden)
+
+
+def _folded(values: Any, stem: int) -> Any:
+    """With `stem` neighbouring bands as the planes of one."""
+    if lacking := -values.shape[2] % stem:
+        values = layers.ZeroPadding2D(((0, 0), (0, lacking)))(values)
+    return layers.Reshape((-1, values.shape[2] // stem, stem * values.shape[3]))(values)
 
 
 def temporal(settings: Detector, hidden: Any, policy: str) -> Any:
@@ -93,6 +103,7 @@ def served(network: keras.Model, spectra: Spectra, stride: int) -> keras.Model:
     if "cues" in network.input:
         cues = frames[:, :: min(CUE_STEP, stride), :, 1 : features.planes]
         inputs["cues"] = layers.Reshape((-1, *network.input["cues"].shape[2:]))(cues)
+        inputs["unturn"] = ops.zeros_like(frames[:, :1, :1, :1]) + np.eye(3, dtype=np.float32)
     outputs = network(inputs)
     answers = {"activity": ops.sigmoid(outputs["activity"])}
     if "direction" in outputs:

@@ -91,6 +91,8 @@ class Detector(Training, tag="detector", frozen=True, kw_only=True):
 class Locator(Detector, tag="locator", frozen=True, kw_only=True):
     direction_units: Count
     symmetries: bool
+    calibrate: bool
+    onsets: bool
 
     def check(self, features: FeatureSettings, events: EventTable) -> None:
         if events.azimuth is None or features.name not in SPATIAL_FEATURES:

@@ -11,7 +11,7 @@ from sedtool.features.spatial import GROUP, cues
 from sedtool.recipes.schema import Detector, Locator
 from sedtool.training.sequences import Batch
 from sedtool.training.spectra import UNIT, Spectra
-from sedtool.training.symmetries import symmetries
+from sedtool.training.symmetries import Symmetry, symmetries
 
 DECIBEL = np.log(10) / 10 / UNIT
 MIX_SPREAD = 6 * DECIBEL  # between the two backgrounds of a mixture
@@ -27,6 +27,9 @@ class Example:
     activity: np.ndarray  # (frames, classes)
     cues: np.ndarray | None = None  # (frames / CUE_STEP, groups, values)
     directions: np.ndarray | None = None  # (frames / stride, classes, 3), zero where unknown
+    unturn: np.ndarray | None = (
+        None  # (1, 3, 3): from the frame of the cues to that of `directions`
+    )
 
 
 class Augmented:
@@ -41,16 +44,21 @@ class Augmented:
         self._symmetries = []
         if isinstance(settings, Locator):
             known = symmetries(self._corpus.features)[: None if settings.symmetries else 1]
-            self._symmetries = [[matrix.astype(np.float32) for matrix in pair] for pair in known]
+            # `cues` as a matrix, so that one product picks them out of frames and turns them.
+            values = GROUP * self._corpus.features.planes
+            picking = cues(np.eye(values).reshape(values, GROUP, -1))[:, 0]
+            self._symmetries = [(turn, (picking @ moved).astype("f4")) for turn, moved in known]
 
     def __call__(self, rng: np.random.Generator) -> Iterator[Batch]:
         for _ in range(self._settings.steps):
             yield _stacked([self._example(rng) for _ in range(self._settings.batch)])
 
     def _example(self, rng: np.random.Generator) -> Example:
-        example = self._source(rng)
+        symmetries = self._symmetries
+        symmetry = symmetries[rng.integers(len(symmetries))] if symmetries else None
+        example = self._source(rng, symmetry)
         if rng.random() < self._settings.mix:
-            other = self._source(rng)
+            other = self._source(rng, symmetry)
             apart = float(example.background.mean() - other.background.mean())
             gain = np.clip(apart, -MOST_LEVELLING, MOST_LEVELLING) + rng.uniform(-1, 1) * MIX_SPREAD
             example = mixture(example, _louder(other, gain))
@@ -66,7 +74,7 @@ class Augmented:
         number = int(np.searchsorted(self._ends, position, side="right"))
         return number, position - self._ends[number] + len(self._corpus.clips[number].frames)
 
-    def _source(self, rng: np.random.Generator) -> Example:
+    def _source(self, rng: np.random.Generator, symmetry: Symmetry | None) -> Example:
         settings, planes = self._settings, self._spectra.planes
         number, anchor = self._place(rng)
         clip, grid = self._corpus.clips[number], self._corpus.features.grid
@@ -82,17 +90,16 @@ class Augmented:
         background = self._spectra.backgrounds[number][(first + length // 2) // SPAN].T[:, None]
         activity = clip.coverage(grid, first, length)[picks]
         example = Example(*self._coloured(levels, background, rng), activity)
-        if not self._symmetries:
+        if symmetry is None:
             return example
-        turn, renumber = self._symmetries[rng.integers(len(self._symmetries))]
+        turn, turned_cues = symmetry
+        read = frames[picks[:: min(CUE_STEP, settings.stride)]]
+        values = read.reshape(-1, len(turned_cues)) @ turned_cues
         centres = slice(settings.stride // 2, None, settings.stride)
         angles = clip.angles(grid, first, length)[picks[centres]]
         vectors = to_vectors(angles[..., 0], angles[..., 1]) * (activity[centres, :, None] > 0)
-        return replace(
-            example,
-            cues=cues(frames[picks[:: min(CUE_STEP, settings.stride)]]) @ renumber,
-            directions=vectors @ turn,
-        )
+        turned = values.reshape(len(read), -1, values.shape[1])
+        return replace(example, cues=turned, directions=vectors, unturn=turn.T[None])
 
     def _coloured(
         self, levels: np.ndarray, background: np.ndarray, rng: np.random.Generator
@@ -128,6 +135,7 @@ def mixture(first: Example, second: Example) -> Example:
         mixed,
         cues=first.cues + share * (second.cues - first.cues),
         directions=(first.directions + second.directions) * alone,
+        unturn=first.unturn,
     )
 
 
@@ -147,5 +155,6 @@ def _stacked(examples: list[Example]) -> Batch:
     inputs = {name: np.moveaxis(stack(name), 1, 3) for name in ("levels", "background")}
     targets = {"activity": stack("activity")}
     if examples[0].cues is not None:
-        inputs["cues"], targets["direction"] = stack("cues"), stack("directions")
+        inputs |= {name: stack(name) for name in ("cues", "unturn")}
+        targets["direction"] = stack("directions")
     return inputs, targets

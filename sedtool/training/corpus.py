@@ -41,8 +41,7 @@ class Clip:
     def _overlaps(
         self, grid: TimeGrid, first: float, cells: int
     ) -> Iterator[tuple[int, slice, np.ndarray]]:
-        onset = grid.position(self.events.onset) - first
-        offset = grid.position(self.events.offset) - first
+        onset, offset = grid.position([self.events.onset, self.events.offset]) - first
         for row in np.flatnonzero((offset > 0) & (onset < cells)).tolist():
             span = slice(max(math.floor(onset[row]), 0), min(math.ceil(offset[row]), cells))
             starts = np.arange(span.start, span.stop)

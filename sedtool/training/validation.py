@@ -35,7 +35,7 @@ def validate(scorer: Scorer, corpus: Corpus, settings: DetectionSettings) -> Fig
         cells = grid.frames(clip.recording.duration)
         active = clip.coverage(grid, 0, cells) > 0
         if (activity := outputs.get("activity")) is not None:
-            found.append(detector.detect(clip.recording.name, [Frames(activity)]).events)
+            found.append(detector.detect([Frames(activity)], clip.recording.name).events)
             losses.append(-np.log(np.where(active, activity, 1 - activity).clip(1e-7)).mean(axis=1))
         if "direction" in outputs:
             pair = as_track(outputs["direction"]), clip.angles(grid, 0, cells)
