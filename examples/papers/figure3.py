@@ -17,6 +17,7 @@ def page(output, system):
     panels = drawing.subplots(2, sharex=True, sharey=True)
     for axes, (smoothing, title) in zip(panels, PANELS.items(), strict=True):
         frames = next(sedtool.detect_each(system, run=1, smoothing=smoothing)).frames
+        frames = frames.reindex(recordings=frames.recordings[:1])
         truth = file.references.reindex(recordings=frames.recordings, classes=frames.classes)
         for number, label in enumerate(frames.classes):
             own, colour = frames.rows(frames.label == number), COLOURS[number % len(COLOURS)]

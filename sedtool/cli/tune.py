@@ -10,9 +10,16 @@ def tune(
     paths: Paths = None,
     models: Models = None,
     metric: Annotated[
-        str, Option(metavar="NAME", help="segment, event or intersection.")
+        str, Option(metavar="NAME", help="segment, event, intersection or seld.")
     ] = "segment",
-    figure: Annotated[str, Option(metavar="NAME", help="f_measure or error_rate.")] = "f_measure",
+    figure: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="f_measure or error_rate.",
+            show_default="f_measure, or the SELD score",
+        ),
+    ] = None,
     segment: Annotated[float, Option(metavar="SECONDS", help="Length of a segment.")] = 1.0,
     collar: Annotated[float, Option(metavar="SECONDS", help="How far an event may be off.")] = 0.2,
     output: Output = None,

@@ -14,8 +14,8 @@ from sedtool.detection.smoothing import median_direction, smooth
 from sedtool.detection.thresholds import active_frames, median_filter
 
 CELLS_A_CHUNK = 2**18
-# A stretch of active frames of one class.
-RUN = np.dtype([("label", np.intp), ("first", np.intp), ("stop", np.intp), ("peak", np.float32)])
+# A stretch of active frames in one lane, which is one class of one recording.
+RUN = np.dtype([("lane", np.intp), ("first", np.intp), ("stop", np.intp), ("peak", np.float32)])
 
 
 @dataclass(frozen=True)
@@ -51,29 +51,34 @@ class Detector:
     grid: TimeGrid
     settings: DetectionSettings
 
-    def detect(self, name: str, blocks: Iterable[Frames]) -> Detections:
-        """One recording's events, by onset."""
-        parts = list(self.stream(name, blocks, step=max(1, CELLS_A_CHUNK // len(self.classes))))
-        found = Detections.concatenate(parts)
-        events = found.events.rows(np.lexsort((found.events.label, found.events.onset)))
-        if found.frames is None:
-            return Detections(events)
-        order = np.lexsort((found.frames.label, found.frames.frame))
-        return Detections(events, found.frames.rows(order))
+    def detect(self, blocks: Iterable[Frames], *names: str) -> Detections:
+        """The events by recording and onset. Several recordings have their columns side by side."""
+        step = max(1, CELLS_A_CHUNK // (len(names) * len(self.classes)))
+        found = Detections.concatenate(list(self.stream(blocks, *names, step=step)))
+        events, frames = found.events, found.frames
+        events = events.rows(np.lexsort((events.label, events.onset, events.recording)))
+        if frames is not None:
+            frames = frames.rows(np.lexsort((frames.label, frames.frame, frames.recording)))
+        return Detections(events, frames)
 
-    def stream(self, name: str, blocks: Iterable[Frames], *, step: int) -> Iterator[Detections]:
+    def stream(self, blocks: Iterable[Frames], *names: str, step: int) -> Iterator[Detections]:
         """After every `step` frames, the events that are certain to have ended."""
-        reach = (self._frames("median") // 2).astype(np.intp)
-        max_gap, min_length = self._frames("max_gap"), self._frames("min_duration")
-        min_score = self.settings.by_class("min_score", self.classes).astype(np.float32)
+
+        def by_lane(setting: str) -> np.ndarray:
+            return np.tile(self.settings.by_class(setting, self.classes), len(names))
+
+        median, max_gap, min_length = (
+            self.grid.position(by_lane(name)) for name in ("median", "max_gap", "min_duration")
+        )
+        reach, min_score = (median // 2).astype(np.intp), by_lane("min_score").astype(np.float32)
         pending = np.empty(0, RUN)
         angles: deque[tuple[int, np.ndarray]] = deque()
         located = False
 
         def finish(runs: np.ndarray) -> Detections:
-            runs = runs[runs["stop"] - runs["first"] >= min_length[runs["label"]]]
-            runs = runs[runs["peak"] >= min_score[runs["label"]]]
-            events = self._events(name, runs)
+            runs = runs[runs["stop"] - runs["first"] >= min_length[runs["lane"]]]
+            runs = runs[runs["peak"] >= min_score[runs["lane"]]]
+            events = self._events(names, runs)
             return self._locate(events, runs, angles) if located else Detections(events)
 
         for chunk in chunks(map(self._decide, blocks), step, context=int(reach.max())):
@@ -85,7 +90,7 @@ class Detector:
             pending = _join(np.concatenate([pending, fresh]), max_gap)
             if chunk.stop - chunk.first < step:
                 break
-            ended = chunk.stop - pending["stop"] > max_gap[pending["label"]]
+            ended = chunk.stop - pending["stop"] > max_gap[pending["lane"]]
             if ended.any():
                 yield finish(pending[ended])
             pending = pending[~ended]
@@ -94,21 +99,22 @@ class Detector:
                 angles.popleft()
         yield finish(pending)
 
-    def _frames(self, setting: str) -> np.ndarray:
-        return self.grid.position(self.settings.by_class(setting, self.classes))
-
     def _decide(self, block: Frames) -> np.ndarray:
-        """(frames, layers, classes): active or not, the probability, and the angles if any."""
-        active = active_frames(block.activity, block.long, self.settings, self.classes)
+        """(frames, layers, lanes): active or not, the probability, and the angles if any."""
+        shape = (-1, len(self.classes))
+        long = None if block.long is None else block.long.reshape(shape)
+        active = active_frames(block.activity.reshape(shape), long, self.settings, self.classes)
+        active = active.reshape(block.activity.shape)
         angles = () if block.directions is None else np.moveaxis(block.directions, -1, 0)
         return np.stack([active, block.activity, *angles], axis=1, dtype=np.float32)
 
-    def _events(self, name: str, runs: np.ndarray) -> EventTable:
+    def _events(self, names: tuple[str, ...], runs: np.ndarray) -> EventTable:
+        recording, label = np.divmod(runs["lane"], len(self.classes))
         return EventTable(
-            recordings=(name,),
+            recordings=names,
             classes=self.classes,
-            recording=np.zeros(len(runs), np.intp),
-            label=runs["label"],
+            recording=recording,
+            label=label,
             onset=self.grid.seconds(runs["first"]),
             offset=self.grid.seconds(runs["stop"]),
             score=runs["peak"].astype(np.float64).round(4),
@@ -118,9 +124,9 @@ class Detector:
         self, events: EventTable, runs: np.ndarray, angles: Iterable[tuple[int, np.ndarray]]
     ) -> Detections:
         paths = []
-        for label, first, stop, _ in runs.tolist():
+        for lane, first, stop, _ in runs.tolist():
             pieces = [
-                block[max(first - start, 0) : max(stop - start, 0), :, label]
+                block[max(first - start, 0) : max(stop - start, 0), :, lane]
                 for start, block in angles
             ]
             path = np.concatenate(pieces, dtype=np.float64)
@@ -131,8 +137,8 @@ class Detector:
         frames = FrameTable(
             recordings=events.recordings,
             classes=self.classes,
-            recording=np.zeros(len(each), np.intp),
-            label=runs["label"].repeat(lengths),
+            recording=events.recording.repeat(lengths),
+            label=events.label.repeat(lengths),
             hop=self.grid.hop,
             frame=np.arange(len(each)) + (runs["stop"] - lengths.cumsum()).repeat(lengths),
             azimuth=each[:, 0],
@@ -143,24 +149,24 @@ class Detector:
 
 
 def _runs(active: np.ndarray, activity: np.ndarray, start: int) -> np.ndarray:
-    """The runs in (frames, classes), whose first row is frame `start`."""
+    """The runs in (frames, lanes), whose first row is frame `start`."""
     lanes = np.zeros((active.shape[1], len(active) + 2), bool)
     lanes[:, 1:-1] = active.T
-    label, edge = np.divmod(np.flatnonzero(lanes[:, 1:] != lanes[:, :-1]), len(active) + 1)
+    lane, edge = np.divmod(np.flatnonzero(lanes[:, 1:] != lanes[:, :-1]), len(active) + 1)
     runs = np.empty(len(edge) // 2, RUN)
-    runs["label"], runs["first"], runs["stop"] = label[::2], edge[::2] + start, edge[1::2] + start
+    runs["lane"], runs["first"], runs["stop"] = lane[::2], edge[::2] + start, edge[1::2] + start
     lengths = edge[1::2] - edge[::2]
     runs["peak"] = np.maximum.reduceat(activity.T[lanes[:, 1:-1]], lengths.cumsum() - lengths)
     return runs
 
 
 def _join(runs: np.ndarray, max_gap: np.ndarray) -> np.ndarray:
-    """Merge neighbouring runs of a class that are at most its `max_gap` frames apart."""
+    """Merge neighbouring runs of a lane that are at most its `max_gap` frames apart."""
     if len(runs) < 2:
         return runs
-    runs = runs[np.argsort(runs["label"], kind="stable")]
-    label = runs["label"]
-    apart = (label[1:] != label[:-1]) | (runs["first"][1:] - runs["stop"][:-1] > max_gap[label[1:]])
+    runs = runs[np.argsort(runs["lane"], kind="stable")]
+    lane = runs["lane"]
+    apart = (lane[1:] != lane[:-1]) | (runs["first"][1:] - runs["stop"][:-1] > max_gap[lane[1:]])
     heads = np.flatnonzero(np.concatenate([[True], apart]))
     joined = runs[heads]
     for column in "stop", "peak":

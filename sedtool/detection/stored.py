@@ -1,18 +1,14 @@
-"""Find events in probabilities files."""
+"""What probabilities files hold for each recording: its tracks, and how to find events in them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
 from typing import Any
-
-import numpy as np
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.grid import TimeGrid
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
 from sedtool.detection.aligning import on_grid, twins
-from sedtool.detection.detector import CELLS_A_CHUNK, Detections, Detector, Frames
 from sedtool.detection.options import override
 from sedtool.io.store.container import Rows
 from sedtool.io.store.scores import ScoresFile, TrackKey
@@ -30,18 +26,6 @@ class Scored:
     activity: Rows
     long: Rows | None
     directions: Rows | None
-
-    def detect(self) -> Detections:
-        size = max(1, CELLS_A_CHUNK // len(self.classes))
-        long, directions = (
-            repeat(None) if track is None else track.blocks(size)
-            for track in (self.long, self.directions)
-        )
-        blocks = map(Frames, self.activity.blocks(size), long, directions)
-        found = Detector(self.classes, self.grid, self.settings).detect(self.recording.name, blocks)
-        # The last frame may reach past the end of the recording.
-        offset = np.minimum(found.events.offset, float(self.recording.duration))
-        return replace(found, events=replace(found.events, offset=offset))
 
 
 def runs_in(files: Iterable[ScoresFile]) -> list[int]:
@@ -78,7 +62,7 @@ def scored_recordings(
         raise UsageError("--long sets the thresholds; drop it, or --threshold or --adaptive off")
     if guide:
         options.setdefault("min_score", 0.0)  # The model's own would overrule a low threshold.
-    resolved: dict[int, DetectionSettings] = {}
+    resolved: dict[tuple[int, str], DetectionSettings] = {}
     for name, held in _holders(files, run).items():
         keys = track_roles(list(held))
         if keys[0] is None:
@@ -87,11 +71,11 @@ def scored_recordings(
         file, recording = held[keys[0]]
         _check_alike(file, recording, list(held.values()))
         stored = file.detection(recording)
-        if id(stored) not in resolved:
-            resolved[id(stored)] = override(stored, options, file.info.classes)
-        settings = resolved[id(stored)]
-        if keys[2] is not None and options.get("smoothing") is None:
-            settings = replace(settings, smoothing=held[keys[2]][0].detection(recording).smoothing)
+        smoothing = held[keys[2] or keys[0]][0].detection(recording).smoothing
+        if (id(stored), smoothing) not in resolved:
+            own = override(replace(stored, smoothing=smoothing), options, file.info.classes)
+            resolved[id(stored), smoothing] = own
+        settings = resolved[id(stored), smoothing]
         long, directions = (held[k][0].track(recording, k) if k else None for k in keys[1:])
         seen = any(name in holder.info.seen for holder, _ in held.values())
         activity = file.track(recording, keys[0])

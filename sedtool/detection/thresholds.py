@@ -43,7 +43,9 @@ def median_filter(active: np.ndarray, reach: np.ndarray) -> np.ndarray:
     widest = int(reach.max())
     if widest == 0:
         return active
-    counts = np.pad(active, [(widest + 1, widest), (0, 0)], mode="edge").cumsum(axis=0)
-    centre = np.arange(len(active))[:, None] + widest + 1
-    upper = np.take_along_axis(counts, centre + reach, axis=0)
-    return upper - np.take_along_axis(counts, centre - reach - 1, axis=0) > reach
+    padded = np.pad(active, [(widest + 1, widest), (0, 0)], mode="edge")
+    counts, filtered = padded.cumsum(axis=0, dtype=np.int32), np.zeros_like(active)
+    for own in np.unique(reach).tolist():
+        upper, lower = (counts[first:][: len(active)] for first in (widest + own + 1, widest - own))
+        filtered |= (upper - lower > own) & (reach == own)
+    return filtered

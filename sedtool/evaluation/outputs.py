@@ -18,6 +18,7 @@ from sedtool.io.annotations.document import STDIN, Document
 from sedtool.io.annotations.reading import label_files
 from sedtool.io.frames import HOP_2019, is_frame_file, read_frames
 from sedtool.io.score_tables import is_score_table
+from sedtool.io.signature import is_hdf5, opening
 
 _FROM_A_PROGRAM = re.compile(
     rb"filename[\t,]onset[\t,]offset[\t,]event_label|onset\toffset\t|\d+,\d+,"
@@ -95,7 +96,7 @@ def _needs_no_reading_options(paths: Sequence[Path]) -> bool:
     if str(paths[0]) == STDIN:
         return True
     files = label_files(paths[0]) if paths[0].is_file() or paths[0].is_dir() else []
-    return bool(files) and bool(_FROM_A_PROGRAM.match(_opening(files[0], 64)))
+    return bool(files) and bool(_FROM_A_PROGRAM.match(opening(files[0], 64)))
 
 
 def _are_empty_frame_files(
@@ -137,8 +138,7 @@ def _operating_points(documents: Sequence[Document], options: LabelOptions) -> l
 
 def read_outputs(paths: Sequence[Path], *, run: int | None, **text_options: Any) -> list[Output]:
     """One output for each run in our probabilities files, or else that of the text files."""
-    # Asking the store would import h5py, which takes longer than scoring a small table.
-    stored = [path for path in paths if _opening(path, 4) == b"\x89HDF"]
+    stored = list(filter(is_hdf5, paths))
     if not stored:
         return [read_text_output(paths, **text_options)]
     if len(stored) < len(paths):
@@ -148,10 +148,3 @@ def read_outputs(paths: Sequence[Path], *, run: int | None, **text_options: Any)
     from sedtool.evaluation.stored import stored_outputs
 
     return stored_outputs(paths, run, text_options["detection"])
-
-
-def _opening(path: Path, size: int) -> bytes:
-    if not path.is_file():
-        return b""
-    with path.open("rb") as file:
-        return file.read(size)

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from sedtool.core.errors import InputError
-from sedtool.core.events import EventTable
 from sedtool.core.frames import FrameScores
-from sedtool.detection.detector import Detections
+from sedtool.detection.batches import detect_all
 from sedtool.detection.levels import filter_levels
 from sedtool.detection.stored import choose_run, runs_in, scored_recordings
 from sedtool.evaluation.outputs import Found, Output
@@ -37,8 +36,7 @@ def _output(files: Sequence[ScoresFile], run: int, detection: Mapping[str, Any])
     located = bool(scored) and all(each.directions is not None for each in scored.values())
 
     def detect(names: Sequence[str]) -> Found:
-        parts = [scored[name].detect() for name in names] or [Detections(EventTable.of({}))]
-        found = Detections.concatenate(parts)
+        found = detect_all(scored[name] for name in names)
         return found.events, found.frames
 
     def scores(name: str) -> FrameScores:

@@ -30,7 +30,7 @@ def score_table_output(
 
     def events(name: str) -> EventTable:
         table = tables[name]
-        found = Detector(classes, grid, settings).detect(name, [Frames(table.values)]).events
+        found = Detector(classes, grid, settings).detect([Frames(table.values)], name).events
         first, stop = (grid.position(time).astype(np.intp) for time in (found.onset, found.offset))
         return replace(found, onset=table.edges[first], offset=table.edges[stop])
 

@@ -4,8 +4,9 @@ Classes are detected independently, so one pass with a candidate counts it for a
 has to beat the simpler one by more than its standard error over recordings.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -14,24 +15,50 @@ import numpy as np
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
+from sedtool.core.workers import cores, threads
+from sedtool.detection.batches import Batch, detect_all, in_batches
+from sedtool.detection.detector import Detections
 from sedtool.detection.stored import Scored
 from sedtool.evaluation.catalogue import METRICS, Settings
 from sedtool.evaluation.outputs import Output
 from sedtool.evaluation.trial import Trial
+from sedtool.io.progress import progress
 from sedtool.metrics.hits import HitTally
-from sedtool.metrics.tally import ratio
+from sedtool.metrics.seld import SeldTally, seld_score
+from sedtool.metrics.tally import Count, Tally, ratio
 
 THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9)
 THRESHOLDS_WITH_SCORES = ((0.2, 0.5), (0.3, 0.7), (0.5, 0.7), (0.3, 0.9), (0.5, 0.9))
 FILTER_FRAMES = (4, 16, 64, 256)
 RESAMPLES = 100
+CELLS_IN_MEMORY = 2**23
 
-# From hits, references and false alarms to a merit: the higher, the better.
-FIGURES = {
-    "f_measure": lambda hits, true, false: ratio(2 * hits, true + hits + false, empty=0),
+
+def _f_measure(hits: np.ndarray, true: np.ndarray, false: np.ndarray) -> np.ndarray:
+    return ratio(2 * hits, true + hits + false, empty=0)
+
+
+def _seld_merit(*counts: np.ndarray) -> np.ndarray:
+    hits, true, false, swaps, angles, directions, frames, unequal = counts
+    return -seld_score(
+        error_rate=ratio(true - hits + false - swaps, true, empty=0),
+        f_measure=_f_measure(hits, true, false),
+        doa_error=ratio(angles, directions, empty=180),
+        frame_recall=1 - ratio(unequal, frames, empty=0),
+    )
+
+
+# From the counts that `_counts_of` gives to a merit: the higher, the better.
+FIGURES: dict[str, Callable[..., np.ndarray]] = {
+    "f_measure": _f_measure,
     "error_rate": lambda hits, true, false: ratio(hits - false, true, empty=0),
+    "seld_score": _seld_merit,
 }
-TUNABLE = {name: METRICS[name] for name in ("segment", "event", "intersection")}
+# Each metric's figures, with its default first.
+TUNABLE = {
+    **dict.fromkeys(("segment", "event", "intersection"), ("f_measure", "error_rate")),
+    "seld": ("seld_score",),
+}
 
 
 class Candidate(NamedTuple):
@@ -40,6 +67,9 @@ class Candidate(NamedTuple):
     max_gap: float
     min_duration: float
     min_score: float
+
+
+Choice = dict[str, Candidate]  # By class, with "*" for the rest.
 
 
 def candidates(grid: TimeGrid, usual: DetectionSettings) -> list[Candidate]:
@@ -55,8 +85,7 @@ def candidates(grid: TimeGrid, usual: DetectionSettings) -> list[Candidate]:
     return [Candidate(*first), *rest]
 
 
-def applied(settings: DetectionSettings, choice: dict[str, Candidate]) -> DetectionSettings:
-    """`choice` is by class, with "*" for the rest."""
+def applied(settings: DetectionSettings, choice: Choice) -> DetectionSettings:
     tables: dict = {
         name: {label: getattr(own, name) for label, own in choice.items()}
         for name in Candidate._fields
@@ -68,52 +97,91 @@ def applied(settings: DetectionSettings, choice: dict[str, Candidate]) -> Detect
 class Bench:
     """Probabilities beside their references. A recording comes once for each run."""
 
-    scored: Sequence[Scored]
-    references: EventTable  # with a recording for each of `scored`, in its order
+    scored: Sequence[Scored]  # with distinct names
+    references: EventTable  # with the recordings of `scored`, in its order
     metric: str
     settings: Settings
 
-    def tally(self, choices: Sequence[dict[str, Candidate] | None]) -> HitTally:
-        """With a choice for each of `scored`, or None for the settings that it came with."""
-        tables = []
-        for name, own, choice in zip(self.references.recordings, self.scored, choices, strict=True):
-            settings = applied(own.settings, choice) if choice else own.settings
-            events = replace(own, settings=settings, directions=None).detect().events
-            tables.append(replace(events, recordings=(name,)))
-        found, names = EventTable.concatenate(tables), self.references.recordings
+    def figure(self, name: str, choices: Sequence[Choice] | None = None) -> float:
+        """With a choice for each of `scored`, or with the settings that they came with."""
+        scored, made = list(self.scored), dict[tuple[int, int], DetectionSettings]()
+        for number, choice in enumerate(choices or ()):
+            own = scored[number].settings
+            # Recordings that share the very same settings are detected together.
+            if (key := (id(own), id(choice))) not in made:
+                made[key] = applied(own, choice)
+            scored[number] = replace(scored[number], settings=made[key])
+        scores = self._tally(detect_all(scored)).scores()
+        return scores.get("micro", scores)[name]
+
+    def counts(self, tried: Sequence[Candidate], units: np.ndarray) -> np.ndarray:
+        """(candidates, kinds of count, classes, units). Each recording belongs to a unit."""
+        parts, totals = list(self._parts()), [np.zeros(())] * len(tried)
+        with threads(cores()) as pool, progress("tuning", len(parts) * len(tried)) as advance:
+            for rows, part in parts:
+                batches = [Batch(own) for own in in_batches(part.scored)]
+                count = partial(part._count, batches, units[rows], units.max() + 1)
+                for number, counts in enumerate(pool.map(count, tried)):
+                    totals[number] = totals[number] + counts
+                    advance()
+        return np.stack(totals)
+
+    def _parts(self) -> Iterator[tuple[slice, "Bench"]]:
+        first = 0
+        for own in in_batches(self.scored, CELLS_IN_MEMORY):
+            rows, first = slice(first, first + len(own)), first + len(own)
+            references = self.references.reindex(recordings=self.references.recordings[rows])
+            yield rows, replace(self, scored=own, references=references)
+
+    def _count(
+        self, batches: Sequence[Batch], units: np.ndarray, in_all: int, tried: Candidate
+    ) -> np.ndarray:
+        found = Detections.concatenate([batch.detect(**tried._asdict()) for batch in batches])
+        kinds, classes = _counts_of(self._tally(found))
+        counts = np.zeros((len(kinds), classes, in_all))
+        for table, own in zip(counts, kinds, strict=True):
+            label = np.zeros_like(own.recording) if classes == 1 or own.label is None else own.label
+            np.add.at(table, (label, units[own.recording]), own.weighted(None))
+        return counts
+
+    def _tally(self, found: Detections) -> Tally:
+        names, classes = self.references.recordings, found.events.classes
         trial = Trial(
             truth=self.references,
             output=Output(
-                where="", recordings=names, classes=found.classes, detect=lambda _: (found, None)
+                where="the model's output",
+                recordings=names,
+                classes=classes,
+                detect=lambda _: (found.events, found.frames),
             ),
-            names={name: name for name in names},
-            labels={label: label for label in found.classes},
-            durations=np.array([float(own.recording.duration) for own in self.scored]),
+            names=dict(zip(names, names, strict=True)),
+            labels=dict(zip(classes, classes, strict=True)),
+            durations=self._durations,
             folds={},
         )
-        tally = TUNABLE[self.metric].count(trial, self.settings)
-        assert isinstance(tally, HitTally)
-        return tally
+        return METRICS[self.metric].count(trial, self.settings)
 
-    def counts(self, candidate: Candidate, units: np.ndarray) -> np.ndarray:
-        """Hits, references and false alarms, as (3, classes, units). Each recording has a unit."""
-        tally = self.tally([{"*": candidate}] * len(self.scored))
-        counts = np.zeros((3, len(tally.classes), units.max() + 1))
-        for table, own in zip(
-            counts, (tally.hits, tally.references, tally.false_alarms), strict=True
-        ):
-            assert own.label is not None
-            np.add.at(table, (own.label, units[own.recording]), own.weighted(None))
-        return counts
+    @cached_property
+    def _durations(self) -> np.ndarray:
+        return np.array([float(own.recording.duration) for own in self.scored])
+
+
+def _counts_of(tally: Tally) -> tuple[list[Count], int]:
+    """And into how many classes they divide. The SELD score does not divide."""
+    if isinstance(tally, HitTally):
+        return [tally.hits, tally.references, tally.false_alarms], len(tally.classes)
+    assert isinstance(tally, SeldTally) and tally.segments.substitutions
+    located = [tally.angles, tally.directions, tally.frames, tally.unequal_frames]
+    return [*_counts_of(tally.segments)[0], tally.segments.substitutions, *located], 1
 
 
 def choose_candidates(counts: np.ndarray, figure: str) -> tuple[int, list[int]]:
-    """From (candidates, 3, classes, units): the best for all classes together, and for each."""
+    """From `Bench.counts`: the best candidate for all classes together, and for each."""
     units = counts.shape[3]
     weights = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), RESAMPLES)
     resampled = np.moveaxis(counts @ weights.T, 1, 0)
     shared = _surely_better(FIGURES[figure](*resampled.sum(axis=2)), 0)
-    by_class = FIGURES[figure](*resampled).transpose(1, 0, 2)
+    by_class = FIGURES[figure](*resampled).transpose(1, 0, 2) if counts.shape[2] > 1 else ()
     return shared, [_surely_better(merits, shared) for merits in by_class]
 
 

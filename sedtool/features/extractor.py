@@ -29,13 +29,20 @@ class Extractor:
     def __reduce__(self) -> tuple:
         return Extractor, (self.settings, self.banks)
 
+    def check(self, recording: Recording) -> None:
+        """Refuse what the file's header shows to be unusable."""
+        if self.settings.name == ARRAY:
+            self._read_array(recording)
+        else:
+            self.check_channels(recording.path, audio.probe(recording.path).channels)
+
     def read(self, recording: Recording) -> "Reading":
-        """Check the file's header now; the frames are computed as they are asked for."""
+        """The frames are computed as they are asked for."""
         if self.settings.name == ARRAY:
             return self._read_array(recording)
-        info = audio.probe(recording.path)
+        info, blocks = audio.read_audio(recording.path)
         self.check_channels(recording.path, info.channels)
-        samples = _Tally(audio.read_blocks(recording.path), Fraction(1, info.rate))
+        samples = _Tally(blocks, Fraction(1, info.rate))
         return Reading(
             replace(recording, channels=info.channels), samples, self.frames(samples, info.rate)
         )
@@ -45,7 +52,7 @@ class Extractor:
             raise InputError(
                 f"{source}: has {channels} channel(s), but these {self.settings.name} features "
                 f"need {self.settings.channels}; give recordings with that many, or train on "
-                "--feature mbe, which takes any number"
+                "--feature logmel, which takes any number"
             )
 
     def frames(

@@ -89,9 +89,15 @@ def probe(path: str | Path) -> AudioInfo:
         return AudioInfo(sound.samplerate, sound.channels, sound.frames)
 
 
-def read_blocks(path: str | Path) -> Iterator[np.ndarray]:
-    """The whole file as float32, at its own rate."""
+def read_audio(path: str | Path) -> tuple[AudioInfo, Iterator[np.ndarray]]:
+    """The header, and the whole file as float32 at its own rate, decoded as it is asked for."""
+    stream = _header_and_blocks(path)
+    return next(stream), stream
+
+
+def _header_and_blocks(path: str | Path) -> Iterator[Any]:
     with _opened(path, to_the_end=True) as sound:
+        yield AudioInfo(sound.samplerate, sound.channels, sound.frames)
         count = 0
         packed = (sound.format, sound.subtype) in PACKED_WAV and sound.endian != "BIG"
         for block in _packed_blocks(sound) if packed else _decoded_blocks(sound):

@@ -5,17 +5,30 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LINES = 30
 
+_bars = ContextVar("bars", default=True)
+
+
+@contextmanager
+def without_bars() -> Iterator[None]:
+    """For processes that share a terminal, and would draw over each other."""
+    token = _bars.set(False)
+    try:
+        yield
+    finally:
+        _bars.reset(token)
+
 
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
     """Yield a function to call after each of `total` steps. Silent unless logging is at INFO."""
-    if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
+    if log.isEnabledFor(logging.INFO) and sys.stderr.isatty() and _bars.get():
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import Progress

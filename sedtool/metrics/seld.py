@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from sedtool.metrics.segment import count_segments, last_offsets
 from sedtool.metrics.tally import Count, Scores, Weights, aligned, ratio
 
 HOP = Fraction(1, 50)
+
+Figure = TypeVar("Figure", float, np.ndarray)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,9 +40,15 @@ class SeldTally:
             "f_measure": f_measure,
             "doa_error": doa_error,
             "frame_recall": frame_recall,
-            "seld_score": (error_rate + (1 - f_measure) + doa_error / 180 + (1 - frame_recall)) / 4,
+            "seld_score": seld_score(error_rate, f_measure, doa_error, frame_recall),
             "counts": detection["counts"] | {name: int(count) for name, count in counts.items()},
         }
+
+
+def seld_score(
+    error_rate: Figure, f_measure: Figure, doa_error: Figure, frame_recall: Figure
+) -> Figure:
+    return (error_rate + (1 - f_measure) + doa_error / 180 + (1 - frame_recall)) / 4
 
 
 def count_seld(

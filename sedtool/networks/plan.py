@@ -57,9 +57,9 @@ def compute_type(precision: str) -> str:
     return "bfloat16" if native and not has_gpu() else "float32"
 
 
-def limit_threads(jobs: int | None) -> None:
+def limit_threads(within: int | None, between: int | None) -> None:
     """TensorFlow takes this only before its first operation in a process."""
-    if jobs:
+    if within and between:
         with suppress(RuntimeError):
-            tf.config.threading.set_intra_op_parallelism_threads(jobs)
-            tf.config.threading.set_inter_op_parallelism_threads(jobs)
+            tf.config.threading.set_intra_op_parallelism_threads(within)
+            tf.config.threading.set_inter_op_parallelism_threads(between)

@@ -19,6 +19,8 @@ SPATIAL_FEATURES = ("spatial", "intensity")
 class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="network"):
     """What every network has. Its code is the module of `sedtool.networks` named by its tag."""
 
+    small: ClassVar[bool] = False  # Its operations are too short to gain from several threads.
+
     epochs: Count
     learning_rate: Positive
     batch: Count
@@ -67,6 +69,8 @@ class Mlp(Training, tag="mlp", frozen=True, kw_only=True):
 
 
 class Detector(Training, tag="detector", frozen=True, kw_only=True):
+    small = True
+
     steps: Size
     sequence: Annotated[int, Meta(ge=64, le=2**16, multiple_of=8)]
     optimiser: Literal["muon", "adam"]

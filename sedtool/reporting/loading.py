@@ -15,7 +15,7 @@ from sedtool.evaluation.trial import Trial
 from sedtool.io.datasets import find_recordings
 from sedtool.io.frames import LAYOUTS
 from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
-from sedtool.io.store.container import is_hdf5
+from sedtool.io.signature import is_hdf5
 from sedtool.io.store.scores import ScoresFile
 from sedtool.reporting.results import Results
 

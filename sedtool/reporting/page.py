@@ -110,7 +110,7 @@ def _cards(
         pair for own in featured for pair in zip(own.stretches, own.events.label, strict=True)
     ]
     cards, sounds = {}, {}
-    with ThreadPoolExecutor(2) as pool, progress("Drawing", len(stretches)) as advance:
+    with ThreadPoolExecutor(2) as pool, progress("drawing", len(stretches)) as advance:
         for stretch in stretches:
             labels = tuple(label for where, label in wanted if where == stretch)
             shown = excerpt(

@@ -1,48 +1,28 @@
 """Do one job for each recording: in parallel, on a cluster if asked, and never twice."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sedtool.core.errors import InputError, PartialResult, SedtoolError, UsageError
+from sedtool.core.errors import InputError, PartialResult
 from sedtool.core.recording import Recording
-from sedtool.core.workers import as_finished, cores, threads
+from sedtool.core.workers import as_finished, cores
 from sedtool.io.progress import progress
 from sedtool.io.store.pieces import Piece
-from sedtool.io.store.workspace import Target, digest_of, source_digest
+from sedtool.io.store.workspace import Target, digest_of
+from sedtool.stages.executors import workers
 
 log = logging.getLogger(__name__)
 
-WAITING_ON_A_CLUSTER = 1024
+# From so many recordings on, they are probably short: the time then goes to Python, which threads
+# cannot share, and to handing tasks over.
+MANY = 200
+LARGEST_BUNDLE, BUNDLES_A_CORE = 32, 32
 
-
-@contextmanager
-def workers(jobs: int | None, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
-    """Local threads or a Dask cluster, and how many tasks to keep waiting for them."""
-    if scheduler is None:
-        with threads(jobs or cores()) as executor:
-            yield executor, 4 * (jobs or cores())
-        return
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise UsageError("--scheduler needs Dask; install sedtool's `cluster` extra") from None
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SedtoolError(f"{scheduler}: no Dask scheduler answers; check the address") from error
-    with client:
-        if set(client.run(source_digest).values()) - {source_digest()}:
-            raise SedtoolError(f"{scheduler}: a worker has another sedtool; install the same one")
-        try:
-            yield client.get_executor(pure=False), WAITING_ON_A_CLUSTER
-        except KilledWorker as error:
-            raise SedtoolError(f"{scheduler}: workers keep dying; give them more memory") from error
+Job = Callable[[Recording, Piece], Recording]
 
 
 @dataclass
@@ -58,14 +38,16 @@ class Batch:
         """The results of a quick `check` of each, so that a long run does not fail at its end."""
         results = []
         for recording in recordings:
-            with self._guard(recording):
+            try:
                 results.append(check(recording))
+            except InputError as error:
+                self._fail(recording, error)
         self._need_any(results)
         return results
 
     def run(
         self,
-        job: Callable[[Recording, Piece], Recording],
+        job: Job,
         recordings: Sequence[Recording],
         *,
         target: Target,
@@ -82,16 +64,25 @@ class Batch:
         if done:
             log.info("resuming: %d of %d recordings are done", len(done), len(pieces))
         waiting = [item for item in pieces.items() if item[0] not in done]
+        jobs = self.jobs or cores()
+        size = (
+            1
+            if self.scheduler
+            else min(1 + len(waiting) // (jobs * BUNDLES_A_CORE), LARGEST_BUNDLE)
+        )
+        bundles = (waiting[first : first + size] for first in range(0, len(waiting), size))
+        apart = jobs > 1 and len(waiting) >= MANY
         with (
-            workers(self.jobs, self.scheduler) as (executor, ahead),
+            workers(jobs, self.scheduler, apart=apart) as (executor, ahead),
             progress(title, len(waiting)) as advance,
         ):
-            for (recording, _), call in as_finished(
-                executor, partial(_apply, job), waiting, ahead=ahead
-            ):
-                with self._guard(recording):
-                    done[recording] = call.result()
-                advance()
+            for bundle, call in as_finished(executor, partial(_apply, job), bundles, ahead=ahead):
+                for (recording, _), result in zip(bundle, call.result(), strict=True):
+                    if isinstance(result, InputError):
+                        self._fail(recording, result)
+                    else:
+                        done[recording] = result
+                    advance()
         self._need_any(done)
         # A piece may stem from a run in which the recording had another name or fold.
         return {replace(done[r], name=r.name, fold=r.fold): pieces[r] for r in good if r in done}
@@ -100,27 +91,28 @@ class Batch:
         """A file with gaps must not pass for the whole one."""
         return digest_of(target.digest, sorted(self.failures)) if self.failures else target.digest
 
-    def result(self, target: Target) -> Path:
+    def make(self, target: Target, write: Callable[[Path], None]) -> Path:
+        path = target.make(write, whole=lambda: not self.failures)
         if self.failures:
-            raise PartialResult(target.path, list(self.failures.values()))
-        return target.path
+            raise PartialResult(path, list(self.failures.values()))
+        return path
 
-    @contextmanager
-    def _guard(self, recording: Recording) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            if not self.keep_going:
-                raise
-            log.warning("skipped: %s", error)
-            self.failures[recording.name] = error
+    def _fail(self, recording: Recording, error: InputError) -> None:
+        if not self.keep_going:
+            raise error
+        log.warning("skipped: %s", error)
+        self.failures[recording.name] = error
 
     def _need_any(self, results: Any) -> None:
         if not results:
             raise InputError(f"all {len(self.failures)} recordings are bad; nothing was written")
 
 
-def _apply(
-    job: Callable[[Recording, Piece], Recording], item: tuple[Recording, Piece]
-) -> Recording:
-    return job(*item)
+def _apply(job: Job, bundle: Sequence[tuple[Recording, Piece]]) -> list[Recording | InputError]:
+    results: list[Recording | InputError] = []
+    for recording, piece in bundle:
+        try:
+            results.append(job(recording, piece))
+        except InputError as error:
+            results.append(error)
+    return results

@@ -54,7 +54,7 @@ def clips(
 
     made = MadeFolder(Path(output or DEFAULT_FOLDER / "clips"), "clips")
     sources: dict[str, dict] = {}
-    with made.replacing(sources=sources) as draft, progress("Cutting", chosen.sum()) as advance:
+    with made.replacing(sources=sources) as draft, progress("cutting", chosen.sum()) as advance:
         for index, path in sorted(audio_of.items()):
             rows = order[edges[index] : edges[index + 1]]
             own = events.rows(rows)

@@ -56,11 +56,8 @@ def combine(
         mean = _weighted_by_fold(mean, judged) if judged else mean
         _mention_runs({track.run for track in Ensemble(mean).tracks})
         target = planned([m.digest for m in models] + [ScoresFile(path).digest for path in judged])
-        with target.claimed() as needed:
-            if needed:
-                with target.drafting() as draft:
-                    write_model(draft, replace(mean, provenance=made, digest=target.digest))
-        return target.path
+        model_made = replace(mean, provenance=made, digest=target.digest)
+        return target.make(lambda draft: write_model(draft, model_made))
 
     if judged:
         raise UsageError("--weights-from weighs a model's folds; give probabilities --weight")
@@ -68,13 +65,11 @@ def combine(
     info, references = replace(average.info, provenance=made), average.references()
     _mention_runs(set(info.runs))
     target = planned([file.digest for file in average.files])
-    with target.claimed() as needed:
-        if needed:
-            with target.drafting() as draft:
-                write_scores(
-                    draft, average.blocks, info=info, references=references, digest=target.digest
-                )
-    return target.path
+    return target.make(
+        lambda draft: write_scores(
+            draft, average.blocks, info=info, references=references, digest=target.digest
+        )
+    )
 
 
 def _shares(weights: Sequence[float] | None, files: int) -> list[float]:

@@ -7,6 +7,7 @@ from typing import Unpack
 from sedtool.core.errors import UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.paths import Paths
+from sedtool.detection.batches import detect_in
 from sedtool.detection.detector import Detections
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.stored import choose_run, runs_in, scored_recordings
@@ -32,7 +33,7 @@ def detect(
 def detect_each(
     paths: Paths, *, run: int | None = None, **options: Unpack[DetectionOptions]
 ) -> Iterator[Detections]:
-    """Like `detect`, but a recording at a time, and with the direction in each frame."""
+    """Like `detect`, but a few recordings at a time, and with the direction in each frame."""
     files = [ScoresFile(path) for path in by_kind(paths, scores.KIND)[scores.KIND]]
     if not files:
         raise UsageError("nothing to detect in; give a probabilities file")
@@ -40,4 +41,4 @@ def detect_each(
     recordings = list(scored_recordings(files, run, options))
     if seen := [scored.recording.name for scored in recordings if scored.seen]:
         log.warning("the model has seen %d of these recordings, such as %s", len(seen), seen[0])
-    return (scored.detect() for scored in recordings)
+    return detect_in(recordings)

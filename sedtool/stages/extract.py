@@ -2,12 +2,14 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
@@ -80,7 +82,7 @@ def extract(
     batch = Batch(keep_going, jobs, scheduler)
     if model:
         extractor = Extractor(replace(model.features, array=dataset.array), model.banks)
-        batch.screen(dataset.recordings, extractor.read)
+        batch.screen(dataset.recordings, extractor.check)
     else:
         extractor = _extractor(feature, options, dataset, batch)
     settings, events = extractor.settings, dataset.events
@@ -102,37 +104,29 @@ def extract(
         force=force,
         job=(settings, given),
     )
-    with target.claimed() as needed:
-        if needed:
-            pieces = batch.run(
-                partial(_write_piece, extractor),
-                dataset.recordings,
-                target=target,
-                state=lambda recording: (settings, states[recording.name]),
-                title="extracting",
-            )
-            kept = [name for name in events.recordings if name not in batch.failures]
-            dataset = replace(
-                dataset, recordings=tuple(pieces), events=events.reindex(recordings=kept)
-            )
-            _check_labels_fit(dataset)
-            shape = (settings.bands, settings.planes)
-            frames = (
-                block
-                for recording, piece in pieces.items()
-                for block in piece.blocks(settings.grid.frames(recording.duration), shape)
-            )
-            with target.drafting(keep_pieces=bool(batch.failures)) as draft:
-                write_features(
-                    draft,
-                    frames,
-                    dataset=dataset,
-                    settings=settings,
-                    banks=extractor.banks,
-                    digest=batch.digest(target),
-                    provenance=provenance("extract", title=_title(given), labels=labels),
-                )
-    return batch.result(target)
+
+    def write(draft: Path) -> None:
+        pieces = batch.run(
+            partial(_write_piece, extractor),
+            dataset.recordings,
+            target=target,
+            state=lambda recording: (settings, states[recording.name]),
+            title="extracting",
+        )
+        kept = [name for name in events.recordings if name not in batch.failures]
+        read = replace(dataset, recordings=tuple(pieces), events=events.reindex(recordings=kept))
+        _check_labels_fit(read)
+        write_features(
+            draft,
+            _frame_blocks(pieces, settings),
+            dataset=read,
+            settings=settings,
+            banks=extractor.banks,
+            digest=batch.digest(target),
+            provenance=provenance("extract", title=_title(given), labels=labels),
+        )
+
+    return batch.make(target, write)
 
 
 def describe(settings: FeatureSettings) -> str:
@@ -172,6 +166,14 @@ def _extractor(
 def _write_piece(extractor: Extractor, recording: Recording, piece: Piece) -> Recording:
     reading = extractor.read(recording)
     return piece.write(reading.frames, reading.recording)
+
+
+def _frame_blocks(
+    pieces: dict[Recording, Piece], settings: FeatureSettings
+) -> Iterator[np.ndarray]:
+    for recording, piece in pieces.items():
+        frames = settings.grid.frames(recording.duration)
+        yield from piece.blocks(frames, (settings.bands, settings.planes))
 
 
 def _title(paths: Sequence[Path]) -> str:

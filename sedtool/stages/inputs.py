@@ -8,7 +8,8 @@ from sedtool.core.errors import InputError
 from sedtool.core.paths import Paths, as_paths
 from sedtool.core.version import VERSION
 from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES
-from sedtool.io.store.container import Container, is_hdf5
+from sedtool.io.signature import is_hdf5
+from sedtool.io.store.container import Container
 
 OTHER = "other"
 

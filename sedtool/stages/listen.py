@@ -71,7 +71,7 @@ def listen(
     frames = extractor.frames(pcm, rate, frames_a_block=block)
     tracks = ensemble.stream(frames, ensemble.everyone, frames_a_chunk=size)
     blocks = (Frames(own[main], *(own[key] if key else None for key in others)) for own in tracks)
-    found = Detector(ensemble.classes, ensemble.grid, settings).stream(name, blocks, step=cells)
+    found = Detector(ensemble.classes, ensemble.grid, settings).stream(blocks, name, step=cells)
     return _tables(found, pcm, rate)
 
 

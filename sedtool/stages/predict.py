@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -72,34 +72,31 @@ def predict(
         force=force,
         job=(ensemble.model.digest, as_paths(paths)),
     )
-    with target.claimed() as needed:
-        if needed:
-            if audio:
-                batch.screen(
-                    [*stored, *audio], lambda r: r.name in job.stored or job.extractor.read(r)
-                )
-            pieces = batch.run(
-                job,
-                recordings,
-                target=target,
-                state=lambda recording: (ensemble.model.digest, states[recording.name]),
-                title="predicting",
-            )
-            info = _describe(job, tuple(pieces), left_out)
-            with target.drafting(keep_pieces=bool(batch.failures)) as draft:
-                write_scores(
-                    draft,
-                    lambda key: _track_blocks(info, pieces, key),
-                    info=info,
-                    references=job.references(pieces),
-                    digest=batch.digest(target),
-                )
-    return batch.result(target)
+
+    def write(draft: Path) -> None:
+        batch.screen(recordings, job.check)
+        pieces = batch.run(
+            job,
+            recordings,
+            target=target,
+            state=lambda recording: (ensemble.model.digest, states[recording.name]),
+            title="predicting",
+        )
+        info = _describe(job, tuple(pieces), left_out)
+        write_scores(
+            draft,
+            partial(_track_blocks, info, pieces),
+            info=info,
+            references=job.references(pieces),
+            digest=batch.digest(target),
+        )
+
+    return batch.make(target, write)
 
 
 @dataclass(frozen=True)
 class _Job:
-    """Scores one recording. It travels to a cluster's workers as paths, and opens them there."""
+    """Scores one recording. It travels to other processes as paths, and opens them there."""
 
     models: tuple[Path, ...]
     features: tuple[Path, ...]
@@ -108,7 +105,7 @@ class _Job:
     def __reduce__(self) -> tuple:
         return _arrived, (self.models, self.features, self.direction_step, self.digest)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return digest_of(self.ensemble.model.digest, [file.digest for file in self.files])
 
@@ -145,6 +142,10 @@ class _Job:
         tables = [file.dataset.events for file in self.files] or [EventTable.of({})]
         names = [recording.name for recording in recordings if recording.name in self.annotated]
         return EventTable.concatenate(tables).reindex(recordings=names)
+
+    def check(self, recording: Recording) -> None:
+        if recording.name not in self.stored:
+            self.extractor.check(recording)
 
     def __call__(self, recording: Recording, piece: Piece) -> Recording:
         if recording.name in self.stored:

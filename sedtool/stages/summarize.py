@@ -14,6 +14,7 @@ from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import EventTable
 from sedtool.core.labels import DEFAULTS, LabelOptions
 from sedtool.core.paths import as_list
+from sedtool.detection.batches import detect_all
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.stored import choose_run, runs_in, scored_recordings
 from sedtool.io import audio as audio_files
@@ -22,8 +23,8 @@ from sedtool.io.clock import DEFAULT_PATTERN, start_time
 from sedtool.io.datasets import find_recordings, read_labels
 from sedtool.io.durations import read_durations
 from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
+from sedtool.io.signature import is_hdf5
 from sedtool.io.store import scores
-from sedtool.io.store.container import is_hdf5
 from sedtool.io.store.scores import ScoresFile
 from sedtool.metrics.activity import measure_activity
 from sedtool.stages.inputs import by_kind
@@ -110,11 +111,8 @@ def _detected(
 ) -> tuple[EventTable, np.ndarray]:
     files = [ScoresFile(path) for path in by_kind(paths, scores.KIND)[scores.KIND]]
     run = choose_run(runs_in(files), run)
-    tables, lengths = [EventTable.of({})], []
-    for scored in scored_recordings(files, run, detection):
-        tables.append(scored.detect().events)
-        lengths.append(float(scored.recording.duration))
-    return EventTable.concatenate(tables), np.array(lengths)
+    scored = list(scored_recordings(files, run, detection))
+    return detect_all(scored).events, np.array([float(each.recording.duration) for each in scored])
 
 
 def _durations(

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from sedtool.core.errors import UsageError
+from sedtool.core.workers import as_finished
 from sedtool.io.annotations.sheet import as_text
 from sedtool.io.made_folder import MadeFolder
 from sedtool.io.progress import progress
 from sedtool.io.store.workspace import DEFAULT_FOLDER, digest_of, file_state
 from sedtool.io.wav import write_wav
+from sedtool.stages.executors import workers
 from sedtool.synthesis import backgrounds as beds
 from sedtool.synthesis import sources
 from sedtool.synthesis.microphones import ARRAYS, find_microphones
@@ -110,13 +111,14 @@ def synth(
 
     with (
         made.replacing(digest=digest, settings=settings) as draft,
-        progress("Mixing", scenes) as advance,
+        workers(jobs, None) as (executor, ahead),
+        progress("mixing", scenes) as advance,
     ):
         (draft / "audio").mkdir()
-        parallel = Parallel(jobs or -1, require="sharedmem", return_as="generator")
-        contents, unplaced = [], 0
-        for placements, left in parallel(delayed(render)(n, draft) for n in range(scenes)):
-            contents.append(placements)
+        contents: list[list[Placement]] = [[]] * scenes
+        unplaced, job = 0, partial(render, draft=draft)
+        for number, call in as_finished(executor, job, range(scenes), ahead=ahead):
+            contents[number], left = call.result()
             unplaced += left
             advance()
         located = directions and space is not None

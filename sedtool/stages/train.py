@@ -1,30 +1,42 @@
 """From labelled features to a model."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths
+from sedtool.core.processes import can_fork
 from sedtool.core.settings import FeatureSettings
-from sedtool.core.workers import as_finished
+from sedtool.core.workers import as_finished, cores
 from sedtool.inference.models import check_features
 from sedtool.io.atomic import replacing
+from sedtool.io.progress import without_bars
 from sedtool.io.store import features
 from sedtool.io.store.model import Model, read_model, write_model
 from sedtool.io.store.workspace import Target, digest_of
 from sedtool.recipes.loading import Recipe, checked_recipe, default_recipe, load_recipe, recipe_path
-from sedtool.stages.batch import workers
+from sedtool.stages.executors import workers
 from sedtool.stages.inputs import by_kind, provenance
 from sedtool.training.assignment import Assignment, Material, member_seed
 from sedtool.training.splits import HOLD_OUT, Fold, annotated, choose_folds, split
 from sedtool.training.starting import inherited_recipe, starting_member
 
 log = logging.getLogger(__name__)
+
+MOST_ABREAST = 4  # Unless told otherwise, since each process takes a gigabyte.
+
+
+class Threads(NamedTuple):
+    """For one of TensorFlow's operations, and for several at once. None leaves it the choice."""
+
+    within: int | None
+    between: int | None
 
 
 def train(
@@ -68,7 +80,6 @@ def train(
         raise UsageError("--init brings its own recipe; drop --recipe, and change keys with --set")
     repetitions = range(1, runs + 1) if run is None else [run]
     tasks = _assignments(loaded, choose_folds(dataset, fold), repetitions, member, seed)
-    tasks = _with_work_after(tasks, material.features)
     for task in tasks:
         task.settings.check(material.features, dataset.events)
         split(dataset, task.fold, task.settings.validate)
@@ -81,35 +92,24 @@ def train(
         inputs=[*given, source],
         force=force,
     )
-    with target.claimed() as needed:
-        if needed:
-            if unused := len(dataset.recordings) - len(annotated(dataset)):
-                log.info("%d recordings are not annotated, and are not used", unused)
-            if tasks[0].fold == HOLD_OUT:
-                log.info("holding out a fifth of the recordings; --fold none trains on them too")
-            pieces = [target.pieces / f"{key}.h5" for key in keys]
-            waiting = [item for item in zip(tasks, pieces, strict=True) if not item[1].exists()]
-            job = partial(
-                _train_piece,
-                [p.absolute() for p in given],
-                source.absolute() if init else None,
-                jobs,
-            )
-            if scheduler is None:
-                for item in waiting:
-                    job(item)
-            else:
-                with workers(jobs, scheduler) as (executor, ahead):
-                    for (task, _), call in as_finished(executor, job, waiting, ahead=ahead):
-                        call.result()
-                        log.info("%s: done", task.title)
-            members = [read_model(piece).members[0] for piece in pieces]
-            made = provenance("train", recipe=loaded.name, seed=seed, features=given)
-            made |= {"init": source} if init else {}
-            model = Model(material.features, material.banks, members, None, made, target.digest)
-            with target.drafting() as draft:
-                write_model(draft, model)
-    return target.path
+
+    def write(draft: Path) -> None:
+        if unused := len(dataset.recordings) - len(annotated(dataset)):
+            log.info("%d recordings are not annotated, and are not used", unused)
+        if tasks[0].fold == HOLD_OUT:
+            log.info("holding out a fifth of the recordings; --fold none trains on them too")
+        pieces = [target.pieces / f"{key}.h5" for key in keys]
+        waiting = {p: task for task, p in zip(tasks, pieces, strict=True) if not p.exists()}
+        start_path = source.absolute() if init else None
+        job = partial(_train_piece, [p.absolute() for p in given], start_path)
+        _train_all(job, waiting, material.features, jobs, scheduler)
+        members = [read_model(piece).members[0] for piece in pieces]
+        made = provenance("train", recipe=loaded.name, seed=seed, features=given)
+        made |= {"init": source} if init else {}
+        model = Model(material.features, material.banks, members, None, made, target.digest)
+        write_model(draft, model)
+
+    return target.make(write)
 
 
 def _assignments(
@@ -132,15 +132,42 @@ def _assignments(
     return tasks
 
 
-def _with_work_after(tasks: Sequence[Assignment], feature: FeatureSettings) -> list[Assignment]:
+def _train_all(
+    job: Callable[[Threads, tuple[Assignment, Path]], None],
+    waiting: Mapping[Path, Assignment],
+    feature: FeatureSettings,
+    jobs: int | None,
+    scheduler: str | None,
+) -> None:
+    """A small network cannot keep several cores busy, so its members train side by side."""
+    tasks = list(waiting.values())
+    apart = bool(tasks) and not scheduler and all(t.settings.small for t in tasks) and can_fork()
+    abreast = min(len(tasks), jobs or min(cores(), MOST_ABREAST)) if apart else 1
+    # One thread an operation is as quick for them, and gives the same weights on any number.
+    threads = Threads(1, (jobs or cores()) // abreast) if apart else Threads(jobs, jobs)
     work = [task.settings.work(feature) for task in tasks]
-    return [replace(t, work_after=sum(work[n + 1 :]) / work[n]) for n, t in enumerate(tasks)]
+    items = [
+        (replace(task, work_after=sum(work[n + abreast :: abreast]) / work[n]), piece)
+        for n, (piece, task) in enumerate(waiting.items())
+    ]
+    if not (apart or scheduler):
+        for item in items:
+            job(threads, item)
+        return
+    with (
+        without_bars() if abreast > 1 else nullcontext(),
+        workers(abreast, scheduler, apart=True) as (executor, ahead),
+    ):
+        for (task, _), call in as_finished(executor, partial(job, threads), items, ahead=ahead):
+            call.result()
+            if scheduler:
+                log.info("%s: done", task.title)
 
 
 def _train_piece(
-    paths: Sequence[Path], init: Path | None, jobs: int | None, item: tuple[Assignment, Path]
+    paths: Sequence[Path], init: Path | None, threads: Threads, item: tuple[Assignment, Path]
 ) -> None:
-    """Write one member as a model of its own. This may run on a cluster's worker."""
+    """Write one member as a model of its own. This may run in another process."""
     task, piece = item
     material = Material(features.open_together(paths))
     training, validation = material.corpora(task.fold, task.settings.validate)
@@ -152,7 +179,7 @@ def _train_piece(
     from sedtool.networks.member import train_member
     from sedtool.networks.plan import limit_threads
 
-    limit_threads(jobs)
+    limit_threads(*threads)
     checkpoint = piece.with_suffix(".checkpoint")
     member = train_member(task, training, validation, checkpoint, start)
     with replacing(piece) as draft:

@@ -13,12 +13,11 @@ from sedtool.core.events import EventTable
 from sedtool.core.paths import Paths, as_paths
 from sedtool.core.recording import Recording
 from sedtool.detection.stored import Scored, runs_in, scored_recordings
-from sedtool.evaluation.catalogue import Settings
+from sedtool.evaluation.catalogue import METRICS, Settings
 from sedtool.evaluation.tuning import (
-    FIGURES,
     TUNABLE,
     Bench,
-    Candidate,
+    Choice,
     applied,
     candidates,
     choose_candidates,
@@ -26,7 +25,6 @@ from sedtool.evaluation.tuning import (
 from sedtool.inference.ensemble import Ensemble
 from sedtool.inference.models import load_models
 from sedtool.io.names import some
-from sedtool.io.progress import progress
 from sedtool.io.store import features, model, scores
 from sedtool.io.store.model import Member, Model, write_model
 from sedtool.io.store.scores import ScoresFile
@@ -39,15 +37,13 @@ log = logging.getLogger(__name__)
 PARTS_WITHOUT_FOLDS = 4
 UNITS_A_PART = 32  # Recordings are resampled in so many bundles, which bounds the memory.
 
-Choice = dict[str, Candidate]
-
 
 def tune(
     paths: Paths,
     *,
     models: Paths | None = None,
     metric: str = "segment",
-    figure: str = "f_measure",
+    figure: str | None = None,
     segment: float = Settings.segment,
     collar: float = Settings.collar,
     output: str | Path | None = None,
@@ -56,11 +52,13 @@ def tune(
     """Write a copy of a model with each class's threshold and filters tuned, and return its path.
 
     `paths` hold the model, and labelled features or the model's probabilities for them. No member
-    is tuned on recordings that it is later scored on.
+    is tuned on recordings that it is later scored on. `figure` defaults to the F-measure or, for
+    the metric "seld", to its score.
     """
     options = {"segment": segment, "collar": collar}
-    choose(FIGURES, figure, "figure")
-    for name in options.keys() - set(choose(TUNABLE, metric, "metric").options):
+    figures = choose(TUNABLE, metric, "metric")
+    figure = choose({name: name for name in figures}, figure or figures[0], f"figure of {metric}")
+    for name in options.keys() - set(METRICS[metric].options):
         if options[name] != getattr(Settings, name):
             raise UsageError(f"--{name} has no effect on --metric {metric}; drop it")
     settings = Settings(segment=segment, collar=collar)
@@ -71,7 +69,7 @@ def tune(
     source = load_models(model_paths)
     score_paths = given[scores.KIND] or [predict(given[features.KIND], models=model_paths)]
     files = [ScoresFile(path) for path in score_paths]
-    bench = Bench(*_annotated(files, source), metric, settings)
+    bench = Bench(*_annotated(files, source, located=metric == "seld"), metric, settings)
 
     target = Target.plan(
         output,
@@ -80,18 +78,20 @@ def tune(
         inputs=[*model_paths, *score_paths, *given[features.KIND]],
         force=force,
     )
-    with target.claimed() as needed:
-        if needed:
-            tuned, held_out = _tuned(source, bench, figure)
-            facts = {"models": model_paths, "metric": metric, "figure": figure} | held_out
-            made = source.provenance | provenance("tune", **facts)
-            with target.drafting() as draft:
-                write_model(draft, replace(tuned, provenance=made, digest=target.digest))
-    return target.path
+
+    def write(draft: Path) -> None:
+        tuned, held_out = _tuned(source, bench, figure)
+        facts = {"models": model_paths, "metric": metric, "figure": figure} | held_out
+        made = source.provenance | provenance("tune", **facts)
+        write_model(draft, replace(tuned, provenance=made, digest=target.digest))
+
+    return target.make(write)
 
 
-def _annotated(files: Sequence[ScoresFile], source: Model) -> tuple[list[Scored], EventTable]:
-    """Each run's annotated recordings, and their references under one name each."""
+def _annotated(
+    files: Sequence[ScoresFile], source: Model, *, located: bool
+) -> tuple[list[Scored], EventTable]:
+    """Each run's annotated recordings, and their references, under a number each."""
     histories = [member.info.history for member in source.members]
     for file in files:
         own = all(curve.history in histories for curve in file.info.curves)
@@ -114,6 +114,14 @@ def _annotated(files: Sequence[ScoresFile], source: Model) -> tuple[list[Scored]
         for number, own in enumerate(events[each.recording.name] for each in scored)
     ]
     references = EventTable.concatenate(tables)
+    scored = [
+        replace(
+            each,
+            recording=replace(each.recording, name=name),
+            directions=each.directions if located else None,
+        )
+        for name, each in zip(references.recordings, scored, strict=True)
+    ]
     classes = tuple(dict.fromkeys(source.classes + references.classes))
     return scored, references.reindex(classes=classes)
 
@@ -125,12 +133,8 @@ def _tuned(source: Model, bench: Bench, figure: str) -> tuple[Model, dict[str, f
     parts, numbers = _parts(recordings)
     keys = np.column_stack([saw, parts, numbers // PARTS_WITHOUT_FOLDS % UNITS_A_PART])
     units = np.unique(keys, axis=0, return_inverse=True)[1]
-    tried, counted = candidates(bench.scored[0].grid, bench.scored[0].settings), []
-    with progress("tuning", len(tried)) as advance:
-        for candidate in tried:
-            counted.append(bench.counts(candidate, units))
-            advance()
-    counts = np.stack(counted)
+    tried = candidates(bench.scored[0].grid, bench.scored[0].settings)
+    counts = bench.counts(tried, units)
 
     def best(usable: np.ndarray) -> Choice:
         shared, own = choose_candidates(counts[..., np.unique(units[usable])], figure)
@@ -149,7 +153,7 @@ def _tuned(source: Model, bench: Bench, figure: str) -> tuple[Model, dict[str, f
         log.info(
             "%s: threshold %g, median %g s, max gap %g s, min duration %g s, min score %g",
             label,
-            *choice[label],
+            *choice.get(label, choice["*"]),
         )
     overall = applied(ensemble.detection(ensemble.everyone), choice)
     return replace(source, members=members, detection=overall), _report(bench, figure, parts, best)
@@ -175,10 +179,7 @@ def _report(
         log.info("one recording is too few to tell what tuning gains")
         return {}
     without = cache(lambda part: best(parts != part))
-    before, after = (
-        bench.tally(choices).scores()["micro"][figure]
-        for choices in ([None] * len(parts), [without(part) for part in parts.tolist()])
-    )
+    before, after = bench.figure(figure), bench.figure(figure, list(map(without, parts.tolist())))
     log.info(
         "%s %s: %.3f before, %.3f after; each of %d folds is scored with settings from the others",
         *(bench.metric, figure, before, after, len(set(parts))),

@@ -19,7 +19,7 @@ CLASSES = ("cat", "dog")
 
 def events_of(activity, **settings):
     detector = Detector(CLASSES, GRID, DetectionSettings(**settings))
-    found = detector.detect("a", [Frames(np.array(activity, np.float32).T)])
+    found = detector.detect([Frames(np.array(activity, np.float32).T)], "a")
     return [event for _, event in found.events]
 
 
@@ -82,7 +82,7 @@ def test_a_stream_gives_the_events_of_a_plain_loop(seed, length, widths, gap, sh
     settings = DetectionSettings(median=median, max_gap=gap / 10, min_duration=shortest / 10)
     blocks = [Frames(activity[i : i + 7], None, angles[i : i + 7]) for i in range(0, length, 7)]
     found = Detections.concatenate(
-        list(Detector(CLASSES, GRID, settings).stream("a", blocks, step=step))
+        list(Detector(CLASSES, GRID, settings).stream(blocks, "a", step=step))
     )
 
     for column, label in enumerate(CLASSES):
@@ -100,7 +100,7 @@ def test_an_events_direction_is_its_median_also_behind_the_listener():
         [[[179, 10]], [[-179, 10]], [[-178, 10]], [[20, -40]], [[178, 10]]], np.float32
     )
     detector = Detector(("cat",), GRID, DetectionSettings())
-    ((_, event),) = detector.detect("a", [Frames(np.ones((5, 1), np.float32), None, angles)]).events
+    ((_, event),) = detector.detect([Frames(np.ones((5, 1), np.float32), None, angles)], "a").events
     assert (event.azimuth, event.elevation) == (179, 10)
 
 

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from sedtool import InputError
-from sedtool.io.audio import probe, read_blocks, read_span
+from sedtool.io.audio import probe, read_audio, read_span
 
 RATE = 48000
 # Loud, then nearly silent, so that a length guessed from an MP3's first frame is far too short.
@@ -40,7 +40,7 @@ def write(name, samples=SAMPLES):
 
 def read(path):
     probe(path)
-    return np.concatenate(list(read_blocks(path)))
+    return np.concatenate(list(read_audio(path)[1]))
 
 
 def edit(path, change):

@@ -108,7 +108,7 @@ def test_filtered_levels_give_the_detectors_events_at_every_threshold(seed, sett
     levels = [replace(s, values=filter_levels(s.values, grid, settings, CLASSES)) for s in scores]
     for threshold in thresholds(scores):
         detector = Detector(CLASSES, grid, replace(settings, threshold=threshold))
-        expected = detector.detect("a", [Frames(scores[0].values)]).events
+        expected = detector.detect([Frames(scores[0].values)], "a").events
         found = detected(levels, threshold).by_recording()["a"]
         spans = [sorted((e.onset, e.offset, e.label) for _, e in own) for own in (found, expected)]
         assert spans[0] == spans[1]

@@ -14,13 +14,13 @@ import msgspec
 import numpy as np
 
 from sedtool.core.errors import InputError
+from sedtool.io.signature import is_hdf5
 
 T = TypeVar("T")
 
 FORMAT_VERSION = 1
 MAX_ARRAYS = 100_000
 BLOCK_BYTES = 4 * 2**20
-SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
 @dataclass(frozen=True)
@@ -121,13 +121,6 @@ def _fill(stored: Any, blocks: Iterable[np.ndarray], disk: _Disk) -> None:
         disk.check()
     if position != len(stored):
         raise InputError(f"only {position} of {len(stored)} frames were computed; give --force")
-
-
-def is_hdf5(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(SIGNATURE)) == SIGNATURE
 
 
 class Container:

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -75,7 +75,30 @@ class Target:
             raise UsageError(f"{path}: is not a plain file; give -o the name of a file")
         return cls(path, digest, path.resolve().with_name(f".{path.name}.work"), force)
 
-    def reuse(self) -> bool:
+    @property
+    def pieces(self) -> Path:
+        return self.folder / "pieces"
+
+    def make(
+        self, write: Callable[[Path], None], *, whole: Callable[[], bool] = lambda: True
+    ) -> Path:
+        """Unless the file is up to date, `write` a draft that then takes its place.
+
+        The pieces are kept for a rerun if the result is not `whole`.
+        """
+        with self._claimed() as needed:
+            if needed:
+                draft = self.folder / "draft.h5"
+                try:
+                    write(draft)
+                    draft.replace(self.path.resolve())
+                finally:
+                    draft.unlink(missing_ok=True)
+                if whole():
+                    shutil.rmtree(self.pieces)
+        return self.path
+
+    def _reuse(self) -> bool:
         """If the file is up to date, touch it for make's sake and say so."""
         try:
             current = not self.force and Container(self.path).digest == self.digest
@@ -88,25 +111,9 @@ class Target:
         return current
 
     @contextmanager
-    def drafting(self, *, keep_pieces: bool = False) -> Iterator[Path]:
-        """A path to write the file to, which takes the target's place once it is complete."""
-        draft = self.folder / "draft.h5"
-        try:
-            yield draft
-            draft.replace(self.path.resolve())
-        finally:
-            draft.unlink(missing_ok=True)
-        if not keep_pieces:
-            shutil.rmtree(self.pieces)
-
-    @property
-    def pieces(self) -> Path:
-        return self.folder / "pieces"
-
-    @contextmanager
-    def claimed(self) -> Iterator[bool]:
+    def _claimed(self) -> Iterator[bool]:
         """Keep other processes off this target, and tell whether there is anything to do."""
-        if self.reuse():
+        if self._reuse():
             yield False
             return
         from filelock import FileLock, Timeout
@@ -121,7 +128,7 @@ class Target:
             if self.force:
                 shutil.rmtree(self.pieces, ignore_errors=True)
             self.pieces.mkdir(parents=True, exist_ok=True)
-            yield not (waited and self.reuse())
+            yield not (waited and self._reuse())
         except OSError as error:
             ours = str(self.folder.with_suffix(""))
             if not error.errno or not str(error.filename or ours).startswith(ours):
