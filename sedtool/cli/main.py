@@ -53,6 +53,8 @@ def main() -> None:
     # Imports make many lasting objects; looking for cycles among them is a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # The cores go to whole recordings. BLAS's own threads would only slow NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logger = logging.getLogger("sedtool")
     logger.addHandler(_Stderr())
     logger.setLevel(logging.INFO)

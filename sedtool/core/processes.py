@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from threadpoolctl import threadpool_limits
 
 from sedtool.core.errors import SedtoolError
+from sedtool.core.workers import keep_freed_memory
 
 
 def can_fork() -> bool:
@@ -23,6 +24,7 @@ def can_fork() -> bool:
 @contextmanager
 def processes(count: int) -> Iterator[Executor]:
     """They start at once, with all that is imported, and never outlive this block or process."""
+    keep_freed_memory()
     watched, held = os.pipe()
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _serve, (watched, held))
     try:

@@ -29,6 +29,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def keep_freed_memory() -> None:
+    """Else glibc hands each block's arrays back to the system, and every page faults anew.
+
+    It keeps up to twice as much as the largest allocation that it has seen freed.
+    """
+    bytes(2**24)
+
+
 class _Pool(ThreadPoolExecutor):
     """A thread for each recording, and as many helpers for when there are too few recordings."""
 
@@ -51,6 +59,7 @@ class _Pool(ThreadPoolExecutor):
 @contextmanager
 def threads(jobs: int) -> Iterator[Executor]:
     """An executor for whole recordings, whose idle cores serve `map_blocks`."""
+    keep_freed_memory()
     pool = _Pool(jobs)
     with threadpool_limits(1):
         try:

@@ -34,9 +34,9 @@ def cues(frames: np.ndarray) -> np.ndarray:
 
 def covariance(spectra: np.ndarray, power: np.ndarray) -> np.ndarray:
     """Each channel's power, then the real and then the imaginary part of each pair's product."""
-    first, second = np.triu_indices(len(spectra), 1)
-    cross = spectra[first] * spectra.conj()[second]
-    return np.concatenate([power, cross.real, cross.imag])
+    conjugates = spectra[1:].conj()
+    cross = [own * conjugates[number:] for number, own in enumerate(spectra[:-1])]
+    return np.concatenate([power, *(own.real for own in cross), *(own.imag for own in cross)])
 
 
 def intensity(spectra: np.ndarray, power: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -28,15 +29,20 @@ class Scorer:
 
     def score(self, chunk: Chunk) -> Outputs:
         """A row for each `stride` frames of a chunk that is cut as `chunking` says."""
-        planes = self.mean.shape[1]
-        # A background plane is normalised like the plane that it belongs to.
-        source = np.r_[:planes, : self.tiling.background]
-        values = (chunk.values[..., : len(source)] - self.mean[:, source]) / self.scale[:, source]
+        mean, scale = self._normaliser
+        values = chunk.values[..., : mean.shape[1]] - mean
+        values /= scale
         chunk = Chunk(values, chunk.origin, chunk.first, chunk.stop)
         start, outputs = self._tiled(chunk) if self.tiling.length else self._whole(chunk)
         stride = self.tiling.stride
         own = slice((chunk.first - start) // stride, math.ceil((chunk.stop - start) / stride))
         return {name: rows[own] for name, rows in outputs.items()}
+
+    @cached_property
+    def _normaliser(self) -> list[np.ndarray]:
+        """A background plane is normalised like the plane that it belongs to."""
+        source = np.r_[: self.mean.shape[1], : self.tiling.background]
+        return [own.take(source, axis=1) for own in (self.mean, self.scale)]
 
     def _whole(self, chunk: Chunk) -> tuple[int, Outputs]:
         first = max(chunk.first - _reach(self.tiling), 0)

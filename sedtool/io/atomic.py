@@ -1,7 +1,6 @@
 """Output that is either complete or absent."""
 
 import os
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +16,7 @@ def replacing(target: Path) -> Iterator[Path]:
     if target.exists() and not target.is_file():
         yield target  # A device or a named pipe must be written to, never replaced.
         return
-    draft = target.resolve().with_name(f".{secrets.token_hex(6)}.draft{target.suffix}")
+    draft = target.resolve().with_name(f".{os.urandom(6).hex()}.draft{target.suffix}")
     try:
         draft.parent.mkdir(parents=True, exist_ok=True)
         yield draft

@@ -20,7 +20,8 @@ from sedtool.io.audio_damage import CUT, container_damage, logged_damage, mp3_le
 
 SAMPLES_A_BLOCK = 2**18
 UNKNOWN_LENGTH = 2**63 - 1
-PACKED_WAV = {(container, "PCM_24") for container in ("WAV", "WAVEX", "RF64")}
+WAV_FORMATS = ("WAV", "WAVEX", "RF64")
+SAMPLE_BYTES = {"PCM_16": 2, "PCM_24": 3}
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,9 @@ def _header_and_blocks(path: str | Path) -> Iterator[Any]:
     with _opened(path, to_the_end=True) as sound:
         yield AudioInfo(sound.samplerate, sound.channels, sound.frames)
         count = 0
-        packed = (sound.format, sound.subtype) in PACKED_WAV and sound.endian != "BIG"
-        for block in _packed_blocks(sound) if packed else _decoded_blocks(sound):
+        plain = sound.format in WAV_FORMATS and sound.endian != "BIG"
+        width = SAMPLE_BYTES.get(sound.subtype) if plain else None
+        for block in _pcm_blocks(sound, width) if width else _decoded_blocks(sound):
             if "PCM" not in sound.subtype and not np.isfinite(block).all():
                 raise InputError(f"{path}: holds NaN or infinite samples; repair or remove it")
             count += len(block)
@@ -117,18 +119,20 @@ def _decoded_blocks(sound: soundfile.SoundFile) -> Iterator[np.ndarray]:
         yield block
 
 
-def _packed_blocks(sound: soundfile.SoundFile) -> Iterator[np.ndarray]:
-    """24-bit samples, four times as fast as libsndfile, for which they cost as much as the FFT."""
+def _pcm_blocks(sound: soundfile.SoundFile, width: int) -> Iterator[np.ndarray]:
+    """Several times as fast as libsndfile, for which the usual depths cost as much as the FFT."""
     sound.seek(0)  # This leaves the descriptor at the first sample.
-    raw = np.zeros(1 + 3 * SAMPLES_A_BLOCK * sound.channels, np.uint8)
-    # Each sample with the byte before it, which is masked off, is a little-endian 32-bit number.
-    words = np.ndarray(len(raw) // 3, "<i4", raw, strides=3)
+    # A 24-bit sample and the byte before it are a little-endian 32-bit number.
+    lead, row = width % 2, width * sound.channels
+    raw = np.empty(lead + min(SAMPLES_A_BLOCK, sound.frames) * row, np.uint8)
+    words = np.ndarray(len(raw) // width, f"<i{lead + width}", raw, strides=width)
     with open(sound.name, "rb", closefd=False) as file:
         for first in range(0, sound.frames, SAMPLES_A_BLOCK):
-            wanted = min(SAMPLES_A_BLOCK, sound.frames - first) * sound.channels
-            samples = file.readinto(raw[1 : 1 + 3 * wanted].data) // (3 * sound.channels)
-            scaled = np.multiply(words[: samples * sound.channels] & -256, 2**-31, dtype=np.float32)
-            yield scaled.reshape(-1, sound.channels)
+            wanted = min(SAMPLES_A_BLOCK, sound.frames - first) * row
+            numbers = words[: file.readinto(raw[lead:][:wanted].data) // row * sound.channels]
+            samples = (numbers.copy() >> 8 if lead else numbers).astype(np.float32)
+            samples *= 2 ** (1 - 8 * width)
+            yield samples.reshape(-1, sound.channels)
 
 
 def read_span(path: str | Path, onset: float, offset: float) -> tuple[np.ndarray, int]:

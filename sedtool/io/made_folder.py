@@ -1,7 +1,7 @@
 """A folder as a command's output: complete or absent, and never at the cost of a user's files."""
 
 import json
-import secrets
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,7 +37,7 @@ class MadeFolder:
         """An empty folder to fill. It replaces ours if that holds only what we wrote there."""
         self._refuse_foreign()
         target = self.path.resolve()
-        draft = target.with_name(f".{secrets.token_hex(6)}.draft")
+        draft = target.with_name(f".{os.urandom(6).hex()}.draft")
         try:
             draft.mkdir(parents=True)
             yield draft
