@@ -4,14 +4,18 @@ from typing import Annotated
 from typer import Option
 
 import sedtool
-from sedtool.cli.options import Force, Output, Paths, given_or_piped, print_paths
+from sedtool.cli.options import FLAG, Force, Output, Paths, given_or_piped, print_paths
 
 
 def combine(
     paths: Paths = None,
     weight: Annotated[
         list[float] | None,
-        Option(help="Repeat for each file, in their order.", show_default="all the same"),
+        Option(
+            metavar="NUMBER",
+            help="Repeat for each file, in their order.",
+            show_default="all the same",
+        ),
     ] = None,
     weights_from: Annotated[
         list[Path] | None,
@@ -21,7 +25,12 @@ def combine(
         ),
     ] = None,
     merge_runs: Annotated[
-        bool, Option("--merge-runs", help="Average repeated runs too, which otherwise stay apart.")
+        bool,
+        Option(
+            "--merge-runs",
+            metavar=FLAG,
+            help="Average repeated runs too, which otherwise stay apart.",
+        ),
     ] = False,
     output: Output = None,
     force: Force = False,

@@ -14,6 +14,7 @@ def detect(
     format: Annotated[
         str | None,
         Option(
+            metavar="NAME",
             help="tsv, csv, jsonl, raven, audacity, dcase, or dcase2019 (frames, with -o FOLDER).",
             show_default="by the extension of -o, or tsv",
         ),

@@ -30,7 +30,7 @@ Long = Annotated[
 Smoothing = Annotated[
     str | None, _by_class("off|edges|median", "How directions are smoothed within an event.")
 ]
-Run = Annotated[int | None, Option(help="Which of several repeated runs to use.")]
+Run = Annotated[int | None, Option(metavar="K", help="Which of several repeated runs to use.")]
 
 
 def parse_by_class(values: list[str] | None) -> dict[str, float] | None:

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sedtool
-from sedtool.cli.options import Output, print_paths
+from sedtool.cli.options import FLAG, Output, print_paths
 from sedtool.core.errors import UsageError
 
 
@@ -14,6 +14,7 @@ def download(
     part: Annotated[
         list[str] | None,
         Option(
+            metavar="NAME",
             help="Of tut2017: development or evaluation. Of tau2019: mic_dev, foa_dev, mic_eval or "
             "foa_eval. Repeat it for several.",
             show_default="the first",
@@ -23,7 +24,8 @@ def download(
         str | None, Option(metavar="URL", help="Fetch the archives from this folder instead.")
     ] = None,
     keep_archives: Annotated[
-        bool, Option("--keep-archives", help="Keep the archives once they are unpacked.")
+        bool,
+        Option("--keep-archives", metavar=FLAG, help="Keep the archives once they are unpacked."),
     ] = False,
     output: Output = None,
 ) -> None:

@@ -28,7 +28,11 @@ def extract(
     paths: Paths = None,
     labels: Annotated[
         Path | None,
-        Option(help="A label file or folder.", show_default="the data set's, or beside the audio"),
+        Option(
+            metavar="PATH",
+            help="A label file or folder.",
+            show_default="the data set's, or beside the audio",
+        ),
     ] = None,
     feature: Annotated[
         str | None,
@@ -42,7 +46,9 @@ def extract(
     like: Annotated[
         Path | None, Option(metavar="MODEL", help="Make the features that this model takes.")
     ] = None,
-    folds: Annotated[int | None, Option(help="Deal the recordings out to so many folds.")] = None,
+    folds: Annotated[
+        int | None, Option(metavar="N", help="Deal the recordings out to so many folds.")
+    ] = None,
     rate: Annotated[int | None, _shape("HZ", "Resample to this rate.", min=1, max=10**6)] = None,
     hop: Annotated[str | None, _shape("SECONDS", "Frame step, as 0.02 or 1024/44100.")] = None,
     window: Annotated[list[str] | None, _shape("SECONDS", "Window; repeat for several.")] = None,

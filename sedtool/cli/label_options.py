@@ -9,18 +9,21 @@ from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
-from sedtool.cli.options import given_or_piped, option_group
+from sedtool.cli.options import FLAG, given_or_piped, option_group
 from sedtool.core.errors import UsageError
 from sedtool.core.labels import COLUMN_ROLES, DEFAULTS, LabelOptions
 
 Tables = Annotated[
     list[Path] | None,
-    Argument(metavar="[PATH]...", help="Without any, stdin holds a table, or one path a line."),
+    Argument(metavar="PATH", help="Without any, stdin holds a table, or one path a line."),
 ]
-Replace = Annotated[bool, Option("--force", help="Replace label files in the output folder.")]
+Replace = Annotated[
+    bool, Option("--force", metavar=FLAG, help="Replace label files in the output folder.")
+]
 Format = Annotated[
     str | None,
     Option(
+        metavar="NAME",
         help="tsv, csv, jsonl, raven, audacity or dcase.",
         show_default="by the extension of -o, or tsv",
     ),
@@ -60,6 +63,7 @@ def _parse(
         bool,
         Option(
             "--exact-labels",
+            metavar=FLAG,
             help="Keep labels apart that differ only in case or spacing.",
             rich_help_panel="Classes (repeat an option for several)",
         ),

@@ -15,10 +15,12 @@ from sedtool.core.errors import UsageError
 def listen(
     rate: Annotated[int, Option(metavar="HZ", min=1, help="The samples' rate.")],
     models: Models = None,
-    channels: Annotated[int, Option(min=1, help="How many channels are interleaved.")] = 1,
-    sample_format: Annotated[str, Option(help="s16le, s32le or f32le.")] = "s16le",
+    channels: Annotated[
+        int, Option(metavar="N", min=1, help="How many channels are interleaved.")
+    ] = 1,
+    sample_format: Annotated[str, Option(metavar="NAME", help="s16le, s32le or f32le.")] = "s16le",
     step: Annotated[float, Option(metavar="SECONDS", help="How often the model runs.")] = 0.5,
-    name: Annotated[str, Option(help="What the filename column says.")] = "stdin",
+    name: Annotated[str, Option(metavar="TEXT", help="What the filename column says.")] = "stdin",
     format: Format = None,
     run: Run = None,
     output: Output = None,

@@ -14,15 +14,23 @@ from typer import Argument, Option
 from sedtool.core.errors import InputError, UsageError
 from sedtool.io.atomic import replacing
 
+FLAG = ""  # As the metavar of an option that takes no value, which else shows "<bool>".
+
 Paths = Annotated[
     list[Path] | None,
-    Argument(metavar="[PATH]...", help="Input paths. Without any, one a line is read from stdin."),
+    Argument(metavar="PATH", help="Input paths. Without any, one a line is read from stdin."),
 ]
-Output = Annotated[Path | None, Option("--output", "-o", help="Where to write the result.")]
-Force = Annotated[bool, Option("--force", help="Recompute even if the result is up to date.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
-Jobs = Annotated[int | None, Option(min=1, help="How many cores to use.", show_default="all")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="PATH", help="Where to write the result.")
+]
+Force = Annotated[
+    bool, Option("--force", metavar=FLAG, help="Recompute even if the result is up to date.")
+]
+Json = Annotated[bool, Option("--json", metavar=FLAG, help="Print JSON.")]
+Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
+Jobs = Annotated[
+    int | None, Option(metavar="N", min=1, help="How many cores to use.", show_default="all")
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
 ]
@@ -30,9 +38,16 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a key of the recipe; repeat for several."),
 ]
-Models = Annotated[list[Path] | None, Option("--model", help="A model file; repeat for several.")]
+Models = Annotated[
+    list[Path] | None, Option("--model", metavar="FILE", help="A model file; repeat for several.")
+]
 KeepGoing = Annotated[
-    bool, Option("--keep-going", help="Finish the good recordings, list the bad ones, and exit 1.")
+    bool,
+    Option(
+        "--keep-going",
+        metavar=FLAG,
+        help="Finish the good recordings, list the bad ones, and exit 1.",
+    ),
 ]
 
 

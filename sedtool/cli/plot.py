@@ -22,7 +22,9 @@ def plot(
     reference: Reference = None,
     audio: Audio = None,
     output: Output = None,
-    dpi: Annotated[int, Option(help="Dots an inch. The figure is 11 inches wide.")] = 150,
+    dpi: Annotated[
+        int, Option(metavar="N", help="Dots an inch. The figure is 11 inches wide.")
+    ] = 150,
     run: Run = None,
     *,
     detection: dict[str, Any],

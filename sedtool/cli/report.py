@@ -5,7 +5,7 @@ from typer import Option
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Output, print_paths
+from sedtool.cli.options import FLAG, Output, print_paths
 from sedtool.cli.result_options import Audio, Reference
 from sedtool.core.labels import LabelOptions
 
@@ -17,10 +17,13 @@ def report(
     reference: Reference = None,
     audio: Audio = None,
     output: Output = None,
-    title: Annotated[str, Option(help="The page's heading.")] = "Sound event report",
-    excerpts: Annotated[int, Option(help="The most stretches of audio to show.")] = 24,
+    title: Annotated[
+        str, Option(metavar="TEXT", help="The page's heading.")
+    ] = "Sound event report",
+    excerpts: Annotated[int, Option(metavar="N", help="The most stretches of audio to show.")] = 24,
     allow_seen: Annotated[
-        bool, Option("--allow-seen", help="Score recordings that the model was trained on.")
+        bool,
+        Option("--allow-seen", metavar=FLAG, help="Score recordings that the model has seen, too."),
     ] = False,
     run: Run = None,
     *,

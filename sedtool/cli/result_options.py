@@ -8,11 +8,16 @@ from typer import Option
 Reference = Annotated[
     Path | None,
     Option(
+        metavar="PATH",
         help="Labels: a file, a folder, or a data set's root.",
         show_default="those in the probabilities, if any",
     ),
 ]
 Audio = Annotated[
     Path | None,
-    Option(help="The folder of the recordings.", show_default="where the input says they are"),
+    Option(
+        metavar="FOLDER",
+        help="The folder of the recordings.",
+        show_default="where the input says they are",
+    ),
 ]

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from sedtool.cli.options import Json, Output, Seed, option_group
+from sedtool.cli.options import FLAG, Json, Output, Seed, option_group
 from sedtool.core.errors import UsageError
 
 METRICS = (
@@ -18,11 +18,11 @@ METRICS = (
 Number = float | None
 
 
-def _input(metavar: str | None, text: str, *flags: str) -> Any:
+def _input(metavar: str, text: str, *flags: str) -> Any:
     return Option(*flags, metavar=metavar, help=text, rich_help_panel="What is scored")
 
 
-def _setting(metavar: str | None, text: str, default: str | bool = False, flag: str = "") -> Any:
+def _setting(metavar: str, text: str, default: str | bool = False, flag: str = "") -> Any:
     flags = [flag] if flag else []
     return Option(
         *flags, metavar=metavar, help=text, show_default=default, rich_help_panel="Metrics"
@@ -43,7 +43,11 @@ def _parse(
     json: Json = False,
     format: Annotated[
         str | None,
-        Option(help="text, json, markdown, csv or latex.", show_default="by the extension of -o"),
+        Option(
+            metavar="NAME",
+            help="text, json, markdown, csv or latex.",
+            show_default="by the extension of -o",
+        ),
     ] = None,
     output: Output = None,
     reference: Annotated[
@@ -54,16 +58,16 @@ def _parse(
         str | None, _input("A,B|FILE", "All classes, in the order of their numbers if any.")
     ] = None,
     fold: Annotated[int | None, _input("K", "Only the recordings of this fold.")] = None,
-    run: Annotated[int | None, _input("N", "Only this one of several repeated runs.")] = None,
+    run: Annotated[int | None, _input("K", "Only this one of several repeated runs.")] = None,
     allow_seen: Annotated[
-        bool, _input(None, "Score recordings that the model has seen, too.", "--allow-seen")
+        bool, _input(FLAG, "Score recordings that the model has seen, too.", "--allow-seen")
     ] = False,
     segment: Annotated[Number, _setting("SECONDS", "Length of a segment.", "1")] = None,
     collar: Annotated[Number, _setting("SECONDS", "How far an event may be off.", "0.2")] = None,
     offset_rate: Annotated[
         Number, _setting("SHARE", "Its offset may be off by this share of its length.", "0.5")
     ] = None,
-    onset_only: Annotated[bool, _setting(None, "Ignore offsets.", flag="--onset-only")] = False,
+    onset_only: Annotated[bool, _setting(FLAG, "Ignore offsets.", flag="--onset-only")] = False,
     matching: Annotated[
         str | None, _setting("NAME", "How events are paired: optimal or greedy.", "optimal")
     ] = None,
@@ -81,7 +85,7 @@ def _parse(
         Number, _setting("DEGREES", "How far a hit may be off in dcase2022 and 2024.", "20")
     ] = None,
     ignore_distance: Annotated[
-        bool, _setting(None, "Score dcase2024 on directions alone.", flag="--ignore-distance")
+        bool, _setting(FLAG, "Score dcase2024 on directions alone.", flag="--ignore-distance")
     ] = False,
 ) -> dict[str, Any]:
     options = dict(locals())

@@ -10,7 +10,7 @@ from sedtool.cli.options import Force, Jobs, Paths, Seed, Settings, given_or_pip
 def search(
     paths: Paths = None,
     recipe: Annotated[str, Option(metavar="NAME|FILE.toml", help="The recipe to vary.")] = "crnn",
-    trials: Annotated[int, Option(min=1, help="How many variants to train.")] = 20,
+    trials: Annotated[int, Option(metavar="N", min=1, help="How many variants to train.")] = 20,
     vary: Annotated[
         list[str] | None,
         Option(
@@ -26,7 +26,8 @@ def search(
     seed: Seed = 0,
     settings: Settings = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Where to write the best recipe.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE.toml", help="Where to write the best recipe."),
     ] = None,
     force: Force = False,
     jobs: Jobs = None,

@@ -16,15 +16,21 @@ from sedtool.io.clock import DEFAULT_PATTERN
 @with_detection_options
 def summarize(
     paths: Tables = None,
-    by: Annotated[str, Option(help="class, recording, hour, day or hour-of-day.")] = "class",
+    by: Annotated[
+        str, Option(metavar="NAME", help="class, recording, hour, day or hour-of-day.")
+    ] = "class",
     audio: Annotated[
-        list[Path] | None, Option(help="The recordings of an event table, for their durations.")
+        list[Path] | None,
+        Option(metavar="PATH", help="The recordings of an event table, for their durations."),
     ] = None,
     durations: Annotated[
         Path | None, Option(metavar="TABLE", help="A table of filename and duration instead.")
     ] = None,
     time_pattern: Annotated[
-        str, Option(help="How file names give the clock time, in the codes of strptime.")
+        str,
+        Option(
+            metavar="PATTERN", help="How file names give the clock time, in the codes of strptime."
+        ),
     ] = DEFAULT_PATTERN,
     json: Json = False,
     output: Output = None,

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sedtool
-from sedtool.cli.options import Force, Jobs, Output, Seed, print_paths
+from sedtool.cli.options import FLAG, Force, Jobs, Output, Seed, print_paths
 
 SCENES, CLIPS, SPACE = "Scenes", "Clips", "Directions"
 
@@ -15,14 +15,21 @@ def synth(
         Argument(help="A folder with a folder a class, or a table of path, label and maybe fold."),
     ],
     output: Output = None,
-    scenes: Annotated[int, Option(help="How many to make.", rich_help_panel=SCENES)] = 80,
-    duration: Annotated[float, Option(help="Seconds a scene.", rich_help_panel=SCENES)] = 30,
-    rate: Annotated[int, Option(help="Sample rate in Hz.", rich_help_panel=SCENES)] = 44_100,
+    scenes: Annotated[
+        int, Option(metavar="N", help="How many to make.", rich_help_panel=SCENES)
+    ] = 80,
+    duration: Annotated[
+        float, Option(metavar="SECONDS", help="Seconds a scene.", rich_help_panel=SCENES)
+    ] = 30,
+    rate: Annotated[
+        int, Option(metavar="HZ", help="Sample rate in Hz.", rich_help_panel=SCENES)
+    ] = 44_100,
     density: Annotated[
-        float, Option(help="Clips a minute, on average.", rich_help_panel=SCENES)
+        float,
+        Option(metavar="PER_MINUTE", help="Clips a minute, on average.", rich_help_panel=SCENES),
     ] = 12,
     polyphony: Annotated[
-        int, Option(help="The most clips that play at once.", rich_help_panel=SCENES)
+        int, Option(metavar="N", help="The most clips that play at once.", rich_help_panel=SCENES)
     ] = 2,
     snr: Annotated[
         tuple[float, float],
@@ -31,6 +38,7 @@ def synth(
     backgrounds: Annotated[
         Path | None,
         Option(
+            metavar="PATH",
             help="A recording, or a folder of them, free of the classes.",
             show_default="coloured noise",
             rich_help_panel=SCENES,
@@ -39,6 +47,7 @@ def synth(
     folds: Annotated[
         int | None,
         Option(
+            metavar="N",
             help="Deal the clips into this many folds.",
             show_default="the table's, or else 4",
             rich_help_panel=CLIPS,
@@ -46,18 +55,26 @@ def synth(
     ] = None,
     trim: Annotated[
         float,
-        Option(help="Silence is this many dB below a clip's peak.", rich_help_panel=CLIPS),
+        Option(
+            metavar="DB", help="Silence is this many dB below a clip's peak.", rich_help_panel=CLIPS
+        ),
     ] = 30,
     max_gap: Annotated[
         float,
-        Option(help="A longer silence, in seconds, splits an event.", rich_help_panel=CLIPS),
+        Option(
+            metavar="SECONDS",
+            help="A longer silence, in seconds, splits an event.",
+            rich_help_panel=CLIPS,
+        ),
     ] = 0.3,
     responses: Annotated[
-        Path | None, Option(help="Measured responses in a SOFA file.", rich_help_panel=SPACE)
+        Path | None,
+        Option(metavar="FILE", help="Measured responses in a SOFA file.", rich_help_panel=SPACE),
     ] = None,
     array: Annotated[
         str | None,
         Option(
+            metavar="NAME|FILE",
             help="Microphones to simulate: stereo, tetrahedral, foa, or a file of x y z in metres.",
             rich_help_panel=SPACE,
         ),
@@ -73,10 +90,16 @@ def synth(
     ] = None,
     rt60: Annotated[
         float | None,
-        Option(help="The room's reverberation time.", show_default="0.3", rich_help_panel=SPACE),
+        Option(
+            metavar="SECONDS",
+            help="The room's reverberation time.",
+            show_default="0.3",
+            rich_help_panel=SPACE,
+        ),
     ] = None,
     directions: Annotated[
-        bool, Option(help="Write the directions into the labels.", rich_help_panel=SPACE)
+        bool,
+        Option(metavar=FLAG, help="Write the directions into the labels.", rich_help_panel=SPACE),
     ] = True,
     seed: Seed = 0,
     jobs: Jobs = None,

@@ -37,10 +37,12 @@ def train(
     ] = "all",
     seed: Seed = 0,
     settings: Settings = None,
-    runs: Annotated[int, Option(min=1, help="Repeat the training so many times.")] = 1,
-    run: Annotated[int | None, Option(min=1, help="Train only this repetition.")] = None,
+    runs: Annotated[int, Option(metavar="N", min=1, help="Repeat the training so many times.")] = 1,
+    run: Annotated[
+        int | None, Option(metavar="K", min=1, help="Train only this repetition.")
+    ] = None,
     member: Annotated[
-        int | None, Option(min=1, help="Train only this member of the recipe.")
+        int | None, Option(metavar="K", min=1, help="Train only this member of the recipe.")
     ] = None,
     output: Output = None,
     force: Force = False,
@@ -49,7 +51,9 @@ def train(
 ) -> None:
     """Train a model on labelled features, and pass the features on. An interrupted run resumes.
 
-    Example: sedtool extract DATASET | sedtool train --recipe crnn --fold 1 --set epochs=30
+    Example: sedtool extract recordings/ --labels labels.tsv | sedtool train -o birds.h5
+
+    Example: sedtool train features.h5 --recipe crnn --fold 1 --set epochs=30
     """
     features = given_or_piped(paths)
     model = sedtool.train(

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 import sedtool
-from sedtool.cli.options import Force, Models, Output, Paths, given_or_piped, print_paths
+from sedtool.cli.options import Force, Jobs, Models, Output, Paths, given_or_piped, print_paths
 
 
 def tune(
@@ -24,6 +24,7 @@ def tune(
     collar: Annotated[float, Option(metavar="SECONDS", help="How far an event may be off.")] = 0.2,
     output: Output = None,
     force: Force = False,
+    jobs: Jobs = None,
 ) -> None:
     """Tune each class's threshold and filters out of fold, and pass the features on.
 
@@ -43,5 +44,6 @@ def tune(
         collar=collar,
         output=output,
         force=force,
+        jobs=jobs,
     )
     print_paths([tuned, *(path for path in given if Container(path).kind == "features")])

@@ -114,10 +114,13 @@ class Bench:
         scores = self._tally(detect_all(scored)).scores()
         return scores.get("micro", scores)[name]
 
-    def counts(self, tried: Sequence[Candidate], units: np.ndarray) -> np.ndarray:
+    def counts(self, tried: Sequence[Candidate], units: np.ndarray, jobs: int | None) -> np.ndarray:
         """(candidates, kinds of count, classes, units). Each recording belongs to a unit."""
         parts, totals = list(self._parts()), [np.zeros(())] * len(tried)
-        with threads(cores()) as pool, progress("tuning", len(parts) * len(tried)) as advance:
+        with (
+            threads(jobs or cores()) as pool,
+            progress("tuning", len(parts) * len(tried)) as advance,
+        ):
             for rows, part in parts:
                 batches = [Batch(own) for own in in_batches(part.scored)]
                 count = partial(part._count, batches, units[rows], units.max() + 1)

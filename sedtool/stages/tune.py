@@ -48,6 +48,7 @@ def tune(
     collar: float = Settings.collar,
     output: str | Path | None = None,
     force: bool = False,
+    jobs: int | None = None,
 ) -> Path:
     """Write a copy of a model with each class's threshold and filters tuned, and return its path.
 
@@ -67,7 +68,9 @@ def tune(
     if not model_paths or not (given[scores.KIND] or given[features.KIND]):
         raise UsageError("give a model, and labelled features or its probabilities for them")
     source = load_models(model_paths)
-    score_paths = given[scores.KIND] or [predict(given[features.KIND], models=model_paths)]
+    score_paths = given[scores.KIND] or [
+        predict(given[features.KIND], models=model_paths, jobs=jobs)
+    ]
     files = [ScoresFile(path) for path in score_paths]
     bench = Bench(*_annotated(files, source, located=metric == "seld"), metric, settings)
 
@@ -80,7 +83,7 @@ def tune(
     )
 
     def write(draft: Path) -> None:
-        tuned, held_out = _tuned(source, bench, figure)
+        tuned, held_out = _tuned(source, bench, figure, jobs)
         facts = {"models": model_paths, "metric": metric, "figure": figure} | held_out
         made = source.provenance | provenance("tune", **facts)
         write_model(draft, replace(tuned, provenance=made, digest=target.digest))
@@ -126,7 +129,9 @@ def _annotated(
     return scored, references.reindex(classes=classes)
 
 
-def _tuned(source: Model, bench: Bench, figure: str) -> tuple[Model, dict[str, float]]:
+def _tuned(
+    source: Model, bench: Bench, figure: str, jobs: int | None
+) -> tuple[Model, dict[str, float]]:
     """The model, and the figure before and after on recordings that were not tuned on."""
     recordings = [each.recording for each in bench.scored]
     saw = np.array([[m.info.saw(r.fingerprint) for m in source.members] for r in recordings])
@@ -134,7 +139,7 @@ def _tuned(source: Model, bench: Bench, figure: str) -> tuple[Model, dict[str, f
     keys = np.column_stack([saw, parts, numbers // PARTS_WITHOUT_FOLDS % UNITS_A_PART])
     units = np.unique(keys, axis=0, return_inverse=True)[1]
     tried = candidates(bench.scored[0].grid, bench.scored[0].settings)
-    counts = bench.counts(tried, units)
+    counts = bench.counts(tried, units, jobs)
 
     def best(usable: np.ndarray) -> Choice:
         shared, own = choose_candidates(counts[..., np.unique(units[usable])], figure)
