@@ -28,6 +28,8 @@ class Graph:
             outputs = dict(zip(names, self._session.run(names, {"frames": frames}), strict=True))
             if any(rows.shape[2] != len(self._member.info.classes) for rows in outputs.values()):
                 raise ValueError("it has other classes")
+            if not all(np.isfinite(rows).all() for rows in outputs.values()):
+                raise ValueError("it gives values that are not numbers")
             return outputs
         except Exception as error:  # ONNX Runtime's errors have no common root.
             raise SedtoolError(

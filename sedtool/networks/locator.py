@@ -21,8 +21,8 @@ from sedtool.training.spectra import UNIT, Spectra
 
 REACH = 2  # rows on each side over which a class's evidence is pooled
 FALL, RISE = -1.0, 1.5  # the largest changes of level that count, in the unit of the input
-# An array is off by a few degrees, which is far less than the optimiser's steps would move it.
-CALIBRATION_SCALE = 0.03
+# An array is off by a few degrees, so its calibration takes smaller steps than other weights.
+CALIBRATION_SCALE = 0.1
 
 
 def build(settings: Locator, spectra: Spectra, policy: str) -> keras.Model:

@@ -1,5 +1,7 @@
 """The default recipes, trained briefly through the stages."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soundfile
@@ -9,7 +11,10 @@ from sedtool.core.directions import to_vectors
 from sedtool.inference.ensemble import Ensemble
 from sedtool.io.store.features import FeaturesFile
 from sedtool.io.store.model import read_model
+from sedtool.io.store.scores import ScoresFile, write_scores
+from sedtool.networks.locator import CALIBRATION_SCALE, _at_onsets
 from sedtool.networks.muon import orthogonal
+from sedtool.recipes.loading import load_recipe
 from tests.tones import RATE, scene, write_corpus
 
 BRIEF = {"epochs": 2, "steps": 90, "sequence": 128, "width": 0.5}
@@ -24,7 +29,7 @@ def trained(tones, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def located(tmp_path_factory):
-    """Both tones at once, from changing directions, in first-order Ambisonics."""
+    """Both tones at once, from changing directions, in Ambisonics that is turned 8 degrees."""
     folder, rng = tmp_path_factory.mktemp("foa"), np.random.default_rng(0)
     time, rows = np.arange(RATE) / RATE, ["filename,onset,offset,event_label,azimuth,elevation"]
     for number in range(10):
@@ -35,7 +40,7 @@ def located(tmp_path_factory):
                     (rng.integers(-180, 180), rng.integers(-40, 40)),
                     onset + rng.random(),
                 )
-                x, y, z = to_vectors(*angles)
+                x, y, z = to_vectors(angles[0] + 8, angles[1])
                 tone = 0.2 * np.sin(2 * np.pi * pitch * time)[:, None] * [1, y, z, x]
                 samples[int(start * RATE) :][:RATE] += tone
                 rows.append(f"r{number}.wav,{start},{start + 1},{label},{angles[0]},{angles[1]}")
@@ -68,7 +73,26 @@ def test_arrays_of_one_band_with_events_of_one_frame(tmp_path):
 def test_the_locator_tells_two_directions_at_once(located):
     scores = sedtool.evaluate(sedtool.predict(located))["seld"]
     assert scores["f_measure"] > 0.9
-    assert scores["doa_error"] < 20
+    assert scores["doa_error"] < 15
+
+
+def test_the_locator_learns_to_turn_the_array_back(located):
+    (skew,) = (w[()] for w in read_model(located[1]).members[0].weights if w.shape == (3, 3))
+    ahead, left = CALIBRATION_SCALE * skew[:2]
+    assert np.degrees((left[0] - ahead[1]) / 2) > 1
+
+
+def test_tuning_for_seld_finds_the_threshold_of_faint_probabilities(located):
+    file = ScoresFile(sedtool.predict(located))
+
+    def faint(key):
+        for recording in file.info.recordings:
+            yield file.track(recording, key)[:] * (0.4 if key.output == "activity" else 1)
+
+    write_scores(Path("faint.h5"), faint, info=file.info, references=file.references, digest="")
+    tuned = read_model(sedtool.tune([located[1], "faint.h5"], metric="seld"))
+    assert tuned.detection.threshold["*"] < 0.4
+    assert tuned.provenance["after"] < 0.15
 
 
 @pytest.mark.parametrize("made", ["trained", "located"])
@@ -113,6 +137,16 @@ def test_init_refuses_other_features_and_recipes(trained, tones):
         sedtool.train(features, init=model, recipe="crnn")
     with pytest.raises(sedtool.InputError, match="labels with directions"):
         sedtool.train(features, recipe="locator")
+
+
+def test_a_rows_cues_come_from_the_frame_in_which_the_level_rises():
+    levels, cues = np.zeros((1, 16, 4, 1), "f4"), np.zeros((1, 8, 1, 4), "f4")
+    levels[:, 10:], cues[:, 5] = 1, 1
+    inputs = {"levels": levels, "background": 0 * levels, "cues": cues}
+    settings = load_recipe("locator", feature="spatial", settings={"stride": 8}).members[0]
+    rows = np.asarray(_at_onsets(settings, inputs))[0, :, 0, 0]
+    # The level rises by one unit, which is e**2 in energy, and three other frames are steady.
+    np.testing.assert_allclose(rows, [0, np.e**2 / (np.e**2 + 3)], rtol=1e-5)
 
 
 def test_orthogonal_keeps_the_singular_vectors_and_levels_the_values():

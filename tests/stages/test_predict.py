@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,6 +25,14 @@ def one_fold(tones, fold):
         replace(model, members=[model.members[fold - 1]], digest=str(fold)),
     )
     return path
+
+
+def test_a_network_that_gives_no_numbers_is_an_error_and_not_silence(tones):
+    model = read_model(tones.model)
+    broken = replace(model.members[0], mean=np.full_like(model.members[0].mean[()], np.nan))
+    write_model(Path("broken.h5"), replace(model, members=[broken]))
+    with pytest.raises(sedtool.SedtoolError, match="not numbers"):
+        sedtool.predict(tones.corpus, models="broken.h5")
 
 
 def test_each_recording_is_scored_by_the_fold_that_never_saw_it(tones):
