@@ -5,14 +5,21 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from sedtool.core.errors import SedtoolError
-from sedtool.core.workers import keep_freed_memory
+from sedtool.core.workers import cores, keep_freed_memory
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# From so many small tasks on, processes repay their start. They get so many at a time.
+MANY, BUNDLE = 200, 32
 
 
 def can_fork() -> bool:
@@ -40,6 +47,14 @@ def processes(count: int) -> Iterator[Executor]:
         os.close(held)
         os.close(watched)
         pool.shutdown()
+
+
+def map_many(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """For calls of about a millisecond each, such as parsing a small file."""
+    if len(items) < MANY or cores() == 1 or not can_fork():
+        return list(map(function, items))
+    with processes(min(cores(), len(items) // BUNDLE)) as pool:
+        return list(pool.map(function, items, chunksize=BUNDLE))
 
 
 def _serve(watched: int, held: int) -> None:

@@ -39,6 +39,32 @@ class Inputs:
     label_options: LabelOptions = DEFAULTS
     detection: Mapping[str, Any] = field(default_factory=dict)  # See `DetectionOptions`.
 
+    @property
+    def layout(self) -> str | None:
+        """A format that is about the frame files among the inputs. The rest may be tables."""
+        return self.label_options.format if self.label_options.format in LAYOUTS else None
+
+    @property
+    def table_options(self) -> LabelOptions:
+        return replace(self.label_options, format=None) if self.layout else self.label_options
+
+    def outputs(
+        self,
+        paths: Paths,
+        truth: EventTable | FrameTable | None = None,
+        *,
+        operating_points: bool = False,
+    ) -> list[Output]:
+        return read_outputs(
+            [Path(path) for path in as_list(paths)],
+            run=self.run,
+            options=self.table_options,
+            detection={name: value for name, value in self.detection.items() if value is not None},
+            layout=self.layout,
+            truth=truth,
+            operating_points=operating_points,
+        )
+
     def files(self, *systems: Paths) -> Iterator[Path]:
         """Every file that is read, none of which an output may replace."""
         yield from map(Path, filter(None, [self.detection.get("long")]))
@@ -55,24 +81,11 @@ def load_trials(
 
     With `operating_points`, tables that cover the same recordings are taken as thresholds.
     """
-    options, reference = inputs.label_options, None
-    # A layout is about the frame files among the inputs. The other side may well be a table.
-    if layout := options.format if options.format in LAYOUTS else None:
-        options = replace(options, format=None)
+    options, reference = inputs.table_options, None
     if inputs.reference is not None:
-        reference = read_reference(Path(inputs.reference), options, layout)
-    outputs = [
-        read_outputs(
-            [Path(path) for path in as_list(paths)],
-            run=inputs.run,
-            options=options,
-            detection={k: value for k, value in inputs.detection.items() if value is not None},
-            layout=layout,
-            truth=reference.table if reference else None,
-            operating_points=operating_points,
-        )
-        for paths in systems
-    ]
+        reference = read_reference(Path(inputs.reference), options, inputs.layout)
+    given = reference.table if reference else None
+    outputs = [inputs.outputs(paths, given, operating_points=operating_points) for paths in systems]
     runs = [output for own in outputs for output in own]
     reference = reference or _carried(runs, options)
     truth, labels = shared_classes(reference, runs, class_list(inputs.classes), options)

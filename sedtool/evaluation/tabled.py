@@ -28,8 +28,12 @@ def score_table_output(
     usual = np.median(np.diff(next(iter(tables.values())).edges))
     grid = TimeGrid(Fraction(usual).limit_denominator(10**6))
 
+    def exact(name: str) -> FrameScores:
+        """In the precision of the text, in which thresholds are meant too."""
+        return replace(tables[name], values=tables[name].values.astype(np.float64, copy=False))
+
     def events(name: str) -> EventTable:
-        table = tables[name]
+        table = exact(name)
         found = Detector(classes, grid, settings).detect([Frames(table.values)], name).events
         first, stop = (grid.position(time).astype(np.intp) for time in (found.onset, found.offset))
         return replace(found, onset=table.edges[first], offset=table.edges[stop])
@@ -38,7 +42,7 @@ def score_table_output(
         return EventTable.concatenate([EventTable.of({}), *map(events, names)]), None
 
     def scores(name: str) -> FrameScores:
-        table = tables[name]
+        table = exact(name)
         return FrameScores(filter_levels(table.values, grid, settings, classes), table.edges)
 
     ends = {name: float(table.edges[-1]) for name, table in tables.items()}

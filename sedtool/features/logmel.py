@@ -9,8 +9,8 @@ import numpy as np
 from sedtool.core.lengths import event_lengths
 from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
+from sedtool.features.bands import band_energies, mel_settings
 from sedtool.features.feature import Feature, FeatureOptions, Transform
-from sedtool.features.mel import band_energies, mel_settings
 from sedtool.features.spectrum import fft_size
 from sedtool.io.audio import AudioInfo
 

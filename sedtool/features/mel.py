@@ -1,7 +1,7 @@
-"""Log mel-band energies, for each channel and window length."""
+"""The 2017 paper's log mel-band energies, with librosa's filters, for each channel and window."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -12,39 +12,19 @@ from platformdirs import user_cache_path
 from sedtool.core.errors import SedtoolError, UsageError
 from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
+from sedtool.features.bands import band_energies, mel_settings
 from sedtool.features.feature import Feature, FeatureOptions, Transform
-from sedtool.features.spectrum import Spectrum, fft_size, in_samples
+from sedtool.features.spectrum import fft_size
 from sedtool.io.atomic import replacing
 from sedtool.io.audio import AudioInfo
 
 SILENCE = 1e-10  # added to the energy, so that digital silence has a logarithm
-BANDS_A_GROUP = 12
 
 # Adavanne and Virtanen (2017)
 PAPER_RATE = 44100
 PAPER_HOP = Fraction(1, 50)
 PAPER_WINDOW = Fraction(1, 25)
 PAPER_BANDS = 40
-
-
-def mel_settings(
-    name: str, options: FeatureOptions, channels: int, defaults: FeatureOptions
-) -> FeatureSettings:
-    """`defaults` has to give the rate, hop, windows and bands. No channels means a mixdown."""
-    chosen = vars(defaults) | {key: v for key, v in vars(options).items() if v is not None}
-    rate, low = chosen["rate"], chosen["low"] or 0.0
-    high = rate / 2 if chosen["high"] is None else chosen["high"]
-    if not 0 <= low < high <= rate / 2:
-        raise UsageError(
-            f"the range {low:g} to {high:g} Hz does not fit a rate of {rate} Hz; "
-            f"keep --low below --high, and --high at most {rate / 2:g}"
-        )
-    windows = tuple(in_samples(window, rate, "--window") for window in chosen["windows"])
-    hop = Fraction(in_samples(chosen["hop"], rate, "--hop"), rate)
-    planes = max(channels, 1) * len(windows)
-    return FeatureSettings(
-        name, hop, chosen["bands"], planes, rate, channels, windows, float(low), float(high)
-    )
 
 
 def mel_banks(settings: FeatureSettings) -> list[np.ndarray]:
@@ -72,42 +52,6 @@ def mel_bank(rate: int, size: int, bands: int, low: float, high: float) -> np.nd
     with suppress(OSError, SedtoolError), replacing(path) as draft:
         np.save(draft, bank)
     return bank
-
-
-class Filters:
-    """A filter bank, applied a few bands at a time so that most of its zeros are skipped."""
-
-    def __init__(self, bank: np.ndarray) -> None:
-        self._groups = []
-        for first in range(0, len(bank), BANDS_A_GROUP):
-            bands = slice(first, first + BANDS_A_GROUP)
-            used = np.flatnonzero(bank[bands].any(axis=0))
-            bins = slice(used[0], used[-1] + 1)
-            self._groups.append((bands, bins, np.ascontiguousarray(bank[bands, bins].T)))
-
-    def apply(self, spectra: np.ndarray, out: np.ndarray) -> None:
-        """From (..., bins) into (..., bands)."""
-        for bands, bins, weights in self._groups:
-            np.matmul(spectra[..., bins], weights, out=out[..., bands])
-
-
-def band_energies(
-    settings: FeatureSettings, banks: Sequence[np.ndarray]
-) -> Callable[[np.ndarray], np.ndarray]:
-    """From (channels, samples) to (window lengths, channels, frames, bands)."""
-    spectra = [Spectrum(settings, window) for window in settings.windows]
-    filters = [Filters(bank) for bank in banks]
-
-    def energies(samples: np.ndarray) -> np.ndarray:
-        shape = (len(spectra), len(samples), spectra[0].frames(samples), settings.bands)
-        energy = np.empty(shape, np.float32)
-        for spectrum, bank, planes in zip(spectra, filters, energy, strict=True):
-            for frames, block in spectrum.blocks(samples):
-                power = np.abs(block)
-                bank.apply(np.square(power, out=power), planes[:, frames])
-        return energy
-
-    return energies
 
 
 def log_mel(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:

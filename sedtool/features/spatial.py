@@ -13,9 +13,9 @@ import numpy as np
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
+from sedtool.features.bands import Filters
 from sedtool.features.feature import Feature, FeatureOptions, Transform
 from sedtool.features.logmel import SILENCE, suited_settings, triangles
-from sedtool.features.mel import Filters
 from sedtool.features.spectrum import Spectrum
 from sedtool.io.audio import AudioInfo
 

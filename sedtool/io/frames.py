@@ -13,6 +13,7 @@ from sedtool.core.directions import to_angles
 from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import FrameTable
 from sedtool.core.frames import to_frames
+from sedtool.core.processes import map_many
 from sedtool.io.annotations.document import Document
 from sedtool.io.atomic import replacing
 from sedtool.io.grids import read_grid
@@ -36,7 +37,7 @@ def is_frame_file(document: Document) -> bool:
 
 
 def read_frames(
-    documents: Iterable[Document],
+    documents: Sequence[Document],
     *,
     layout: str | None = None,
     hop: Fraction = HOP_2020,
@@ -47,7 +48,7 @@ def read_frames(
     `layout` settles what the content leaves open: the hop of rows with four fields, which is
     `hop` otherwise, and whether six fields end in x, y, z (dcase2022) or in a distance (dcase2024).
     """
-    files = [(document, _checked(document)) for document in documents]
+    files = list(zip(documents, map_many(_checked, documents), strict=True))
     filled = [(document, rows) for document, rows in files if len(rows)]
     first, width = (filled[0][0], filled[0][1].shape[1]) if filled else (files[0][0], 4)
     for document in (document for document, rows in filled if rows.shape[1] != width):

@@ -10,10 +10,8 @@ from sedtool.core.labels import LabelOptions
 from sedtool.detection.stored import Scored, scored_recordings
 from sedtool.evaluation.classes import class_names
 from sedtool.evaluation.loading import Inputs, load_trials
-from sedtool.evaluation.outputs import read_outputs
 from sedtool.evaluation.trial import Trial
 from sedtool.io.datasets import find_recordings
-from sedtool.io.frames import LAYOUTS
 from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
 from sedtool.io.signature import is_hdf5
 from sedtool.io.store.scores import ScoresFile
@@ -71,15 +69,7 @@ def one_recording(results: Results, wanted: str | None) -> Results:
 
 
 def _without_reference(paths: Sequence[Path], inputs: Inputs) -> list[Trial]:
-    outputs = read_outputs(
-        paths,
-        run=inputs.run,
-        options=inputs.label_options,
-        detection={key: value for key, value in inputs.detection.items() if value is not None},
-        layout=inputs.label_options.format if inputs.label_options.format in LAYOUTS else None,
-        truth=None,
-        operating_points=False,
-    )
+    outputs = inputs.outputs(paths)
     # Label files were renamed and selected as they were read.
     rules = inputs.label_options if outputs[0].scores else LabelOptions(exact=True)
     labels = class_names(outputs[0].classes, rules, (), outputs[0].where)

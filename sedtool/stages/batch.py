@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sedtool.core.errors import InputError, PartialResult
+from sedtool.core.processes import BUNDLE, MANY
 from sedtool.core.recording import Recording
 from sedtool.core.workers import as_finished, cores
 from sedtool.io.progress import progress
@@ -17,10 +18,9 @@ from sedtool.stages.executors import workers
 
 log = logging.getLogger(__name__)
 
-# From so many recordings on, they are probably short: the time then goes to Python, which threads
-# cannot share, and to handing tasks over.
-MANY = 200
-LARGEST_BUNDLE, BUNDLES_A_CORE = 32, 32
+# Recordings that are many are probably short, and then go to processes in bundles. Each core gets
+# enough of those for all to finish together even if they are not.
+BUNDLES_A_CORE = 32
 
 Job = Callable[[Recording, Piece], Recording]
 
@@ -65,11 +65,7 @@ class Batch:
             log.info("resuming: %d of %d recordings are done", len(done), len(pieces))
         waiting = [item for item in pieces.items() if item[0] not in done]
         jobs = self.jobs or cores()
-        size = (
-            1
-            if self.scheduler
-            else min(1 + len(waiting) // (jobs * BUNDLES_A_CORE), LARGEST_BUNDLE)
-        )
+        size = 1 if self.scheduler else min(1 + len(waiting) // (jobs * BUNDLES_A_CORE), BUNDLE)
         bundles = (waiting[first : first + size] for first in range(0, len(waiting), size))
         apart = jobs > 1 and len(waiting) >= MANY
         with (

@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sedtool.core.processes import MANY
 from sedtool.io.store.model import read_model
-from sedtool.stages.batch import MANY
 from tests.stages.test_cluster import pieces, wait_for
 from tests.stages.test_extract import content, spoil
 from tests.stages.test_train import learned
