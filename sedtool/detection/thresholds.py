@@ -40,12 +40,20 @@ def adaptive_thresholds(long: np.ndarray, priors: np.ndarray | None = None) -> n
 
 def median_filter(active: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """Each cell's majority over its class's `reach` frames on either side; the ends repeat."""
-    widest = int(reach.max())
-    if widest == 0:
-        return active
-    padded = np.pad(active, [(widest + 1, widest), (0, 0)], mode="edge")
-    counts, filtered = padded.cumsum(axis=0, dtype=np.int32), np.zeros_like(active)
-    for own in np.unique(reach).tolist():
-        upper, lower = (counts[first:][: len(active)] for first in (widest + own + 1, widest - own))
-        filtered |= (upper - lower > own) & (reach == own)
+    filtered = active
+    for own in np.unique(reach[reach > 0]).tolist():
+        padded = np.pad(active, [(own, own), (0, 0)], mode="edge")
+        majority = _window_sums(padded, 2 * own + 1) > own
+        filtered = majority if (reach == own).all() else np.where(reach == own, majority, filtered)
     return filtered
+
+
+def _window_sums(active: np.ndarray, width: int) -> np.ndarray:
+    """From sums of 1, 2, 4 and more rows, which is many times as quick as `cumsum` down rows."""
+    sums, rows = active.astype(np.min_scalar_type(width)), len(active) - width + 1
+    total = np.zeros_like(sums[:rows])
+    for size in (1 << bit for bit in range(width.bit_length())):
+        if width & size:
+            total += sums[width % size :][:rows]
+        sums = sums[:-size] + sums[size:]
+    return total

@@ -10,7 +10,7 @@ import numpy as np
 from sedtool.core.errors import UsageError
 from sedtool.evaluation.trial import Trial
 from sedtool.io.progress import progress
-from sedtool.metrics.tally import Scores, Tally
+from sedtool.metrics.tally import Scores, Tally, ratio
 
 CONFIDENCE = 0.95
 
@@ -37,6 +37,11 @@ class Runs:
         runs = self.each(weights)
         return combine(runs, mean) if runs[1:] else runs[0]
 
+    def figures(self, weights: np.ndarray) -> np.ndarray:
+        """The numbers of `mean` in one row, which is quicker to work with a thousand times."""
+        runs = np.array([_numbers(scores, []) for scores in self.each(weights)], np.float64)
+        return ratio(np.nansum(runs, axis=0), (~np.isnan(runs)).sum(axis=0))
+
 
 def combine(trees: Sequence[Any], reduce: Callable[[list[float]], Any]) -> Any:
     """Reduce each figure over results of one shape. Text is kept as the first one has it."""
@@ -56,9 +61,17 @@ def spread(values: list[float]) -> float:
 
 
 def intervals(
-    scores: Callable[[np.ndarray], Scores], recordings: Sequence[str], *, resamples: int, seed: int
+    figures: Callable[[np.ndarray], np.ndarray],
+    like: Scores,
+    recordings: Sequence[str],
+    *,
+    resamples: int,
+    seed: int,
 ) -> Scores:
-    """Percentile intervals of each figure, from drawing whole recordings with replacement."""
+    """Percentile intervals, from drawing whole recordings with replacement.
+
+    `figures` gives the numbers of a result such as `like`, in its order, for each draw's weights.
+    """
     if resamples < 1:
         raise UsageError(f"--bootstrap is {resamples}; an interval needs resamples, such as 1000")
     random, count = np.random.default_rng(seed), len(recordings)
@@ -66,17 +79,28 @@ def intervals(
     drawn = []
     with progress("bootstrap", resamples) as advance:
         for _ in range(resamples):
-            drawn.append(
-                scores(np.bincount(by_name[random.integers(count, size=count)], None, count))
-            )
+            picks = by_name[random.integers(count, size=count)]
+            drawn.append(figures(np.bincount(picks, minlength=count)))
             advance()
+    columns, tail = iter(np.transpose(drawn)), (1 - CONFIDENCE) / 2
 
-    def interval(values: list[float]) -> list[float]:
-        defined = _defined(values) if count > 1 else []
-        tail = (1 - CONFIDENCE) / 2
-        return np.quantile(defined or [math.nan], [tail, 1 - tail]).tolist()
+    def interval(_: list[float]) -> list[float]:
+        values = next(columns)
+        defined = values[~np.isnan(values)]
+        if count < 2 or not len(defined):
+            return [math.nan, math.nan]
+        return np.quantile(defined, [tail, 1 - tail]).tolist()
 
-    return combine(drawn, interval)
+    return combine([like], interval)
+
+
+def _numbers(tree: Scores, found: list[float]) -> list[float]:
+    for value in tree.values():
+        if isinstance(value, dict):
+            _numbers(value, found)
+        elif not isinstance(value, str):
+            found.append(value)
+    return found
 
 
 def without_nan(tree: Any) -> Any:

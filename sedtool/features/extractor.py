@@ -61,7 +61,7 @@ class Extractor:
         """From blocks of (samples, channels) at `rate` to blocks of (frames, bands, planes)."""
         hop, reach = self.settings.hop_samples, margin(self.settings)
         if self.settings.channels == 0 and stored_feature(self.settings).mixed_down:
-            blocks = map(_mixed_down, blocks)
+            blocks = map(audio.mixed_down, blocks)
 
         def transform(chunk: Chunk) -> np.ndarray:
             whole_frames = chunk.stop + -chunk.stop % hop
@@ -117,8 +117,3 @@ class Reading:
         """With its duration, and a fingerprint that survives renaming and lossless recoding."""
         fingerprint = self._tally.content.hexdigest()
         return replace(self._recording, duration=self._tally.duration, fingerprint=fingerprint)
-
-
-def _mixed_down(block: np.ndarray) -> np.ndarray:
-    channels = block.shape[1]
-    return block if channels == 1 else block @ np.full((channels, 1), 1 / channels, np.float32)

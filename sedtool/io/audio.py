@@ -146,6 +146,12 @@ def read_span(path: str | Path, onset: float, offset: float) -> tuple[np.ndarray
         return sound.read(max(stop - first, 0), "float32", always_2d=True), sound.samplerate
 
 
+def mixed_down(samples: np.ndarray) -> np.ndarray:
+    """(samples, 1). As a product, since NumPy is slow to take the mean of a few values."""
+    channels = samples.shape[1]
+    return samples if channels == 1 else samples @ np.full((channels, 1), 1 / channels, np.float32)
+
+
 def resample(blocks: Iterable[np.ndarray], rate: int, new_rate: int) -> Iterator[np.ndarray]:
     """Gives ceil(duration * new_rate) samples, so that the number of frames does not change."""
     if rate == new_rate:

@@ -1,5 +1,6 @@
 """The direction networks of Chytas and Potamianos (2019), Table 3."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -66,15 +67,9 @@ def masked_squared_error(target: Any, angles: Any) -> Any:
 def plan(settings: Doa, corpus: Corpus) -> Plan:
     batches = Windows(corpus, settings, located=True)
     network = build(settings, corpus.features, len(corpus.classes))
-    network.compile(keras.optimizers.Adam(settings.learning_rate), masked_squared_error)
-    return Plan(
-        network=network,
-        batches=batches,
-        steps=batches.steps,
-        normaliser=batches.normaliser,
-        tiling=Tiling(length=batches.frames, step=settings.frames(settings.step, corpus.features)),
+    return replace(
+        windowed.plan(network, batches, masked_squared_error, role="direction"),
         validation_tiling=Tiling(length=batches.frames, step=batches.frames),
         exported=partial(exported, network),
-        role="direction",
         detection=DetectionSettings(smoothing="edges"),
     )

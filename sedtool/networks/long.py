@@ -4,7 +4,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from sedtool.core.settings import FeatureSettings, Tiling
+from sedtool.core.settings import FeatureSettings
 from sedtool.networks import windowed
 from sedtool.networks.mel_power import MelPower
 from sedtool.networks.plan import Plan
@@ -33,12 +33,4 @@ def build(settings: Long, features: FeatureSettings, presence: np.ndarray) -> ke
 def plan(settings: Long, corpus: Corpus) -> Plan:
     batches = Windows(corpus, settings, reordered=settings.channel_orders)
     network = build(settings, corpus.features, batches.presence)
-    network.compile(keras.optimizers.Adam(settings.learning_rate), "binary_crossentropy")
-    return Plan(
-        network=network,
-        batches=batches,
-        steps=batches.steps,
-        normaliser=batches.normaliser,
-        tiling=Tiling(length=batches.frames, step=settings.frames(settings.step, corpus.features)),
-        role="long",
-    )
+    return windowed.plan(network, batches, "binary_crossentropy", role="long")

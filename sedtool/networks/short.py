@@ -1,6 +1,7 @@
 """The short detection networks of Chytas and Potamianos (2019), Table 1."""
 
 import math
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
-from sedtool.core.settings import FeatureSettings, Tiling
+from sedtool.core.settings import FeatureSettings
 from sedtool.networks import toom_cook, windowed
 from sedtool.networks.plan import Plan, trained_weights
 from sedtool.networks.windowed import Stage, layers_of
@@ -116,16 +117,13 @@ def _toom_cook(stage: Stage, values: Any) -> Any:
 def plan(settings: Short, corpus: Corpus) -> Plan:
     batches = Windows(corpus, settings)
     network = build(settings, corpus.features, batches.presence)
-    network.compile(keras.optimizers.Adam(settings.learning_rate), "binary_crossentropy")
-    step = settings.frames(settings.step, corpus.features)
-    joined = step * corpus.features.bands % POOLING[0] == 0
-    return Plan(
-        network=network,
-        batches=batches,
-        steps=batches.steps,
-        normaliser=batches.normaliser,
-        tiling=Tiling(length=batches.frames, step=step, joined=joined),
-        serving=whole_signal(network, step) if joined else None,
-        exported=partial(whole_signal, network, step, trained=True) if joined else None,
-        role="short",
+    plain = windowed.plan(network, batches, "binary_crossentropy", role="short")
+    step = plain.tiling.step
+    if step * corpus.features.bands % POOLING[0]:
+        return plain
+    return replace(
+        plain,
+        tiling=replace(plain.tiling, joined=True),
+        serving=whole_signal(network, step),
+        exported=partial(whole_signal, network, step, trained=True),
     )

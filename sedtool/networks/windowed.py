@@ -7,9 +7,10 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from sedtool.core.settings import FeatureSettings
-from sedtool.networks.plan import compute_type
+from sedtool.core.settings import FeatureSettings, Tiling
+from sedtool.networks.plan import Plan, compute_type
 from sedtool.recipes.schema import Windowed
+from sedtool.training.windows import Windows
 
 Size = tuple[int, int]
 
@@ -69,6 +70,20 @@ def activity_layer(presence: np.ndarray) -> layers.Dense:
     share = presence.clip(0.001, 0.999)
     logits = np.log(share / (1 - share))
     return layers.Dense(len(share), "sigmoid", bias_initializer=keras.initializers.Constant(logits))
+
+
+def plan(network: keras.Model, batches: Windows, loss: Any, *, role: str) -> Plan:
+    """With a window at every step. A network changes what is particular to it."""
+    settings, features = batches.settings, batches.corpus.features
+    network.compile(keras.optimizers.Adam(settings.learning_rate), loss)
+    return Plan(
+        network=network,
+        batches=batches,
+        steps=batches.steps,
+        normaliser=batches.normaliser,
+        tiling=Tiling(length=batches.frames, step=settings.frames(settings.step, features)),
+        role=role,
+    )
 
 
 def layers_of(network: keras.Model, kind: type) -> list[Any]:

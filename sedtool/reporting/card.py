@@ -9,7 +9,7 @@ import soundfile
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import Event
-from sedtool.io.audio import read_span, resample
+from sedtool.io.audio import mixed_down, read_span, resample
 from sedtool.reporting import style
 from sedtool.reporting.excerpt import Excerpt
 from sedtool.reporting.timeline import BAR, GAP, RIGHT, SPECTROGRAM, WIDTH, Timeline, draw
@@ -100,7 +100,7 @@ def sound(excerpt: Excerpt) -> Sound | None:
         return None
     if not len(samples):
         return None
-    mono = np.nan_to_num(samples.mean(axis=1, keepdims=True))
+    mono = np.nan_to_num(mixed_down(samples))
     mono -= mono.mean()
     mono *= 0.7 / max(np.abs(mono).max(), 1e-3)
     new_rate = next((own for own in MP3_RATES if own >= rate), MP3_RATES[-1])

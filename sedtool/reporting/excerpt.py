@@ -131,6 +131,8 @@ def _curves(results: Results, name: str, start: float, stop: float) -> Curves:
     classes = {label: column for column, label in enumerate(results.reference.classes)}
     columns = np.array([classes.get(results.trial.labels.get(c, ""), -1) for c in scored.classes])
     merged = np.full((2, len(classes) + 1, len(edges) - 1), np.nan)
-    np.fmax.at(merged[0], columns, np.concatenate(probabilities).T)
-    np.fmin.at(merged[1], columns, np.concatenate(thresholds).T)
+    sources = (np.concatenate(own).T for own in (probabilities, thresholds))
+    for column, probability, threshold in zip(columns, *sources, strict=True):
+        merged[0, column] = np.fmax(merged[0, column], probability)
+        merged[1, column] = np.fmin(merged[1, column], threshold)
     return Curves(edges, merged[0, :-1].T, merged[1, :-1].T)

@@ -9,7 +9,7 @@ import numpy as np
 from sedtool.core.blocks import cut
 from sedtool.core.settings import FeatureSettings
 from sedtool.features.spectrum import Spectrum, margin
-from sedtool.io.audio import probe, read_span
+from sedtool.io.audio import mixed_down, probe, read_span
 
 COLUMNS, ROWS = 1600, 200
 WINDOW_SECONDS = (0.006, 0.04)
@@ -48,7 +48,7 @@ def spectrogram(path: str, start: float, stop: float) -> Spectrogram:
     for frame in range(0, columns * pooled, step):
         begin = first + frame * hop - context
         end = begin + min(step, columns * pooled - frame) * hop + 2 * context
-        mono = read_span(path, begin / rate, end / rate)[0].mean(axis=1)
+        mono = mixed_down(read_span(path, begin / rate, end / rate)[0])[:, 0]
         samples = cut(np.nan_to_num(mono), min(begin, 0), end - max(begin, 0))
         for frames, block in spectrum.blocks(samples[None]):
             owner = (frame + np.arange(frames.start, frames.stop)) // pooled

@@ -45,12 +45,13 @@ def compare(
     results, everything = {}, np.ones(len(recordings))
     for metric in study.metrics:
         one, other = study.count(metric, recordings)
-        difference = partial(_difference, one, other)
+        sides = one.mean(everything), other.mean(everything)
+        drawn = partial(_difference, one, other)
         result = {
-            "a": one.mean(everything),
-            "b": other.mean(everything),
-            "difference": difference(everything),
-            "interval": intervals(difference, recordings, resamples=bootstrap, seed=seed),
+            "a": sides[0],
+            "b": sides[1],
+            "difference": combine(sides, lambda pair: pair[1] - pair[0]),
+            "interval": intervals(drawn, sides[0], recordings, resamples=bootstrap, seed=seed),
             "resamples": bootstrap,
         }
         results[metric] = without_nan(result | study.conditions(metric, recordings))
@@ -58,5 +59,5 @@ def compare(
     return results
 
 
-def _difference(one: Runs, other: Runs, weights: np.ndarray) -> Scores:
-    return combine([one.mean(weights), other.mean(weights)], lambda pair: pair[1] - pair[0])
+def _difference(one: Runs, other: Runs, weights: np.ndarray) -> np.ndarray:
+    return other.figures(weights) - one.figures(weights)

@@ -48,7 +48,9 @@ def evaluate(
         if len(numbers) > 1:
             result["folds"] = {str(number): _summary(runs, folds == number) for number in numbers}
         if bootstrap:
-            result["interval"] = intervals(runs.mean, recordings, resamples=bootstrap, seed=seed)
+            result["interval"] = intervals(
+                runs.figures, runs.mean(everything), recordings, resamples=bootstrap, seed=seed
+            )
             result["resamples"] = bootstrap
         results[metric] = without_nan(result)
     save(results)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sedtool.core.errors import InputError
-from sedtool.io.audio import probe, read_span, resample
+from sedtool.io.audio import mixed_down, probe, read_span, resample
 from sedtool.io.folders import files_below
 from sedtool.io.names import AUDIO_SUFFIXES
 
@@ -58,7 +58,7 @@ def recorded(
     audio = np.concatenate(list(resample([audio - audio.mean(axis=0)], own_rate, rate)))
     if audio.shape[1] != channels:
         # The same samples in every channel would be a source straight ahead.
-        mono = audio.mean(axis=1)
+        mono = mixed_down(audio)[:, 0]
         audio = np.stack([np.roll(mono, c * len(mono) // channels) for c in range(channels)], 1)
     if len(audio) < length:
         fade = round(CROSSFADE_SECONDS * rate)

@@ -11,7 +11,7 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_header
 from sedtool.io.annotations.sheet import from_text, split
-from sedtool.io.audio import probe, read_audio, resample
+from sedtool.io.audio import mixed_down, probe, read_audio, resample
 from sedtool.io.folders import files_below
 from sedtool.io.names import AUDIO_SUFFIXES
 from sedtool.synthesis.trimming import Sound, trim
@@ -32,11 +32,10 @@ class Clip:
 
 def load(clip: Clip, *, rate: int, depth: float, max_gap: float) -> Sound | None:
     """The clip in mono at `rate` without its silence, or None if that is all it holds."""
-    info = probe(clip.path)
-    if info.duration > LONGEST_SECONDS:
+    if probe(clip.path).duration > LONGEST_SECONDS:
         raise InputError(f"{clip.path}: is over {LONGEST_SECONDS} s; cut it into single sounds")
-    mono = (block.mean(axis=1, keepdims=True) for block in read_audio(clip.path)[1])
-    samples = np.concatenate(list(resample(mono, info.rate, rate)))[:, 0]
+    info, blocks = read_audio(clip.path)
+    samples = np.concatenate(list(resample(map(mixed_down, blocks), info.rate, rate)))[:, 0]
     sound = trim(samples, rate, depth=depth, max_gap=max_gap)
     if sound is None:
         log.info("%s: is silent, so it is not used", clip.path)

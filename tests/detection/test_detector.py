@@ -12,6 +12,7 @@ from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
 from sedtool.detection.detector import Detections, Detector, Frames
 from sedtool.detection.options import override
+from sedtool.detection.thresholds import median_filter
 
 GRID = TimeGrid(Fraction(1, 10))
 CLASSES = ("cat", "dog")
@@ -93,6 +94,16 @@ def test_a_stream_gives_the_events_of_a_plain_loop(seed, length, widths, gap, sh
             f for a, b in spans for f in range(round(a * 10), round(b * 10))
         ]
         np.testing.assert_array_equal(own.azimuth, angles[own.frame, column, 0])
+
+
+@given(st.integers(0, 999), st.lists(st.integers(0, 200), min_size=1, max_size=3))
+def test_the_median_filter_is_scipys_also_for_wide_windows(seed, reach):
+    active = np.random.default_rng(seed).random((450, len(reach))) < 0.5
+    expected = [
+        ndimage.median_filter(own.astype(int), 2 * wide + 1, mode="nearest")
+        for own, wide in zip(active.T, reach, strict=True)
+    ]
+    np.testing.assert_array_equal(median_filter(active, np.array(reach)).T, expected)
 
 
 def test_an_events_direction_is_its_median_also_behind_the_listener():
