@@ -36,7 +36,7 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-BENCH ?= pipeline archives hierarchical scoring labels synth
+BENCH ?= pipeline commands hierarchical scoring labels synth
 bench: $(INSTALLED)
 	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-import time
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,14 @@ from tests.support import ROOT, SHARED
 
 WORK = Path(os.environ.get("BENCH_DIR", ROOT / "build" / "bench"))
 SEDTOOL = [sys.executable, "-m", "sedtool"]
+# A small process in between, since a child's peak memory starts from its parent's.
+LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, used = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+figures = status, time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss
+print(*figures, file=open(sys.argv[1], "w"))
+"""
 
 
 @dataclass(frozen=True)
@@ -22,26 +30,23 @@ class Measurement:
 
 
 def measure(command, *, repeat=1, stdin=None):
-    """The quickest of `repeat` runs of a whole process, with its peak memory."""
+    """The quickest of `repeat` runs of a command, with the peak memory of its largest process."""
     # These two pin numpy to old kernels on some machines.
     slowing = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     environment = {name: value for name, value in os.environ.items() if name not in slowing}
     WORK.mkdir(parents=True, exist_ok=True)
-    runs = []
-    for _ in range(repeat):
-        with (WORK / "stdout").open("w+") as out, (WORK / "stderr").open("w+") as err:
-            started = time.perf_counter()
-            child = subprocess.Popen(
-                list(map(str, command)), stdin=stdin, stdout=out, stderr=err, env=environment
-            )
-            _, status, usage = os.wait4(child.pid, 0)
-            seconds = time.perf_counter() - started
-            child.returncode = status
-        if status:
-            raise RuntimeError(f"{command} failed:\n{(WORK / 'stderr').read_text()}")
-        cpu, printed = usage.ru_utime + usage.ru_stime, (WORK / "stdout").read_text()
-        runs.append(Measurement(seconds, cpu, usage.ru_maxrss / 1024, printed))
+    runs = (_run(command, stdin, environment) for _ in range(repeat))
     return min(runs, key=lambda run: run.seconds)
+
+
+def _run(command, stdin, environment):
+    with tempfile.NamedTemporaryFile("r") as usage:
+        launch = [sys.executable, "-S", "-c", LAUNCHER, usage.name, *map(str, command)]
+        done = subprocess.run(launch, stdin=stdin, capture_output=True, text=True, env=environment)
+        status, seconds, cpu, kilobytes = map(float, usage.read().split())
+    if status:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    return Measurement(seconds, cpu, kilobytes / 1024, done.stdout)
 
 
 def corpus(name):

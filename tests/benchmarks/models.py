@@ -1,15 +1,17 @@
 """The default recipes' accuracy and training time, and what each ingredient gives.
 
-    python -m tests.benchmarks.models [yard] [street] [office] [finch] [ablation] [speed]
+    python -m tests.benchmarks.models [yard] [street] [office] [finch] [ablation] [directions]
 
-All of it takes about an hour on one core. Training is given one core, and its time is CPU time.
+All of it takes about 45 minutes on two cores. Times are those of the whole `train` command.
 """
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 
+from sedtool.core.workers import cores
 from tests.benchmarks import street
 from tests.benchmarks.harness import SEDTOOL, WORK, corpus, measure, print_table
 from tests.support import SHARED
@@ -25,12 +27,13 @@ WITHOUT = {
     "the long maxima": ["pools=[]"],
     "drawing by class": ["balance=0"],
 }
+LOCATOR_WITHOUT = {"nothing": [], "onsets": ["onsets=false"], "calibration": ["calibrate=false"]}
 
 
 def stage(command, name, *arguments):
-    """Run a command that writes `name`.h5, and give its path and CPU seconds."""
+    """Run a command that writes `name`.h5, and give its path and seconds."""
     path = WORK / f"models-{name}.h5"
-    return path, measure([*SEDTOOL, command, *arguments, "-o", path, "--force"]).cpu_seconds
+    return path, measure([*SEDTOOL, command, *arguments, "-o", path, "--force"]).seconds
 
 
 def features(name):
@@ -40,8 +43,8 @@ def features(name):
 
 
 def trained(name, training, testing, *options):
-    """The probabilities, and the CPU seconds of training."""
-    model, seconds = stage("train", f"{name}-model", training, "--jobs", 1, *options)
+    """The probabilities, and the seconds of training."""
+    model, seconds = stage("train", f"{name}-model", training, *options)
     return stage("predict", f"{name}-scores", testing, model)[0], seconds
 
 
@@ -58,11 +61,13 @@ def figures(result, *names):
 
 def folds(name):
     located, path = name == "office", features(name)
-    scores, seconds = trained(name, path, path)
+    scores, together = trained(name, path, path)
+    _, alone = stage("train", "alone", path, "--fold", 1)
     names = ["error_rate", "f_measure", *["doa_error", "frame_recall", "seld_score"] * located]
-    for label, options in ("all folds", []), ("fold 1", ["--fold", 1]):
-        result = scored(scores, "seld" if located else "segment", "--bootstrap", 1000, *options)
-        yield f"{name}, {label}", figures(result, *names), f"{seconds / 4:.0f}"
+    for fold, seconds in (None, together), (1, alone), (2, None), (3, None), (4, None):
+        options = ["--bootstrap", 1000, *(["--fold", fold] if fold else [])]
+        result = scored(scores, "seld" if located else "segment", *options)
+        yield f"{name}, fold {fold or 'all'}", figures(result, *names), f"{seconds or 0:.0f}"
 
 
 def finch():
@@ -83,16 +88,31 @@ def finch():
         yield name, figures(result, "f_measure"), f"{seconds:.0f}"
 
 
+def without(ingredients, corpora):
+    """For each ingredient, the probabilities for each corpus after a short run on one core."""
+    paths = list(map(features, corpora))
+
+    def briefly(number, path):
+        settings = [f"--set={setting}" for setting in list(ingredients.values())[number]]
+        return trained(f"{number}-{path.stem}", path, path, *SHORT, "--jobs", 1, *settings)[0]
+
+    with ThreadPoolExecutor(cores()) as pool:
+        runs = [[pool.submit(briefly, n, path) for path in paths] for n in range(len(ingredients))]
+    return {
+        name: [run.result() for run in own] for name, own in zip(ingredients, runs, strict=True)
+    }
+
+
 def ablation():
-    paths = [features("yard"), features("street")]
-    for ingredient, settings in WITHOUT.items():
-        options = [*SHORT, *(part for setting in settings for part in ("--set", setting))]
-        runs = [trained(f"short-{path.stem}", path, path, *options) for path in paths]
-        seconds = f"{runs[0][1]:.0f}"
-        yield ingredient, *(_segment(scores) for scores, _ in runs), seconds
-        if not settings:
-            plain = (_segment(scores, "--min-score", 0) for scores, _ in runs)
-            yield "the lowest score", *plain, seconds
+    runs = without(WITHOUT, ["yard", "street"])
+    for ingredient, own in runs.items():
+        yield ingredient, *map(_segment, own)
+    yield "the lowest score", *(_segment(scores, "--min-score", 0) for scores in runs["nothing"])
+
+
+def directions():
+    for ingredient, (scores,) in without(LOCATOR_WITHOUT, ["office"]).items():
+        yield ingredient, "{doa_error:.1f} / {seld_score:.3f}".format(**scored(scores, "seld"))
 
 
 def _segment(scores, *options):
@@ -101,28 +121,17 @@ def _segment(scores, *options):
     )
 
 
-def speed():
-    """From all of yard's audio to probabilities. One epoch will do, since only the time counts."""
-    audio = corpus("yard") / "audio"
-    for recipe, feature in ("crnn", "bin-mbe"), ("detector", "logmel"):
-        path, _ = stage("extract", feature, corpus("yard"), "--feature", feature)
-        brief = ["--fold", 1, "--set", "epochs=1", *["--set", "steps=1"] * (recipe == "detector")]
-        model, _ = stage("train", f"speed-{recipe}", path, "--recipe", recipe, *brief)
-        command = [*SEDTOOL, "predict", audio, "--model", model, "-o", WORK / "speed.h5", "--force"]
-        run = measure(command, repeat=2)
-        yield recipe, f"{run.seconds:.1f}", f"{run.cpu_seconds:.1f}", f"{run.megabytes:.0f}"
-
-
 def main(parts):
     WORK.mkdir(parents=True, exist_ok=True)
-    for part in parts or ("yard", "street", "office", "finch", "ablation", "speed"):
+    for part in parts or ("yard", "street", "office", "finch", "ablation", "directions"):
         if part == "ablation":
-            print_table(["Without", "yard, ER / F", "street, ER / F", "CPU s"], ablation())
-        elif part == "speed":
-            print_table(["Recipe", "Seconds", "CPU s", "MB"], speed())
+            print_table(["Without", "yard, ER / F", "street, ER / F"], ablation())
+        elif part == "directions":
+            print_table(["Without", "office, DOA error / SELD score"], directions())
         else:
-            rows = finch() if part == "finch" else folds(part)
-            print_table(["Corpus", "Figures", "CPU s a fold"], rows)
+            print_table(
+                ["Corpus", "Figures", "Seconds"], finch() if part == "finch" else folds(part)
+            )
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 python -m tests.benchmarks.pipeline [predict] [extract] [multi] [memory] [fft] [train]
 """
 
+import shlex
 import sys
 import time
 
@@ -29,7 +30,7 @@ def cell(run):
 
 
 def briefly_trained(feature, path):
-    """One epoch on one file, in other processes: a child's peak memory starts from its parent's."""
+    """One epoch on one file."""
     labels = corpus("yard") / "meta" / "street" / f"{audio()[0].stem}.ann"
     measure([*SEDTOOL, "extract", audio()[0], "--labels", labels, "--feature", feature, *OUT])
     quickly = ["--recipe=crnn", "--fold=none", "--set=epochs=1", "--set=validate=none", "--force"]
@@ -46,28 +47,31 @@ def crnn_model():
     return path
 
 
-def compared(job, ours, theirs, repeat=1):
-    ours, theirs = (
-        measure([*SEDTOOL, *ours, *OUT], repeat=3),
-        measure([*BASELINE, *theirs], repeat=repeat),
-    )
+def compared(job, ours, theirs):
+    ours = measure(ours, repeat=3)
     return job, cell(ours), cell(theirs), f"{theirs.seconds / ours.seconds:.1f}x"
 
 
 def predict():
-    model = crnn_model()
-    for job, paths, repeat in ("one 3 min file", audio()[:1], 2), ("72 min", audio(), 1):
-        theirs = ["predict", WORK / "crnn.npz", WORK / "theirs.h5", *paths]
+    crnn, default = crnn_model(), WORK / "detector.h5"
+    if not default.exists():
+        measure([*SEDTOOL, "extract", corpus("yard"), *OUT])
+        measure([*SEDTOOL, "train", OUT[-1], "--fold=1", "--set=steps=30", "-o", default])
+    for size, paths, repeat in ("one 3 min file", audio()[:1], 2), ("72 min", audio(), 1):
+        theirs = [*BASELINE, "predict", WORK / "crnn.npz", WORK / "theirs.h5", *paths]
+        theirs, predicting = measure(theirs, repeat=repeat), [*SEDTOOL, "predict", *paths, *OUT]
         yield compared(
-            f"audio to probabilities, {job}", ["predict", "--model", model, *paths], theirs, repeat
+            f"CRNN, audio to probabilities, {size}", [*predicting, "--model", crnn], theirs
         )
+        stages = [*predicting, "--model", default], [*SEDTOOL, "detect"]
+        pipe = " | ".join(shlex.join(map(str, stage)) for stage in stages)
+        yield compared(f"default model, audio to events, {size}", ["sh", "-c", pipe], theirs)
 
 
 def extract(feature="bin-mbe"):
-    theirs = ["extract", feature, WORK / "theirs.h5", *audio()]
-    yield compared(
-        f"`{feature}`, 72 min", ["extract", corpus("yard"), "--feature", feature], theirs
-    )
+    theirs = measure([*BASELINE, "extract", feature, WORK / "theirs.h5", *audio()])
+    ours = [*SEDTOOL, "extract", corpus("yard"), "--feature", feature, *OUT]
+    yield compared(f"`{feature}`, 72 min", ours, theirs)
 
 
 def multi():
