@@ -27,9 +27,7 @@ class Example:
     activity: np.ndarray  # (frames, classes)
     cues: np.ndarray | None = None  # (frames / CUE_STEP, groups, values)
     directions: np.ndarray | None = None  # (frames / stride, classes, 3), zero where unknown
-    unturn: np.ndarray | None = (
-        None  # (1, 3, 3): from the frame of the cues to that of `directions`
-    )
+    unturn: np.ndarray | None = None  # (1, 3, 3), from the turned array back to `directions`
 
 
 class Augmented:
