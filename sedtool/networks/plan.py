@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from sedtool.core.settings import DetectionSettings, Tiling
+from sedtool.networks import PROCESSOR_FEATURES
 from sedtool.recipes.schema import Training
 from sedtool.training.sequences import Batch
 
@@ -53,7 +54,7 @@ def compute_type(precision: str) -> str:
     """What "auto" stands for: bfloat16 on a processor that multiplies it natively."""
     if precision != "auto":
         return precision
-    native = np._core._multiarray_umath.__cpu_features__.get("AVX512BF16")  # type: ignore[attr-defined]
+    native = PROCESSOR_FEATURES.get("AVX512BF16")
     return "bfloat16" if native and not has_gpu() else "float32"
 
 

@@ -64,10 +64,10 @@ def folds(name):
     scores, together = trained(name, path, path)
     _, alone = stage("train", "alone", path, "--fold", 1)
     names = ["error_rate", "f_measure", *["doa_error", "frame_recall", "seld_score"] * located]
-    for fold, seconds in (None, together), (1, alone), (2, None), (3, None), (4, None):
+    for fold, seconds in (None, together), (1, alone), (2, ""), (3, ""), (4, ""):
         options = ["--bootstrap", 1000, *(["--fold", fold] if fold else [])]
         result = scored(scores, "seld" if located else "segment", *options)
-        yield f"{name}, fold {fold or 'all'}", figures(result, *names), f"{seconds or 0:.0f}"
+        yield f"{name}, fold {fold or 'all'}", figures(result, *names), seconds and round(seconds)
 
 
 def finch():
