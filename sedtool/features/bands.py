@@ -10,7 +10,7 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.features.feature import FeatureOptions
 from sedtool.features.spectrum import Spectrum, in_samples
 
-BANDS_A_GROUP = 12
+BANDS_A_GROUP = 8
 
 
 def mel_settings(

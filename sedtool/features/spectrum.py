@@ -10,7 +10,7 @@ from sedtool.core.errors import UsageError
 from sedtool.core.settings import MAX_SAMPLES, FeatureSettings
 
 # Samples transformed at a time, so that all steps on them stay in the processor's cache.
-SAMPLES_IN_CACHE = 2**17
+SAMPLES_IN_CACHE = 2**18
 
 
 def fft_size(window: int) -> int:

@@ -31,8 +31,8 @@ class Measurement:
 
 def measure(command, *, repeat=1, stdin=None):
     """The quickest of `repeat` runs of a command, with the peak memory of its largest process."""
-    # These two pin numpy to old kernels on some machines.
-    slowing = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    # Some machines set these, which pin numpy to old kernels and compile every import afresh.
+    slowing = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
     environment = {name: value for name, value in os.environ.items() if name not in slowing}
     WORK.mkdir(parents=True, exist_ok=True)
     runs = (_run(command, stdin, environment) for _ in range(repeat))

@@ -69,7 +69,9 @@ def predict():
 
 
 def extract(feature="bin-mbe"):
-    theirs = measure([*BASELINE, "extract", feature, WORK / "theirs.h5", *audio()])
+    baseline_on = [*BASELINE, "extract", feature, WORK / "theirs.h5"]
+    measure([*baseline_on, audio()[0]])  # librosa compiles on its first run.
+    theirs = measure([*baseline_on, *audio()])
     ours = [*SEDTOOL, "extract", corpus("yard"), "--feature", feature, *OUT]
     yield compared(f"`{feature}`, 72 min", ours, theirs)
 
@@ -122,12 +124,7 @@ def memory():
             file.write(samples)
     for job, path in ("3 min", audio()[0]), ("3 h", long):
         run = measure([*SEDTOOL, "predict", "--model", model, path, *OUT])
-        yield (
-            f"audio to probabilities, {job}",
-            cell(run),
-            "",
-            "",
-        )
+        yield f"audio to probabilities, {job}", cell(run), "", ""
     long.unlink()
 
 

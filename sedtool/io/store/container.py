@@ -2,8 +2,9 @@
 
 import io
 import json
+import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +14,7 @@ import h5py
 import msgspec
 import numpy as np
 
+from sedtool.core.blocks import chunks
 from sedtool.core.errors import InputError
 from sedtool.io.signature import is_hdf5
 
@@ -47,8 +49,13 @@ class Rows:
         return self.array[self.start + first : self.start + stop]
 
     def blocks(self, size: int | None = None) -> Iterator[np.ndarray]:
-        size = size or max(1, BLOCK_BYTES // (4 * int(np.prod(self.array.shape[1:]))))
+        size = size or rows_a_block(self.array.shape[1:])
         return (self[first : first + size] for first in range(0, len(self), size))
+
+
+def rows_a_block(shape: Sequence[int]) -> int:
+    """For float32 rows of that shape."""
+    return max(1, BLOCK_BYTES // (4 * math.prod(shape)))
 
 
 def to_json(value: Any) -> bytes:
@@ -115,9 +122,10 @@ def write(path: Path, kind: str, digest: str, header: Any, arrays: Mapping[str, 
 
 def _fill(stored: Any, blocks: Iterable[np.ndarray], disk: _Disk) -> None:
     position = 0
-    for block in blocks:
-        stored[position : position + len(block)] = block
-        position += len(block)
+    # Regrouped, since each write costs as much as a short recording's frames.
+    for chunk in chunks(blocks, rows_a_block(stored.shape[1:])):
+        stored[chunk.first : chunk.stop] = chunk.values
+        position = chunk.stop
         disk.check()
     if position != len(stored):
         raise InputError(f"only {position} of {len(stored)} frames were computed; give --force")

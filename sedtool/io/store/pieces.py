@@ -3,6 +3,7 @@
 A piece is its float32 rows, then the recording as JSON, then the length of that JSON.
 """
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from sedtool.core.recording import Recording
-from sedtool.io.store.container import BLOCK_BYTES, from_json, to_json
+from sedtool.io.store.container import from_json, rows_a_block, to_json
 
 LENGTH_BYTES = 4
 
@@ -48,8 +49,7 @@ class Piece:
             return None
 
     def blocks(self, rows: int, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
-        row_bytes = 4 * int(np.prod(shape))
-        size = max(1, BLOCK_BYTES // row_bytes)
+        row_bytes, size = 4 * math.prod(shape), rows_a_block(shape)
         with self.path.open("rb") as file:
             for first in range(0, rows, size):
                 raw = file.read(min(size, rows - first) * row_bytes)
