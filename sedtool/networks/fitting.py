@@ -14,6 +14,7 @@ import numpy as np
 from sedtool.core.errors import Diverged
 from sedtool.io.progress import progress
 from sedtool.io.store.checkpoint import read_checkpoint, write_checkpoint
+from sedtool.networks.pairs import paired
 from sedtool.networks.plan import Plan
 from sedtool.recipes.schema import Training
 from sedtool.training.sequences import Batch
@@ -87,7 +88,7 @@ class Fit:
         batches = self.plan.batches(np.random.default_rng([self.seed, epoch]))
         losses, times = [], []
         with progress(f"{self.title}, epoch {epoch}", self.plan.steps) as advance:
-            for frames, targets in _one_ahead(batches):
+            for frames, targets in _one_ahead(map(paired, batches)):
                 losses.append(
                     self.plan.network.train_on_batch(frames, targets, return_dict=True)["loss"]
                 )

@@ -1,6 +1,7 @@
 """Train one member of a model."""
 
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from random import Random
@@ -14,6 +15,7 @@ from sedtool.inference.scorer import Scorer
 from sedtool.io.store.model import Member, MemberInfo
 from sedtool.networks.export import export_graph
 from sedtool.networks.fitting import Fit
+from sedtool.networks.pairs import predict
 from sedtool.networks.plan import Plan
 from sedtool.networks.transfer import transfer
 from sedtool.training.assignment import Assignment
@@ -42,7 +44,7 @@ def train_member(
             transfer(start, plan, training.classes)
         serving = plan.serving or plan.network
         tiling = plan.validation_tiling or plan.tiling
-        scorer = Scorer(serving.predict_on_batch, tiling, *plan.normaliser)
+        scorer = Scorer(partial(predict, serving), tiling, *plan.normaliser)
         check = (lambda: validate(scorer, validation, plan.detection)) if validation else None
         fit = Fit(plan, task.settings, check, task.seed, checkpoint, task.title, task.work_after)
         fit.run()

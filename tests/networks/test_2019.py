@@ -65,9 +65,9 @@ def test_full_size_matches_the_table_and_takes_a_step(name, window, kernels, dro
     located = name == "doa"
     loss = doa.masked_squared_error if located else "binary_crossentropy"
     network.compile("sgd", loss, run_eagerly=True)
-    target = np.ones((1, 1, CLASSES, 3) if located else (1, 1, CLASSES), np.float32)
+    target = np.ones((2, 1, CLASSES, 3) if located else (2, 1, CLASSES), np.float32)
     network.train_on_batch(
-        noise(1, *network.input_shape[1:]), dict.fromkeys(network.output, target)
+        noise(2, *network.input_shape[1:]), dict.fromkeys(network.output, target)
     )
     for old, new in zip(before, network.get_weights(), strict=True):
         assert np.isfinite(new).all() and (old != new).any()

@@ -38,7 +38,10 @@ def archive(tmp_path_factory):
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(tmp_path, monkeypatch):
+    # As a worker's nanny does. More threads would round a product's last digit differently.
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+
     def dask(*arguments):
         local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         command = [sys.executable, "-m", "dask", *arguments, *local]
