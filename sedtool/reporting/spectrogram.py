@@ -3,17 +3,19 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from threading import Lock
 
 import numpy as np
 
 from sedtool.core.blocks import cut
 from sedtool.core.settings import FeatureSettings
+from sedtool.core.workers import cores, threads
 from sedtool.features.spectrum import Spectrum, margin
 from sedtool.io.audio import mixed_down, probe, read_span
 
 COLUMNS, ROWS = 1600, 200
 WINDOW_SECONDS = (0.006, 0.04)
-SAMPLES_A_READ = 2**22
+SAMPLES_A_READ = 2**20
 # The axis is linear well below this share of the range and logarithmic above, like the mel scale.
 KNEE = 1 / 12
 
@@ -44,16 +46,23 @@ def spectrogram(path: str, start: float, stop: float) -> Spectrogram:
     first = round(start * rate)
     columns = max(math.ceil((stop - start) * rate / hop / pooled), 1)
     peaks = np.zeros((columns, spectrum.size // 2 + 1), dtype=np.float32)
-    step = SAMPLES_A_READ // hop
-    for frame in range(0, columns * pooled, step):
+    step, merging = SAMPLES_A_READ // hop, Lock()
+
+    def add_peaks(frame: int) -> None:
         begin = first + frame * hop - context
         end = begin + min(step, columns * pooled - frame) * hop + 2 * context
         mono = mixed_down(read_span(path, begin / rate, end / rate)[0])[:, 0]
-        samples = cut(np.nan_to_num(mono), min(begin, 0), end - max(begin, 0))
+        mono = mono if np.isfinite(mono).all() else np.nan_to_num(mono)
+        samples = cut(mono, min(begin, 0), end - max(begin, 0))
         for frames, block in spectrum.blocks(samples[None]):
             owner = (frame + np.arange(frames.start, frames.stop)) // pooled
             owners, heads = np.unique(owner, return_index=True)
-            peaks[owners] = np.maximum(peaks[owners], np.maximum.reduceat(np.abs(block[0]), heads))
+            highest = np.maximum.reduceat(np.abs(block[0]), heads)
+            with merging:
+                peaks[owners] = np.maximum(peaks[owners], highest)
+
+    with threads(cores()) as pool:
+        list(pool.map(add_peaks, range(0, columns * pooled, step)))
 
     edges = KNEE * np.expm1(np.arange(ROWS) / ROWS * np.log1p(1 / KNEE)) * (spectrum.size // 2)
     rows = np.maximum.reduceat(peaks, edges.round().astype(int), axis=1)

@@ -115,7 +115,7 @@ def jobs(archive):
     yield job("`summarize`", scores, by="recording")
     yield job("`convert`", labels, format="jsonl", output=out / "labels.jsonl")
     if archive.files == 1:
-        yield "`listen`", partial(listened, first, model, out / "samples.raw")
+        yield "`listen`, to the first tenth", partial(listened, first, model, out / "samples.raw")
     else:
         vary = {"vary": {"units": [32, 64]}, "recipe": "detector", "trials": 2, "force": True}
         yield job("`search`, 2 such trials", features, **brief, **vary, output=out / "best.toml")
@@ -124,9 +124,9 @@ def jobs(archive):
 
 
 def listened(audio, model, raw):
-    with raw.open("wb") as file:
-        file.writelines(block.tobytes() for block in soundfile.blocks(audio, 2**20, dtype="int16"))
-    return timed("listen", stdin=raw, models=model, rate=soundfile.info(audio).samplerate)
+    info = soundfile.info(audio)
+    soundfile.read(audio, info.frames // 10, dtype="int16")[0].tofile(raw)
+    return timed("listen", stdin=raw, models=model, rate=info.samplerate)
 
 
 def growth(kind, wanted):

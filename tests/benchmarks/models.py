@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.models [yard] [street] [office] [finch] [ablation] [directions]
 
-All of it takes about 45 minutes on two cores. Times are those of the whole `train` command.
+All of it takes about an hour on two cores. Times are those of the whole `train` command.
 """
 
 import json
