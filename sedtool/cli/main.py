@@ -55,6 +55,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     # The cores go to whole recordings. BLAS's own threads would only slow NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # typer's pydantic would search every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     logger = logging.getLogger("sedtool")
     logger.addHandler(_Stderr())
     logger.setLevel(logging.INFO)
