@@ -1,16 +1,12 @@
-"""Time `synth` beside a plain librosa script, and `report`, `plot` and `clips` on large inputs.
+"""Time `synth` beside a plain librosa script.
 
-python -m tests.benchmarks.synth [synth|results]
+python -m tests.benchmarks.synth
 """
 
 import runpy
 import shutil
 import sys
 
-import numpy as np
-import soundfile
-
-import sedtool
 from tests.benchmarks.harness import SEDTOOL, WORK, measure, print_table
 from tests.support import ROOT, SHARED
 
@@ -63,52 +59,5 @@ def synth_rows():
     shutil.rmtree(scenes)
 
 
-def archive(name, recordings, seconds):
-    """Noise, with a reference every 2.5 s and detections of which a tenth have a wrong class."""
-    folder, rng = FOLDER / name, np.random.default_rng(0)
-    if not folder.exists():
-        folder.mkdir(parents=True)
-        with soundfile.SoundFile(folder / "0.wav", "w", 16_000, 1) as audio:
-            for _ in range(seconds // 10):
-                audio.write(rng.integers(-300, 300, 160_000, dtype=np.int16))
-        for number in range(1, recordings):
-            (folder / f"{number}.wav").hardlink_to(folder / "0.wav")
-        true, found = {}, {}
-        for name in (f"{number}.wav" for number in range(recordings)):
-            onsets = np.arange(0, seconds, 2.5).tolist()
-            classes = rng.integers(10, size=len(onsets))
-            for events, labels in (
-                (true, classes),
-                (found, classes + (rng.random(len(onsets)) < 0.1)),
-            ):
-                rows = zip(onsets, labels % 10, rng.random(len(onsets)).tolist(), strict=True)
-                events[name] = [sedtool.Event(t, t + 1, f"class {c}", p) for t, c, p in rows]
-        sedtool.save_events(sedtool.EventTable.of(true), folder / "reference.tsv")
-        sedtool.save_events(sedtool.EventTable.of(found), folder / "events.tsv")
-    return folder
-
-
-def result_rows():
-    many, long = archive("many", 1000, 10), archive("long", 1, 36_000)
-    inputs = {many: "1,000 clips of 10 s", long: "one 10 h recording"}
-    jobs = [
-        (many, "report", "report.html", []),
-        (long, "report", "report.html", []),
-        (many, "plot", "figure.png", ["--recording", "0"]),
-        (long, "clips", "review", ["--uncertain", 100]),
-    ]
-    for folder, command, name, options in jobs:
-        output = FOLDER / name
-        reference = [] if command == "clips" else ["--reference", folder / "reference.tsv"]
-        run = measure(
-            [*SEDTOOL, command, folder / "events.tsv", "-o", output, *reference, *options]
-        )
-        size = sum(path.stat().st_size for path in [output, *output.rglob("*")]) / 1e6
-        yield command, inputs[folder], f"{run.seconds:.1f}", f"{run.megabytes:.0f}", f"{size:.1f}"
-
-
 if __name__ == "__main__":
-    if "results" not in sys.argv:
-        print_table(["Job", "Audio, min", "Seconds", "Real time", "MB"], synth_rows())
-    if "synth" not in sys.argv[1:]:
-        print_table(["Command", "Input", "Seconds", "MB", "Output, MB"], result_rows())
+    print_table(["Job", "Audio, min", "Seconds", "Real time", "MB"], synth_rows())
