@@ -124,6 +124,7 @@ def plan(
     precision = compute_type(settings.precision)
     network = builder(settings, spectra, "mixed_bfloat16" if precision == "bfloat16" else precision)
     rate = Trapezoid(settings.learning_rate, settings.epochs * settings.steps)
+    # A layer named "head..." is left to Adam, and one named "head_..." has outputs for each class.
     kernels = [
         layer.kernel
         for layer in network.layers
