@@ -5,10 +5,11 @@ from .core.errors import UsageError as UsageError
 from .core.events import Event as Event
 from .core.events import EventTable as EventTable
 from .core.labels import LabelOptions as LabelOptions
+from .io.annotations.frame_files import write_dcase2019 as write_dcase2019
 from .io.annotations.reading import read_events as read_events
 from .io.annotations.writing import save_events as save_events
 from .io.annotations.writing import write_events as write_events
-from .io.frames import write_dcase2019 as write_dcase2019
+from .io.store.probabilities import ProbabilitiesFile as ProbabilitiesFile
 from .stages.clips import clips as clips
 from .stages.combine import combine as combine
 from .stages.compare import compare as compare

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import ROOT
 
-LEVELS = {"cli": 5, "stages": 4, "io": 2, "core": 1}  # Every other package is at 3.
+LEVELS = {"cli": 5, "stages": 4, "execution": 2, "io": 2, "core": 1}  # Every other package is at 3.
 ONLY_IN = {
     "h5py": "sedtool.io.store",
     "keras": "sedtool.networks",

@@ -8,7 +8,12 @@ import numpy as np
 from sedtool.core.events import Event, EventTable
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
-from sedtool.io.store.scores import ScoresFile, ScoresInfo, TrackKey, write_scores
+from sedtool.io.store.probabilities import (
+    ProbabilitiesFile,
+    ProbabilitiesInfo,
+    TrackKey,
+    write_probabilities,
+)
 
 ROLES = ("main", "short", "long", "direction")
 
@@ -35,7 +40,7 @@ def stored(
         track[:, -1] = roles[key.role]
         yield track
 
-    info = ScoresInfo(
+    info = ProbabilitiesInfo(
         hop=hop,
         classes=classes,
         tracks=tuple(TrackKey(run, r, r if r == "direction" else "activity") for r in roles),
@@ -45,13 +50,13 @@ def stored(
         **rest,
     )
     truth = EventTable.of({recording: [Event(onset, float(duration), classes[-1], None, 0, 0)]})
-    write_scores(Path(name), blocks, info=info, references=truth, digest=name)
+    write_probabilities(Path(name), blocks, info=info, references=truth, digest=name)
     return Path(name)
 
 
 def tracks_of(path):
     """By role, the last class's values in all recordings."""
-    file = ScoresFile(path)
+    file = ProbabilitiesFile(path)
     return {
         key.role: [v for r in file.info.recordings for v in file.track(r, key)[:][:, -1].flat]
         for key in file.info.tracks

@@ -5,7 +5,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 import sedtool
-from sedtool.io.store.scores import ScoresFile
+from sedtool.io.store.probabilities import ProbabilitiesFile
 
 SECONDS = 20
 COLOURS = [*colormaps["tab10"].colors, "black", *colormaps["tab20b"].colors[::4]]
@@ -13,7 +13,7 @@ PANELS = {"off": "Before smoothing", "edges": "After smoothing"}
 
 
 def page(output, system):
-    drawing, file = Figure((9, 5), layout="constrained"), ScoresFile(system[0])
+    drawing, file = Figure((9, 5), layout="constrained"), ProbabilitiesFile(system[0])
     panels = drawing.subplots(2, sharex=True, sharey=True)
     for axes, (smoothing, title) in zip(panels, PANELS.items(), strict=True):
         frames = next(sedtool.detect_each(system, run=1, smoothing=smoothing)).frames

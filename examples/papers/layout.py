@@ -15,7 +15,7 @@ import sedtool
 from sedtool.io.atomic import replacing
 from sedtool.io.store.features import FeaturesFile
 from sedtool.io.store.model import read_model
-from sedtool.io.store.scores import ScoresFile
+from sedtool.io.store.probabilities import ProbabilitiesFile
 from sedtool.recipes.loading import load_recipe
 
 # They tell one member from another, and so are no change of scale.
@@ -89,7 +89,7 @@ def figure(output, drawing, text):
 
 def sources(path):
     """The provenance of each `predict` that a probabilities file stems from."""
-    made = ScoresFile(path).info.provenance
+    made = ProbabilitiesFile(path).info.provenance
     return (
         [each for source in made["inputs"] for each in sources(source)]
         if "inputs" in made

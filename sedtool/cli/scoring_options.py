@@ -101,7 +101,7 @@ with_scoring_options = option_group("options", _parse)
 
 def print_results(stage: Callable[..., Any], *systems: Any, **options: Any) -> None:
     """Run the stage. What it has not saved to -o goes to stdout."""
-    from sedtool.evaluation.tables import FORMATS
+    from sedtool.reporting.tables import FORMATS
 
     results = stage(*systems, **options)
     if options["output"] is None:

@@ -9,7 +9,7 @@ from sedtool.cli.label_options import Tables, tables_or_paths, with_label_option
 from sedtool.cli.options import Json, Output, text_output
 from sedtool.core.labels import DEFAULTS, LabelOptions
 from sedtool.io.atomic import protect_inputs
-from sedtool.io.clock import DEFAULT_PATTERN
+from sedtool.io.audio.clock import DEFAULT_PATTERN
 
 
 @with_label_options

@@ -13,7 +13,7 @@ from sedtool.core.grid import TimeGrid
 from sedtool.core.recording import Recording
 from sedtool.io.names import match_names, some
 from sedtool.io.store.container import Rows
-from sedtool.io.store.scores import ScoresFile, TrackKey
+from sedtool.io.store.probabilities import ProbabilitiesFile, TrackKey
 
 
 def check_classes(path: Any, classes: Sequence[str], other: Any, expected: Sequence[str]) -> None:
@@ -25,7 +25,7 @@ def check_classes(path: Any, classes: Sequence[str], other: Any, expected: Seque
         )
 
 
-def twins(file: ScoresFile, other: ScoresFile) -> dict[str, Recording]:
+def twins(file: ProbabilitiesFile, other: ProbabilitiesFile) -> dict[str, Recording]:
     """`other`'s counterpart of each of `file`'s recordings. It has to have them all."""
     check_classes(other.path, other.info.classes, file.path, file.info.classes)
     theirs = {recording.name: recording for recording in other.info.recordings}
@@ -45,7 +45,7 @@ def twins(file: ScoresFile, other: ScoresFile) -> dict[str, Recording]:
 
 
 def on_grid(
-    file: ScoresFile, recording: Recording, key: TrackKey, grid: TimeGrid, frames: int
+    file: ProbabilitiesFile, recording: Recording, key: TrackKey, grid: TimeGrid, frames: int
 ) -> Rows:
     """A track as `frames` frames of `grid`, each the mean over the time that it covers."""
     track = file.track(recording, key)

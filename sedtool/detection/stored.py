@@ -11,7 +11,7 @@ from sedtool.core.settings import DetectionSettings
 from sedtool.detection.aligning import on_grid, twins
 from sedtool.detection.options import override
 from sedtool.io.store.container import Rows
-from sedtool.io.store.scores import ScoresFile, TrackKey
+from sedtool.io.store.probabilities import ProbabilitiesFile, TrackKey
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Scored:
     directions: Rows | None
 
 
-def runs_in(files: Iterable[ScoresFile]) -> list[int]:
+def runs_in(files: Iterable[ProbabilitiesFile]) -> list[int]:
     return sorted({run for file in files for run in file.info.runs})
 
 
@@ -50,14 +50,16 @@ def track_roles(tracks: Sequence[TrackKey]) -> list[TrackKey | None]:
 
 
 def scored_recordings(
-    files: Sequence[ScoresFile], run: int, options: Mapping[str, Any] | None = None
+    files: Sequence[ProbabilitiesFile], run: int, options: Mapping[str, Any] | None = None
 ) -> Iterator[Scored]:
     """The recordings of one run, with `options` in place of the stored detection settings.
 
     Files may hold different recordings (shards, folds) or different roles for the same ones.
     """
     options = {name: value for name, value in (options or {}).items() if value is not None}
-    guide = _Guide(ScoresFile(options.pop("long")), run, files) if "long" in options else None
+    guide = (
+        _Guide(ProbabilitiesFile(options.pop("long")), run, files) if "long" in options else None
+    )
     if guide and ("threshold" in options or options.setdefault("adaptive", "prior") == "off"):
         raise UsageError("--long sets the thresholds; drop it, or --threshold or --adaptive off")
     if guide:
@@ -93,7 +95,9 @@ def scored_recordings(
 class _Guide:
     """The file that thresholds adapt to: its long model if it has one, or else its detector."""
 
-    def __init__(self, file: ScoresFile, run: int, guided: Sequence[ScoresFile]) -> None:
+    def __init__(
+        self, file: ProbabilitiesFile, run: int, guided: Sequence[ProbabilitiesFile]
+    ) -> None:
         runs = file.info.runs
         run = runs[0] if len(runs) == 1 else run
         activity, long, _ = track_roles([key for key in file.info.tracks if key.run == run])
@@ -104,10 +108,10 @@ class _Guide:
 
 
 def _holders(
-    files: Sequence[ScoresFile], run: int
-) -> dict[str, dict[TrackKey, tuple[ScoresFile, Recording]]]:
+    files: Sequence[ProbabilitiesFile], run: int
+) -> dict[str, dict[TrackKey, tuple[ProbabilitiesFile, Recording]]]:
     """For each recording's name, which file holds each of its tracks."""
-    holders: dict[str, dict[TrackKey, tuple[ScoresFile, Recording]]] = {}
+    holders: dict[str, dict[TrackKey, tuple[ProbabilitiesFile, Recording]]] = {}
     for file in files:
         for key in (key for key in file.info.tracks if key.run == run):
             for recording in file.info.recordings:
@@ -121,7 +125,9 @@ def _holders(
 
 
 def _check_alike(
-    file: ScoresFile, recording: Recording, others: Sequence[tuple[ScoresFile, Recording]]
+    file: ProbabilitiesFile,
+    recording: Recording,
+    others: Sequence[tuple[ProbabilitiesFile, Recording]],
 ) -> None:
     for other, twin in others:
         ours = (file.info.classes, file.info.hop, recording.duration)

@@ -9,7 +9,7 @@ from typing import TypeVar
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import FrameTable
 from sedtool.evaluation.trial import Trial
-from sedtool.io.frames import on_2019_grid
+from sedtool.io.annotations.frame_files import on_2019_grid
 from sedtool.metrics.areas import count_areas
 from sedtool.metrics.best_f import count_best_f
 from sedtool.metrics.dcase2019 import count_dcase2019

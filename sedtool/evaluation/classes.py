@@ -12,7 +12,7 @@ from sedtool.evaluation.outputs import Output
 from sedtool.evaluation.reference import Reference
 from sedtool.io.annotations.classes import settle_classes, spelled_like
 from sedtool.io.annotations.document import Document
-from sedtool.io.frames import CLASSES_2019
+from sedtool.io.annotations.frame_files import CLASSES_2019
 from sedtool.io.names import some
 
 log = logging.getLogger(__name__)

@@ -17,9 +17,9 @@ from sedtool.evaluation.classes import class_list, shared_classes
 from sedtool.evaluation.outputs import Output, read_outputs
 from sedtool.evaluation.reference import Reference, carried_reference, read_reference
 from sedtool.evaluation.trial import Trial
+from sedtool.io.annotations.durations import read_durations
+from sedtool.io.annotations.frame_files import LAYOUTS
 from sedtool.io.annotations.reading import label_inputs
-from sedtool.io.durations import read_durations
-from sedtool.io.frames import LAYOUTS
 from sedtool.io.names import match_names, some
 from sedtool.metrics.segment import last_offsets
 

@@ -15,9 +15,9 @@ from sedtool.core.labels import DEFAULTS, LabelOptions
 from sedtool.evaluation.reference import first_filled, is_unnamed, text_documents
 from sedtool.io.annotations import read_events
 from sedtool.io.annotations.document import STDIN, Document
+from sedtool.io.annotations.frame_files import HOP_2019, is_frame_file, read_frames
 from sedtool.io.annotations.reading import label_files
-from sedtool.io.frames import HOP_2019, is_frame_file, read_frames
-from sedtool.io.score_tables import is_score_table
+from sedtool.io.annotations.score_tables import is_score_table
 from sedtool.io.signature import is_hdf5, opening
 
 _FROM_A_PROGRAM = re.compile(

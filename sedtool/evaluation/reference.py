@@ -10,10 +10,10 @@ from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.labels import LabelOptions
 from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.document import STDIN, Document, recording_name
+from sedtool.io.annotations.frame_files import is_frame_file, read_frames
 from sedtool.io.annotations.reading import documents_in, read_events
 from sedtool.io.annotations.table import read_folds
 from sedtool.io.datasets.finding import LAYOUTS, find_dataset
-from sedtool.io.frames import is_frame_file, read_frames
 from sedtool.io.names import AUDIO_SUFFIXES
 
 # As the DCASE localization tasks name their files.

@@ -12,14 +12,14 @@ from sedtool.detection.batches import detect_all
 from sedtool.detection.levels import filter_levels
 from sedtool.detection.stored import choose_run, runs_in, scored_recordings
 from sedtool.evaluation.outputs import Found, Output
-from sedtool.io.store.scores import ScoresFile
+from sedtool.io.store.probabilities import ProbabilitiesFile
 
 
 def stored_outputs(
     paths: Sequence[Path], run: int | None, detection: Mapping[str, Any]
 ) -> list[Output]:
     """Shards, folds and roles are put together. Runs stay apart, unless `run` picks one."""
-    files = [ScoresFile(path) for path in paths]
+    files = [ProbabilitiesFile(path) for path in paths]
     for file in files:
         if file.info.classes != files[0].info.classes:
             raise InputError(f"{file.path}: has other classes than {paths[0]}; score them apart")
@@ -30,7 +30,7 @@ def stored_outputs(
     ]
 
 
-def _output(files: Sequence[ScoresFile], run: int, detection: Mapping[str, Any]) -> Output:
+def _output(files: Sequence[ProbabilitiesFile], run: int, detection: Mapping[str, Any]) -> Output:
     scored = {each.recording.name: each for each in scored_recordings(files, run, detection)}
     recordings = [each.recording for each in scored.values()]
     located = bool(scored) and all(each.directions is not None for each in scored.values())
@@ -45,7 +45,7 @@ def _output(files: Sequence[ScoresFile], run: int, detection: Mapping[str, Any])
         edges = own.grid.seconds(np.arange(len(values) + 1))
         return FrameScores(values, edges.clip(max=float(own.recording.duration)))
 
-    guides = [ScoresFile(detection["long"])] if detection.get("long") else []
+    guides = [ProbabilitiesFile(detection["long"])] if detection.get("long") else []
     left_out = dict.fromkeys(name for file in files for name in file.info.left_out)
     return Output(
         where=str(files[0].path) + (" and others" if files[1:] else ""),

@@ -9,7 +9,7 @@ import numpy as np
 
 from sedtool.core.errors import UsageError
 from sedtool.evaluation.trial import Trial
-from sedtool.io.progress import progress
+from sedtool.execution.progress import progress
 from sedtool.metrics.tally import Scores, Tally, ratio
 
 CONFIDENCE = 0.95

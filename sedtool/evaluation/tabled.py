@@ -16,7 +16,7 @@ from sedtool.detection.levels import filter_levels
 from sedtool.detection.options import override
 from sedtool.evaluation.outputs import Found, Output
 from sedtool.io.annotations.document import Document
-from sedtool.io.score_tables import read_score_tables
+from sedtool.io.annotations.score_tables import read_score_tables
 
 
 def score_table_output(

@@ -8,8 +8,8 @@ from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
 from sedtool.features import fft, logmel, mel, spatial, waveform
 from sedtool.features.feature import Feature, FeatureOptions
-from sedtool.io.audio import AudioInfo
-from sedtool.io.frame_arrays import FrameArray
+from sedtool.io.audio.decoding import AudioInfo
+from sedtool.io.audio.frame_arrays import FrameArray
 
 # Frames that the user brings in place of audio.
 ARRAY = "array"

@@ -12,12 +12,12 @@ from sedtool.core.blocks import Chunk, chunks
 from sedtool.core.errors import InputError
 from sedtool.core.recording import Recording
 from sedtool.core.settings import FeatureSettings
-from sedtool.core.workers import map_blocks
+from sedtool.execution.threads import map_blocks
 from sedtool.features.catalogue import ARRAY, stored_feature
 from sedtool.features.feature import Transform
 from sedtool.features.spectrum import margin
-from sedtool.io import audio
-from sedtool.io.frame_arrays import FrameArray
+from sedtool.io.audio import decoding as audio
+from sedtool.io.audio.frame_arrays import FrameArray
 
 
 class Extractor:

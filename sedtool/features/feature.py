@@ -8,7 +8,7 @@ import numpy as np
 
 from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
-from sedtool.io.audio import AudioInfo
+from sedtool.io.audio.decoding import AudioInfo
 
 # Takes (channels, samples): a whole number of hops, with `margin(settings)` more samples on each
 # side. Gives float32 of (frames, bands, planes).

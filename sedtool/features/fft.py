@@ -11,7 +11,7 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.features.feature import Feature, FeatureOptions, Transform
 from sedtool.features.mel import BIN_MBE
 from sedtool.features.spectrum import Spectrum, fft_size
-from sedtool.io.audio import AudioInfo
+from sedtool.io.audio.decoding import AudioInfo
 
 
 def _bins(settings: FeatureSettings) -> slice:

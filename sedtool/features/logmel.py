@@ -12,7 +12,7 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.features.bands import band_energies, mel_settings
 from sedtool.features.feature import Feature, FeatureOptions, Transform
 from sedtool.features.spectrum import fft_size
-from sedtool.io.audio import AudioInfo
+from sedtool.io.audio.decoding import AudioInfo
 
 SILENCE = 1e-8  # a little below the rounding noise of 16-bit audio
 # The mel scale is linear below its corner. That moves up for ultrasound.

@@ -16,7 +16,7 @@ from sedtool.features.bands import band_energies, mel_settings
 from sedtool.features.feature import Feature, FeatureOptions, Transform
 from sedtool.features.spectrum import fft_size
 from sedtool.io.atomic import replacing
-from sedtool.io.audio import AudioInfo
+from sedtool.io.audio.decoding import AudioInfo
 
 SILENCE = 1e-10  # added to the energy, so that digital silence has a logarithm
 

@@ -17,7 +17,7 @@ from sedtool.features.bands import Filters
 from sedtool.features.feature import Feature, FeatureOptions, Transform
 from sedtool.features.logmel import SILENCE, suited_settings, triangles
 from sedtool.features.spectrum import Spectrum
-from sedtool.io.audio import AudioInfo
+from sedtool.io.audio.decoding import AudioInfo
 
 GROUP = 4
 MOST_CHANNELS = 16

@@ -10,7 +10,7 @@ from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
 from sedtool.features.feature import Feature, FeatureOptions, Transform
 from sedtool.features.spectrum import in_samples, margin
-from sedtool.io.audio import AudioInfo
+from sedtool.io.audio.decoding import AudioInfo
 
 # Chytas and Potamianos (2019)
 PAPER_RATE = 16000

@@ -16,7 +16,7 @@ from sedtool.core.settings import DetectionSettings
 from sedtool.detection.aligning import on_grid, twins
 from sedtool.inference.ensemble import as_track
 from sedtool.io.store.model import Member, Model
-from sedtool.io.store.scores import ScoresFile, ScoresInfo, TrackKey
+from sedtool.io.store.probabilities import ProbabilitiesFile, ProbabilitiesInfo, TrackKey
 
 BY_CLASS = ("threshold", "median", "max_gap", "min_duration", "min_score")
 FRAMES_A_BLOCK = 2**14
@@ -83,7 +83,7 @@ class MeanScores:
     Long models are averaged among themselves, and so are other detectors, and directions.
     """
 
-    files: Sequence[ScoresFile]
+    files: Sequence[ProbabilitiesFile]
     weights: Sequence[float]
     merge_runs: bool = False
 
@@ -111,7 +111,7 @@ class MeanScores:
         return dict(sorted(named.items()))
 
     @cached_property
-    def info(self) -> ScoresInfo:
+    def info(self) -> ProbabilitiesInfo:
         infos, seen = [file.info for file in self.files], set[str]()
         for info, own in zip(infos, self.recordings, strict=True):
             seen |= {name for name, twin in own.items() if twin.name in info.seen}
@@ -146,7 +146,7 @@ class MeanScores:
 
     def references(self) -> EventTable:
         """Those of the files that have any, which have to agree."""
-        found: list[tuple[ScoresFile, EventTable]] = []
+        found: list[tuple[ProbabilitiesFile, EventTable]] = []
         for file, own in zip(self.files, self.recordings, strict=True):
             ours = {twin.name: name for name, twin in own.items()}
             if names := tuple(ours[name] for name in file.references.recordings):

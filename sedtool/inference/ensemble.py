@@ -11,11 +11,11 @@ from sedtool.core.directions import to_angles
 from sedtool.core.errors import InputError
 from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
-from sedtool.core.workers import map_blocks
+from sedtool.execution.threads import map_blocks
 from sedtool.inference.graph import Graph
 from sedtool.inference.scorer import Scorer, chunking
 from sedtool.io.store.model import MemberInfo, Model
-from sedtool.io.store.scores import TrackKey
+from sedtool.io.store.probabilities import TrackKey
 
 # Positions in a model's list of members.
 Chosen = Sequence[int]

@@ -8,7 +8,7 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.frames import fill_frames, to_events, to_frames
-from sedtool.io.frames import HOP_2019, on_2019_grid
+from sedtool.io.annotations.frame_files import HOP_2019, on_2019_grid
 from sedtool.metrics.segment import count_segments
 from sedtool.metrics.seld import SeldTally, localize, sources
 from sedtool.metrics.tally import Count, aligned

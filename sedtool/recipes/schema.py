@@ -17,8 +17,9 @@ SPATIAL_FEATURES = ("spatial", "intensity")
 
 
 class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="network"):
-    """What every network has. Its code is the module of `sedtool.networks` named by its tag."""
+    """What every network has. Its code is the module `sedtool.networks.FAMILY.TAG`."""
 
+    family: ClassVar[str]
     small: ClassVar[bool] = False  # Its operations are too short to gain from several threads.
 
     epochs: Count
@@ -49,6 +50,8 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, ta
 
 
 class Crnn(Training, tag="crnn", frozen=True, kw_only=True):
+    family = "dcase2017"
+
     sequence: Step
     filters: Count
     pooling: Annotated[tuple[Count, ...], Meta(min_length=1)]
@@ -61,6 +64,8 @@ class Crnn(Training, tag="crnn", frozen=True, kw_only=True):
 
 
 class Mlp(Training, tag="mlp", frozen=True, kw_only=True):
+    family = "dcase2017"
+
     sequence: Step
     context: Reach
     dense_layers: Count
@@ -69,6 +74,7 @@ class Mlp(Training, tag="mlp", frozen=True, kw_only=True):
 
 
 class Detector(Training, tag="detector", frozen=True, kw_only=True):
+    family = "default"
     small = True
 
     steps: Size
@@ -109,6 +115,7 @@ class Locator(Detector, tag="locator", frozen=True, kw_only=True):
 class Windowed(Training, frozen=True, kw_only=True):
     """The networks of 2019, which give one answer for a window of the waveform."""
 
+    family = "dcase2019"
     shortest: ClassVar[int]  # The fewest samples that last through its poolings.
 
     window: Annotated[float, Meta(gt=0, le=10)]

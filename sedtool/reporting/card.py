@@ -9,7 +9,7 @@ import soundfile
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import Event
-from sedtool.io.audio import mixed_down, read_span, resample
+from sedtool.io.audio.decoding import mixed_down, read_span, resample
 from sedtool.reporting import style
 from sedtool.reporting.excerpt import Excerpt
 from sedtool.reporting.timeline import BAR, GAP, RIGHT, SPECTROGRAM, WIDTH, Timeline, draw

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sedtool.io.store.scores import Curve
+from sedtool.io.store.probabilities import Curve
 from sedtool.reporting import style
 
 MOST_POINTS = 400

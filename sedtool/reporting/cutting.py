@@ -11,9 +11,9 @@ from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.io.annotations import write_events
 from sedtool.io.annotations.writing import WRITERS
-from sedtool.io.audio import read_span
+from sedtool.io.audio.decoding import read_span
+from sedtool.io.audio.wav import write_wav
 from sedtool.io.names import fold_case
-from sedtool.io.wav import write_wav
 
 LONGEST_SECONDS = 60
 LONGEST_NAME_BYTES = 120

@@ -14,7 +14,7 @@ from sedtool.evaluation.trial import Trial
 from sedtool.io.datasets import find_recordings
 from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
 from sedtool.io.signature import is_hdf5
-from sedtool.io.store.scores import ScoresFile
+from sedtool.io.store.probabilities import ProbabilitiesFile
 from sedtool.reporting.results import Results
 
 
@@ -29,7 +29,7 @@ def load_results(
     """References in the probabilities are used if `judged`, and if they cover recording `about`."""
     if not paths:
         raise UsageError("no input; give probabilities or an event table")
-    files = [ScoresFile(path) for path in paths if is_hdf5(path)]
+    files = [ProbabilitiesFile(path) for path in paths if is_hdf5(path)]
     known = [name for file in files for name in file.references.recordings]
     carried = judged and bool(match_names([about], known) if about else known)
     annotated = carried or inputs.reference is not None

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 
 from sedtool.core.version import VERSION
 from sedtool.evaluation.catalogue import METRICS, Settings
+from sedtool.execution.progress import progress
 from sedtool.io.names import parts
-from sedtool.io.progress import progress
 from sedtool.metrics.areas import count_areas
 from sedtool.metrics.tally import Scores
 from sedtool.reporting import charts, style, summary

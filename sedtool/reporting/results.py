@@ -10,8 +10,8 @@ from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.detection.stored import Scored
 from sedtool.evaluation.trial import Trial
-from sedtool.io.audio import probe
-from sedtool.io.store.scores import Curve
+from sedtool.io.audio.decoding import probe
+from sedtool.io.store.probabilities import Curve
 from sedtool.metrics.segment import last_offsets
 from sedtool.reporting.verdicts import Verdicts, judge
 

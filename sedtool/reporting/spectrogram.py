@@ -9,9 +9,9 @@ import numpy as np
 
 from sedtool.core.blocks import cut
 from sedtool.core.settings import FeatureSettings
-from sedtool.core.workers import cores, threads
+from sedtool.execution.threads import cores, threads
 from sedtool.features.spectrum import Spectrum, margin
-from sedtool.io.audio import mixed_down, probe, read_span
+from sedtool.io.audio.decoding import mixed_down, probe, read_span
 
 COLUMNS, ROWS = 1600, 200
 WINDOW_SECONDS = (0.006, 0.04)

@@ -12,9 +12,9 @@ from sedtool.core.labels import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_paths
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.loading import Inputs
-from sedtool.io.made_folder import MadeFolder
+from sedtool.execution.progress import progress
 from sedtool.io.names import stem
-from sedtool.io.progress import progress
+from sedtool.io.store.made_folder import MadeFolder
 from sedtool.io.store.workspace import DEFAULT_FOLDER
 from sedtool.reporting.cutting import cut_clip, file_names, first_of_each_class
 from sedtool.reporting.loading import load_results

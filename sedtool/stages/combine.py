@@ -12,9 +12,9 @@ from sedtool.detection.aligning import check_classes
 from sedtool.inference.averaging import MeanScores, changed, mean_model
 from sedtool.inference.ensemble import Ensemble
 from sedtool.inference.models import check_features
-from sedtool.io.store import model, scores
+from sedtool.io.store import model, probabilities
 from sedtool.io.store.model import Model, read_model, write_model
-from sedtool.io.store.scores import ScoresFile, write_scores
+from sedtool.io.store.probabilities import ProbabilitiesFile, write_probabilities
 from sedtool.io.store.workspace import Target, digest_of
 from sedtool.stages.inputs import by_kind, provenance
 
@@ -38,8 +38,8 @@ def combine(
     each fold's members then count as 1 - their SELD score. Repeated runs stay apart unless
     `merge_runs`.
     """
-    given = by_kind(paths, model.KIND, scores.KIND)
-    kinds = [kind for kind in (model.KIND, scores.KIND) if given[kind]]
+    given = by_kind(paths, model.KIND, probabilities.KIND)
+    kinds = [kind for kind in (model.KIND, probabilities.KIND) if given[kind]]
     if len(kinds) != 1:
         raise UsageError("give either models or probabilities files to combine")
     inputs, judged = given[kinds[0]], as_paths(weights_from)
@@ -55,18 +55,20 @@ def combine(
         mean = mean_model(models, shares)
         mean = _weighted_by_fold(mean, judged) if judged else mean
         _mention_runs({track.run for track in Ensemble(mean).tracks})
-        target = planned([m.digest for m in models] + [ScoresFile(path).digest for path in judged])
+        target = planned(
+            [m.digest for m in models] + [ProbabilitiesFile(path).digest for path in judged]
+        )
         model_made = replace(mean, provenance=made, digest=target.digest)
         return target.make(lambda draft: write_model(draft, model_made))
 
     if judged:
         raise UsageError("--weights-from weighs a model's folds; give probabilities --weight")
-    average = MeanScores([ScoresFile(path) for path in inputs], shares, merge_runs)
+    average = MeanScores([ProbabilitiesFile(path) for path in inputs], shares, merge_runs)
     info, references = replace(average.info, provenance=made), average.references()
     _mention_runs(set(info.runs))
     target = planned([file.digest for file in average.files])
     return target.make(
-        lambda draft: write_scores(
+        lambda draft: write_probabilities(
             draft, average.blocks, info=info, references=references, digest=target.digest
         )
     )
@@ -100,7 +102,7 @@ def _weighted_by_fold(mean: Model, judged: Sequence[Path]) -> Model:
     """A fold's weight matters only where several folds' members meet, so never on its test part."""
     from sedtool.stages.evaluate import evaluate
 
-    recordings = [r for path in judged for r in ScoresFile(path).info.recordings]
+    recordings = [r for path in judged for r in ProbabilitiesFile(path).info.recordings]
     folds = {member.info.fold for member in mean.members}
     if (
         len(folds) < 2

@@ -12,8 +12,8 @@ from sedtool.core.errors import InputError
 from sedtool.core.paths import Paths
 from sedtool.evaluation.study import Study, recordings_of
 from sedtool.evaluation.summary import Runs, combine, intervals, without_nan
-from sedtool.evaluation.tables import saver
 from sedtool.metrics.tally import Scores
+from sedtool.reporting.tables import saver
 
 log = logging.getLogger(__name__)
 

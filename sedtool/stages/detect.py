@@ -11,8 +11,8 @@ from sedtool.detection.batches import detect_in
 from sedtool.detection.detector import Detections
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.stored import choose_run, runs_in, scored_recordings
-from sedtool.io.store import scores
-from sedtool.io.store.scores import ScoresFile
+from sedtool.io.store import probabilities
+from sedtool.io.store.probabilities import ProbabilitiesFile
 from sedtool.stages.inputs import by_kind
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,9 @@ def detect_each(
     paths: Paths, *, run: int | None = None, **options: Unpack[DetectionOptions]
 ) -> Iterator[Detections]:
     """Like `detect`, but a few recordings at a time, and with the direction in each frame."""
-    files = [ScoresFile(path) for path in by_kind(paths, scores.KIND)[scores.KIND]]
+    files = [
+        ProbabilitiesFile(path) for path in by_kind(paths, probabilities.KIND)[probabilities.KIND]
+    ]
     if not files:
         raise UsageError("nothing to detect in; give a probabilities file")
     run = choose_run(runs_in(files), run)

@@ -12,8 +12,8 @@ import requests
 from filelock import FileLock
 
 from sedtool.core.errors import InputError, choose
-from sedtool.io.archives import unpack
 from sedtool.io.atomic import replacing
+from sedtool.io.datasets.archives import unpack
 from sedtool.io.datasets.published import DATASETS, HOST, Archive
 
 log = logging.getLogger(__name__)

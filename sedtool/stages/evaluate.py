@@ -9,8 +9,8 @@ import numpy as np
 from sedtool.core.paths import Paths
 from sedtool.evaluation.study import Study, recordings_of
 from sedtool.evaluation.summary import Runs, combine, intervals, mean, spread, without_nan
-from sedtool.evaluation.tables import saver
 from sedtool.metrics.tally import Scores
+from sedtool.reporting.tables import saver
 
 
 def evaluate(

@@ -17,19 +17,19 @@ from sedtool.core.labels import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths
 from sedtool.core.recording import Dataset, Recording
 from sedtool.core.settings import FeatureSettings
+from sedtool.execution.batch import Batch
 from sedtool.features.catalogue import ARRAY, array_settings, audio_settings, stored_feature
 from sedtool.features.extractor import Extractor
 from sedtool.features.feature import FeatureOptions
-from sedtool.io import audio
 from sedtool.io.annotations.reading import label_suffixes
+from sedtool.io.audio import decoding as audio
+from sedtool.io.audio.frame_arrays import FrameArray
 from sedtool.io.datasets import find_dataset
-from sedtool.io.frame_arrays import FrameArray
 from sedtool.io.names import suffix
 from sedtool.io.store.features import write_features
 from sedtool.io.store.model import read_model
 from sedtool.io.store.pieces import Piece
 from sedtool.io.store.workspace import Target, digest_of, file_state
-from sedtool.stages.batch import Batch
 from sedtool.stages.inputs import OTHER, by_kind, provenance
 
 log = logging.getLogger(__name__)

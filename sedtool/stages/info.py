@@ -11,14 +11,14 @@ import numpy as np
 from sedtool.core.errors import choose
 from sedtool.core.events import EventTable
 from sedtool.core.recording import Recording
-from sedtool.io.store import features, model, scores
+from sedtool.io.store import features, model, probabilities
 from sedtool.io.store.container import FORMAT_VERSION, Container, to_json
 
 
 def info(path: str | Path) -> dict[str, Any]:
     """Plain values, as `sedtool info --json` prints them."""
     file = Container(path)
-    describe = {features.KIND: _features, model.KIND: _model, scores.KIND: _scores}
+    describe = {features.KIND: _features, model.KIND: _model, probabilities.KIND: _scores}
     facts = choose(describe, file.kind, "kind of file")(Path(path))
     common = {"kind": file.kind, "format_version": FORMAT_VERSION, "digest": file.digest}
     return common | {key: json.loads(to_json(v)) for key, v in facts.items()}
@@ -61,7 +61,7 @@ def _model(path: Path) -> dict[str, Any]:
 
 
 def _scores(path: Path) -> dict[str, Any]:
-    file = scores.ScoresFile(path)
+    file = probabilities.ProbabilitiesFile(path)
     return {
         "hop": file.info.hop,
         "classes": file.info.classes,

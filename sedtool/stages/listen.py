@@ -21,7 +21,7 @@ from sedtool.features.extractor import Extractor
 from sedtool.features.spectrum import margin
 from sedtool.inference.ensemble import Ensemble
 from sedtool.inference.models import load_models
-from sedtool.io.pcm import PcmStream
+from sedtool.io.audio.pcm import PcmStream
 from sedtool.io.store import model
 from sedtool.stages.inputs import by_kind
 

@@ -13,6 +13,7 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.paths import Paths, as_paths
 from sedtool.core.recording import Recording
+from sedtool.execution.batch import Batch
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extractor import Extractor
 from sedtool.inference.ensemble import Chosen, Ensemble
@@ -21,9 +22,8 @@ from sedtool.io.datasets import find_recordings
 from sedtool.io.store import features, model
 from sedtool.io.store.features import FeaturesFile
 from sedtool.io.store.pieces import Piece
-from sedtool.io.store.scores import Curve, ScoresInfo, TrackKey, write_scores
+from sedtool.io.store.probabilities import Curve, ProbabilitiesInfo, TrackKey, write_probabilities
 from sedtool.io.store.workspace import Target, digest_of, file_state
-from sedtool.stages.batch import Batch
 from sedtool.stages.inputs import OTHER, by_kind, provenance
 
 log = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ def predict(
             title="predicting",
         )
         info = _describe(job, tuple(pieces), left_out)
-        write_scores(
+        write_probabilities(
             draft,
             partial(_track_blocks, info, pieces),
             info=info,
@@ -184,7 +184,7 @@ def _report_left_out(left_out: int, scored: int) -> None:
 
 def _describe(
     job: _Job, recordings: tuple[Recording, ...], left_out: tuple[str, ...]
-) -> ScoresInfo:
+) -> ProbabilitiesInfo:
     ensemble = job.ensemble
     members = {recording.name: job.members(recording) or () for recording in recordings}
     groups = {chosen: index for index, chosen in enumerate(dict.fromkeys(members.values()))}
@@ -193,7 +193,7 @@ def _describe(
         for recording in recordings
         if any(ensemble.infos[i].saw(recording.fingerprint) for i in members[recording.name])
     )
-    return ScoresInfo(
+    return ProbabilitiesInfo(
         hop=ensemble.grid.hop,
         classes=ensemble.classes,
         tracks=ensemble.tracks,
@@ -213,7 +213,7 @@ def _describe(
 
 
 def _track_blocks(
-    info: ScoresInfo, pieces: dict[Recording, Piece], key: TrackKey
+    info: ProbabilitiesInfo, pieces: dict[Recording, Piece], key: TrackKey
 ) -> Iterator[np.ndarray]:
     shape = key.shape(len(info.classes))
     widths = [int(np.prod(track.shape(len(info.classes)))) for track in info.tracks]

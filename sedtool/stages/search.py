@@ -20,14 +20,14 @@ from sedtool.io.atomic import protect_inputs, replacing
 from sedtool.io.store import features
 from sedtool.io.store.model import read_model
 from sedtool.io.store.workspace import DEFAULT_FOLDER, digest_of
+from sedtool.networks.fitting.validation import CRITERIA
 from sedtool.recipes.loading import load_recipe, recipe_path, typed
 from sedtool.recipes.schema import Training
 from sedtool.recipes.spaces import search_space
+from sedtool.sampling.assignment import Material
+from sedtool.sampling.splits import choose_folds
 from sedtool.stages.inputs import by_kind
 from sedtool.stages.train import train
-from sedtool.training.assignment import Material
-from sedtool.training.splits import choose_folds
-from sedtool.training.validation import CRITERIA
 
 log = logging.getLogger(__name__)
 

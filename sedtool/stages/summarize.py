@@ -17,16 +17,16 @@ from sedtool.core.paths import as_list
 from sedtool.detection.batches import detect_all
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.stored import choose_run, runs_in, scored_recordings
-from sedtool.io import audio as audio_files
 from sedtool.io.annotations.classes import settle_classes
-from sedtool.io.clock import DEFAULT_PATTERN, start_time
+from sedtool.io.annotations.durations import read_durations
+from sedtool.io.audio import decoding as audio_files
+from sedtool.io.audio.clock import DEFAULT_PATTERN, start_time
 from sedtool.io.datasets import find_recordings, read_labels
-from sedtool.io.durations import read_durations
 from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
 from sedtool.io.signature import is_hdf5
-from sedtool.io.store import scores
-from sedtool.io.store.scores import ScoresFile
-from sedtool.metrics.activity import measure_activity
+from sedtool.io.store import probabilities
+from sedtool.io.store.probabilities import ProbabilitiesFile
+from sedtool.reporting.activity import measure_activity
 from sedtool.stages.inputs import by_kind
 
 log = logging.getLogger(__name__)
@@ -109,7 +109,9 @@ def summarize(
 def _detected(
     paths: Sequence[str], run: int | None, detection: DetectionOptions
 ) -> tuple[EventTable, np.ndarray]:
-    files = [ScoresFile(path) for path in by_kind(paths, scores.KIND)[scores.KIND]]
+    files = [
+        ProbabilitiesFile(path) for path in by_kind(paths, probabilities.KIND)[probabilities.KIND]
+    ]
     run = choose_run(runs_in(files), run)
     scored = list(scored_recordings(files, run, detection))
     return detect_all(scored).events, np.array([float(each.recording.duration) for each in scored])

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from sedtool.core.errors import UsageError
-from sedtool.core.workers import as_finished
+from sedtool.execution.executors import workers
+from sedtool.execution.progress import progress
+from sedtool.execution.threads import as_finished
 from sedtool.io.annotations.sheet import as_text
-from sedtool.io.made_folder import MadeFolder
-from sedtool.io.progress import progress
+from sedtool.io.audio.wav import write_wav
+from sedtool.io.store.made_folder import MadeFolder
 from sedtool.io.store.workspace import DEFAULT_FOLDER, digest_of, file_state
-from sedtool.io.wav import write_wav
-from sedtool.stages.executors import workers
 from sedtool.synthesis import backgrounds as beds
 from sedtool.synthesis import sources
 from sedtool.synthesis.microphones import ARRAYS, find_microphones

@@ -11,21 +11,21 @@ from typing import Any, NamedTuple
 
 from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths
-from sedtool.core.processes import can_fork
 from sedtool.core.settings import FeatureSettings
-from sedtool.core.workers import as_finished, cores
+from sedtool.execution.executors import workers
+from sedtool.execution.processes import can_fork
+from sedtool.execution.progress import without_bars
+from sedtool.execution.threads import as_finished, cores
 from sedtool.inference.models import check_features
 from sedtool.io.atomic import replacing
-from sedtool.io.progress import without_bars
 from sedtool.io.store import features
 from sedtool.io.store.model import Model, read_model, write_model
 from sedtool.io.store.workspace import Target, digest_of
 from sedtool.recipes.loading import Recipe, checked_recipe, default_recipe, load_recipe, recipe_path
-from sedtool.stages.executors import workers
+from sedtool.sampling.assignment import Assignment, Material, member_seed
+from sedtool.sampling.splits import HOLD_OUT, Fold, annotated, choose_folds, split
+from sedtool.sampling.warm_start import inherited_recipe, starting_member
 from sedtool.stages.inputs import by_kind, provenance
-from sedtool.training.assignment import Assignment, Material, member_seed
-from sedtool.training.splits import HOLD_OUT, Fold, annotated, choose_folds, split
-from sedtool.training.starting import inherited_recipe, starting_member
 
 log = logging.getLogger(__name__)
 
@@ -176,8 +176,8 @@ def _train_piece(
         tested = set(material.dataset.recordings) - {clip.recording for clip in training.clips}
         start = starting_member(read_model(init), task.number, list(tested))
 
-    from sedtool.networks.member import train_member
-    from sedtool.networks.plan import limit_threads
+    from sedtool.networks.fitting.member import train_member
+    from sedtool.networks.fitting.plan import limit_threads
 
     limit_threads(*threads)
     checkpoint = piece.with_suffix(".checkpoint")

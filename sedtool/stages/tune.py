@@ -14,7 +14,16 @@ from sedtool.core.paths import Paths, as_paths
 from sedtool.core.recording import Recording
 from sedtool.detection.stored import Scored, runs_in, scored_recordings
 from sedtool.evaluation.catalogue import METRICS, Settings
-from sedtool.evaluation.tuning import (
+from sedtool.inference.ensemble import Ensemble
+from sedtool.inference.models import load_models
+from sedtool.io.names import some
+from sedtool.io.store import features, model, probabilities
+from sedtool.io.store.model import Member, Model, write_model
+from sedtool.io.store.probabilities import ProbabilitiesFile
+from sedtool.io.store.workspace import Target, digest_of
+from sedtool.stages.inputs import by_kind, provenance
+from sedtool.stages.predict import predict
+from sedtool.tuning.detection_settings import (
     TUNABLE,
     Bench,
     Choice,
@@ -22,15 +31,6 @@ from sedtool.evaluation.tuning import (
     candidates,
     choose_candidates,
 )
-from sedtool.inference.ensemble import Ensemble
-from sedtool.inference.models import load_models
-from sedtool.io.names import some
-from sedtool.io.store import features, model, scores
-from sedtool.io.store.model import Member, Model, write_model
-from sedtool.io.store.scores import ScoresFile
-from sedtool.io.store.workspace import Target, digest_of
-from sedtool.stages.inputs import by_kind, provenance
-from sedtool.stages.predict import predict
 
 log = logging.getLogger(__name__)
 
@@ -63,15 +63,15 @@ def tune(
         if options[name] != getattr(Settings, name):
             raise UsageError(f"--{name} has no effect on --metric {metric}; drop it")
     settings = Settings(segment=segment, collar=collar)
-    given = by_kind(paths, model.KIND, scores.KIND, features.KIND)
+    given = by_kind(paths, model.KIND, probabilities.KIND, features.KIND)
     model_paths = as_paths([*by_kind(models or [], model.KIND)[model.KIND], *given[model.KIND]])
-    if not model_paths or not (given[scores.KIND] or given[features.KIND]):
+    if not model_paths or not (given[probabilities.KIND] or given[features.KIND]):
         raise UsageError("give a model, and labelled features or its probabilities for them")
     source = load_models(model_paths)
-    score_paths = given[scores.KIND] or [
+    score_paths = given[probabilities.KIND] or [
         predict(given[features.KIND], models=model_paths, jobs=jobs)
     ]
-    files = [ScoresFile(path) for path in score_paths]
+    files = [ProbabilitiesFile(path) for path in score_paths]
     bench = Bench(*_annotated(files, source, located=metric == "seld"), metric, settings)
 
     target = Target.plan(
@@ -92,7 +92,7 @@ def tune(
 
 
 def _annotated(
-    files: Sequence[ScoresFile], source: Model, *, located: bool
+    files: Sequence[ProbabilitiesFile], source: Model, *, located: bool
 ) -> tuple[list[Scored], EventTable]:
     """Each run's annotated recordings, and their references, under a number each."""
     histories = [member.info.history for member in source.members]

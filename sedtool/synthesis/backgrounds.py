@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sedtool.core.errors import InputError
-from sedtool.io.audio import mixed_down, probe, read_span, resample
+from sedtool.io.audio.decoding import mixed_down, probe, read_span, resample
 from sedtool.io.folders import files_below
 from sedtool.io.names import AUDIO_SUFFIXES
 

@@ -11,7 +11,7 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_header
 from sedtool.io.annotations.sheet import from_text, split
-from sedtool.io.audio import mixed_down, probe, read_audio, resample
+from sedtool.io.audio.decoding import mixed_down, probe, read_audio, resample
 from sedtool.io.folders import files_below
 from sedtool.io.names import AUDIO_SUFFIXES
 from sedtool.synthesis.trimming import Sound, trim

@@ -17,7 +17,7 @@ import soundfile
 
 import sedtool
 from sedtool.io.store.model import read_model, write_model
-from sedtool.io.store.scores import ScoresFile
+from sedtool.io.store.probabilities import ProbabilitiesFile
 from tests.benchmarks.harness import SEDTOOL, WORK, corpus, measure, print_table
 
 FOLDER = WORK / "hierarchical"
@@ -70,7 +70,7 @@ def pipe(model, audio, *options):
     predict = [*SEDTOOL, "predict", model, *audio, "--force", "-o", scores, *options]
     detect = [*SEDTOOL, "detect", scores]
     command = " && ".join(shlex.join(map(str, words)) for words in (predict, detect))
-    return measure(["sh", "-c", command]), ScoresFile(scores)
+    return measure(["sh", "-c", command]), ProbabilitiesFile(scores)
 
 
 def rows(seconds):

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 
-from sedtool.core.workers import cores
+from sedtool.execution.threads import cores
 from tests.benchmarks import street
 from tests.benchmarks.harness import SEDTOOL, WORK, corpus, measure, print_table
 from tests.support import SHARED

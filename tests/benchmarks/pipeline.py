@@ -82,8 +82,8 @@ def multi():
 
 def train():
     """Whole epochs on fold 1 with their validation, after the first, which compiles."""
-    from sedtool.networks import fitting
-    from sedtool.training.assignment import Material
+    from sedtool.networks.fitting import loop as fitting
+    from sedtool.sampling.assignment import Material
 
     features = sedtool.extract(corpus("yard"), feature="bin-mbe", output=WORK / "features.h5")
     ours, report = [], fitting.Fit._report

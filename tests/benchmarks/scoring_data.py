@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from sedtool.io.frames import CLASSES_2019
+from sedtool.io.annotations.frame_files import CLASSES_2019
 from tests.benchmarks.harness import WORK
 
 CLASSES = [f"class{number}" for number in range(10)]

@@ -8,7 +8,7 @@ import numpy as np
 from sedtool.core.events import Event, EventTable
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
-from sedtool.io.store.scores import ScoresInfo, TrackKey, write_scores
+from sedtool.io.store.probabilities import ProbabilitiesInfo, TrackKey, write_probabilities
 
 HEADER = "filename onset offset event_label"
 FOLDS = {"a.wav": 1, "b.wav": 1, "c.wav": 2}
@@ -36,7 +36,7 @@ def probabilities(name, peaks, *, azimuth=None, classes=("cat", "dog"), annotate
             )
             yield track
 
-    described = ScoresInfo(
+    described = ProbabilitiesInfo(
         hop=Fraction(1, 10),
         classes=classes,
         tracks=tuple(TrackKey(run, "main", output) for run in peaks for output in outputs),
@@ -46,5 +46,5 @@ def probabilities(name, peaks, *, azimuth=None, classes=("cat", "dog"), annotate
         **info,
     )
     references = EventTable.of({own: [truth] for own in names if own in annotated})
-    write_scores(Path(name), blocks, info=described, references=references, digest=name)
+    write_probabilities(Path(name), blocks, info=described, references=references, digest=name)
     return Path(name)

@@ -8,7 +8,7 @@ import sedtool
 from sedtool.core.directions import to_vectors
 from sedtool.features.spatial import cues
 from sedtool.io.store.features import FeaturesFile
-from sedtool.training.symmetries import TETRAHEDRON, symmetries
+from sedtool.sampling.symmetries import TETRAHEDRON, symmetries
 
 RATE = 16000
 

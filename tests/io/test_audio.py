@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from sedtool import InputError
-from sedtool.io.audio import probe, read_audio, read_span
+from sedtool.io.audio.decoding import probe, read_audio, read_span
 
 RATE = 48000
 # Loud, then nearly silent, so that a length guessed from an MP3's first frame is far too short.

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from sedtool import InputError, UsageError
-from sedtool.io.clock import DEFAULT_PATTERN, start_time
+from sedtool.io.audio.clock import DEFAULT_PATTERN, start_time
 
 
 @pytest.mark.parametrize(

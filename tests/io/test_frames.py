@@ -12,9 +12,9 @@ from sedtool import InputError
 from sedtool.core.events import Event, EventTable
 from sedtool.core.frames import to_frames
 from sedtool.io.annotations.document import Document
-from sedtool.io.durations import read_durations
-from sedtool.io.frames import CLASSES_2019, read_frames, write_dcase2019
-from sedtool.io.score_tables import read_score_tables
+from sedtool.io.annotations.durations import read_durations
+from sedtool.io.annotations.frame_files import CLASSES_2019, read_frames, write_dcase2019
+from sedtool.io.annotations.score_tables import read_score_tables
 
 
 def saved(content):

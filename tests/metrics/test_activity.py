@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sedtool import Event, EventTable
-from sedtool.metrics.activity import measure_activity
+from sedtool.reporting.activity import measure_activity
 
 SECONDS = st.integers(0, 40)
 EVENTS = st.builds(

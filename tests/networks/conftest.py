@@ -1,6 +1,6 @@
 import pytest
 
-from sedtool.networks.member import _make_repeatable
+from sedtool.networks.fitting.member import _make_repeatable
 
 
 @pytest.fixture(autouse=True)

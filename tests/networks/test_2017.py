@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from sedtool.inference.graph import Graph
-from sedtool.networks import crnn, mlp
-from sedtool.networks.conv_block import ConvBlock
-from sedtool.networks.export import export_graph
+from sedtool.networks.dcase2017 import crnn, mlp
+from sedtool.networks.dcase2017.conv_block import ConvBlock
+from sedtool.networks.fitting.export import export_graph
 from sedtool.recipes.loading import load_recipe
 from tests.benchmarks import baseline
 

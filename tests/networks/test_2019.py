@@ -10,10 +10,10 @@ from tensorflow.errors import InvalidArgumentError
 
 from sedtool.core.settings import FeatureSettings
 from sedtool.inference.graph import Graph
-from sedtool.networks import doa, long, short, toom_cook
-from sedtool.networks.export import export_graph
-from sedtool.networks.mel_power import MelPower
-from sedtool.networks.windowed import Stage, layers_of
+from sedtool.networks.dcase2019 import doa, long, short, toom_cook
+from sedtool.networks.dcase2019.mel_power import MelPower
+from sedtool.networks.dcase2019.windowed import Stage, layers_of
+from sedtool.networks.fitting.export import export_graph
 from sedtool.recipes.loading import load_recipe
 
 CLASSES = 11

@@ -11,9 +11,9 @@ from sedtool.core.directions import to_vectors
 from sedtool.inference.ensemble import Ensemble
 from sedtool.io.store.features import FeaturesFile
 from sedtool.io.store.model import read_model
-from sedtool.io.store.scores import ScoresFile, write_scores
-from sedtool.networks.locator import CALIBRATION_SCALE, _at_onsets
-from sedtool.networks.muon import orthogonal
+from sedtool.io.store.probabilities import ProbabilitiesFile, write_probabilities
+from sedtool.networks.default.locator import CALIBRATION_SCALE, _at_onsets
+from sedtool.networks.fitting.muon import orthogonal
 from sedtool.recipes.loading import load_recipe
 from tests.tones import RATE, scene, write_corpus
 
@@ -83,13 +83,15 @@ def test_the_locator_learns_to_turn_the_array_back(located):
 
 
 def test_tuning_for_seld_finds_the_threshold_of_faint_probabilities(located):
-    file = ScoresFile(sedtool.predict(located))
+    file = ProbabilitiesFile(sedtool.predict(located))
 
     def faint(key):
         for recording in file.info.recordings:
             yield file.track(recording, key)[:] * (0.4 if key.output == "activity" else 1)
 
-    write_scores(Path("faint.h5"), faint, info=file.info, references=file.references, digest="")
+    write_probabilities(
+        Path("faint.h5"), faint, info=file.info, references=file.references, digest=""
+    )
     tuned = read_model(sedtool.tune([located[1], "faint.h5"], metric="seld"))
     assert tuned.detection.threshold["*"] < 0.4
     assert tuned.provenance["after"] < 0.15

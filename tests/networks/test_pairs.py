@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import pytest
 
-from sedtool.networks.pairs import paired, predict
+from sedtool.networks.fitting.min_batch import paired, predict
 
 
 @pytest.mark.parametrize(("given", "run"), [(1, 2), (2, 2), (3, 3)])

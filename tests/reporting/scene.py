@@ -9,7 +9,7 @@ import soundfile
 from sedtool import Event, EventTable
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
-from sedtool.io.store.scores import Curve, ScoresInfo, TrackKey, write_scores
+from sedtool.io.store.probabilities import Curve, ProbabilitiesInfo, TrackKey, write_probabilities
 
 RATE, SECONDS, FRAMES_A_SECOND = 16_000, 10, 50
 ODD = "=<img src=x onerror=alert(1)>$a^$ 鳥"
@@ -44,7 +44,7 @@ def make_scene(folder, **info):
             yield values
 
     history = ({"loss": 0.5, "validation_error_rate": None}, {"loss": 0.2})
-    info = ScoresInfo(
+    info = ProbabilitiesInfo(
         hop=Fraction(1, FRAMES_A_SECOND),
         classes=tuple(PITCH),
         tracks=(TrackKey(1, "short", "activity"),),
@@ -58,5 +58,5 @@ def make_scene(folder, **info):
         **info,
     )
     path = folder / "probabilities.h5"
-    write_scores(path, blocks, info=info, references=EventTable.of(REFERENCE), digest="0")
+    write_probabilities(path, blocks, info=info, references=EventTable.of(REFERENCE), digest="0")
     return SimpleNamespace(probabilities=path, audio=folder / "audio")

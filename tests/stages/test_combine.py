@@ -9,7 +9,7 @@ import sedtool
 from sedtool.core.settings import DetectionSettings
 from sedtool.inference.averaging import changed
 from sedtool.io.store.model import read_model, write_model
-from sedtool.io.store.scores import ScoresFile
+from sedtool.io.store.probabilities import ProbabilitiesFile
 from tests.support import run
 from tests.tracks import stored, tracks_of
 
@@ -40,14 +40,14 @@ def test_other_hops_meet_on_the_finest_grid():
 
 def test_runs_stay_apart_unless_asked():
     paths = [stored(f"{run}.h5", main=[run / 4], run=run) for run in (1, 2)]
-    assert ScoresFile(sedtool.combine(paths)).info.runs == [1, 2]
+    assert ProbabilitiesFile(sedtool.combine(paths)).info.runs == [1, 2]
     assert tracks_of(sedtool.combine(paths, merge_runs=True)) == {"main": [0.375]}
 
 
 def test_the_marks_of_any_input_survive():
     marks = {"seen": frozenset({"r.wav"}), "left_out": ("x.wav",), "validated_on_test": True}
     made = sedtool.combine([stored("a.h5", main=[1]), stored("b.h5", main=[1], **marks)])
-    assert {name: getattr(ScoresFile(made).info, name) for name in marks} == marks
+    assert {name: getattr(ProbabilitiesFile(made).info, name) for name in marks} == marks
     with pytest.raises(sedtool.InputError, match="--allow-seen"):
         sedtool.evaluate(made)
 
@@ -57,7 +57,7 @@ def test_thresholds_are_averaged_like_the_probabilities():
         stored(f"{value}.h5", main=[1], settings=DetectionSettings(threshold=value))
         for value in (0.2, 0.6)
     ]
-    (settings,) = ScoresFile(sedtool.combine(paths, weights=[3, 1])).info.detection
+    (settings,) = ProbabilitiesFile(sedtool.combine(paths, weights=[3, 1])).info.detection
     assert settings.by_class("threshold", ("cat", "dog")).tolist() == [0.3, 0.3]
 
 
@@ -112,7 +112,7 @@ def test_a_combined_model_never_scores_what_a_member_saw(tones, halves):
     combined = sedtool.combine(halves, weights=[1, 3])
     expected = activity(tones.features, tones.model)
     np.testing.assert_allclose(activity(tones.features, combined), expected, atol=1e-6)
-    assert len(ScoresFile(sedtool.predict([tones.corpus, combined])).info.seen) == 8
+    assert len(ProbabilitiesFile(sedtool.predict([tones.corpus, combined])).info.seen) == 8
 
 
 def test_settings_do_not_cross_folds(tones):

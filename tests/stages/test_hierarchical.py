@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import sedtool
-from sedtool.io.store.scores import ScoresFile, TrackKey
+from sedtool.io.store.probabilities import ProbabilitiesFile, TrackKey
 from tests.tones import scene, write_corpus
 
 RATE = 16000
@@ -58,7 +58,7 @@ def test_it_learns_classes_and_directions(system):
 
 
 def test_each_role_has_a_track_and_the_papers_settings_travel(system):
-    file = ScoresFile(system.scores)
+    file = ProbabilitiesFile(system.scores)
     assert file.info.tracks == (
         TrackKey(1, "direction", "direction"),
         TrackKey(1, "long", "activity"),

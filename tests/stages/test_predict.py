@@ -9,12 +9,12 @@ import soundfile
 import sedtool
 from sedtool import InputError
 from sedtool.io.store.model import read_model, write_model
-from sedtool.io.store.scores import ScoresFile
+from sedtool.io.store.probabilities import ProbabilitiesFile
 from tests.tones import FEATURE, RATE, scene
 
 
 def activity(path):
-    file = ScoresFile(path)
+    file = ProbabilitiesFile(path)
     return {r.name: file.track(r, file.info.tracks[0])[:] for r in file.info.recordings}
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sedtool.core.processes import MANY
+from sedtool.execution.processes import MANY
 from sedtool.io.store.model import read_model
 from tests.stages.test_cluster import pieces, wait_for
 from tests.stages.test_extract import content, spoil

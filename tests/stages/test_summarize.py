@@ -9,7 +9,7 @@ import soundfile
 from sedtool import EventTable, InputError, LabelOptions, UsageError, summarize
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
-from sedtool.io.store.scores import ScoresInfo, TrackKey, write_scores
+from sedtool.io.store.probabilities import ProbabilitiesInfo, TrackKey, write_probabilities
 from tests.support import run
 
 LATE, QUIET = "20260412_235950.WAV", "20260414_000000.WAV"
@@ -98,7 +98,7 @@ def test_nothing_is_guessed(row, options, message):
 
 
 def test_probabilities_bring_their_durations_and_silent_classes():
-    info = ScoresInfo(
+    info = ProbabilitiesInfo(
         hop=Fraction(1),
         classes=("bat", "owl"),
         tracks=(TrackKey(1, "main", "activity"), TrackKey(2, "main", "activity")),
@@ -107,7 +107,7 @@ def test_probabilities_bring_their_durations_and_silent_classes():
         detection_index={LATE: 0},
     )
     scores = np.array([[0, 0.9], [0, 0.6], [0, 0.9], [0, 0]], dtype=np.float32)
-    write_scores(
+    write_probabilities(
         Path("p.h5"), lambda _: [scores], info=info, references=EventTable.of({}), digest="0"
     )
     assert rows(summarize("p.h5", run=1)) == [["bat", 0, 0, 4], ["owl", 1, 3, 4]]

@@ -10,7 +10,7 @@ import sedtool
 from sedtool import Event, EventTable, InputError, UsageError
 from sedtool.core.recording import Dataset, Recording
 from sedtool.io.store.model import read_model
-from sedtool.training.splits import HOLD_OUT, split
+from sedtool.sampling.splits import HOLD_OUT, split
 from tests.tones import FEATURE, QUICK_MLP, RATE
 
 TINY_CRNN = {"epochs": 3, "width": 0.1, "sequence": 32, "pooling": [4, 2], "recurrent_layers": 1}
@@ -33,7 +33,7 @@ def test_a_test_folds_audio_and_labels_change_nothing(tones):
 
 
 def test_an_interrupted_run_resumes_and_gives_the_same_model(tones, monkeypatch):
-    from sedtool.networks import fitting
+    from sedtool.networks.fitting import loop as fitting
 
     options = {"recipe": "crnn", "fold": 1, "settings": TINY_CRNN}
     whole = sedtool.train(tones.features, **options, output="whole.h5")
@@ -54,7 +54,7 @@ def test_an_interrupted_run_resumes_and_gives_the_same_model(tones, monkeypatch)
 
 
 def test_training_stops_early_and_keeps_the_best_epoch(tones, monkeypatch):
-    from sedtool.networks import member
+    from sedtool.networks.fitting import member
 
     def trained(rates, **settings):
         figures = ({"validation_error_rate": rate} for rate in rates)

@@ -5,14 +5,14 @@ import pytest
 
 import sedtool
 from sedtool.io.store.model import read_model, write_model
-from sedtool.io.store.scores import ScoresFile, write_scores
-from sedtool.training.corpus import Clip
+from sedtool.io.store.probabilities import ProbabilitiesFile, write_probabilities
+from sedtool.sampling.corpus import Clip
 from tests.support import run
 
 
 def rewritten(tones, path, levels, **changes):
     """Probabilities that are `levels(fold)`: outside and inside events, for each class."""
-    file = ScoresFile(sedtool.predict([tones.features, tones.model]))
+    file = ProbabilitiesFile(sedtool.predict([tones.features, tones.model]))
     info, events = file.info, file.references.by_recording()
 
     def blocks(_):
@@ -22,7 +22,9 @@ def rewritten(tones, path, levels, **changes):
             outside, inside = levels(each.fold)
             yield np.where(active, inside, outside).astype(np.float32)
 
-    write_scores(path, blocks, info=replace(info, **changes), references=file.references, digest="")
+    write_probabilities(
+        path, blocks, info=replace(info, **changes), references=file.references, digest=""
+    )
     return path
 
 

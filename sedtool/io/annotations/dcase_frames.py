@@ -18,14 +18,14 @@ log = logging.getLogger(__name__)
 
 def recognise(document: Document) -> bool:
     """Rows of four fields leave the length of a frame open, and need the format option."""
-    from sedtool.io.frames import is_frame_file  # It imports this package.
+    from sedtool.io.annotations.frame_files import is_frame_file  # It imports this package.
 
     return is_frame_file(document) and document.head[0].count(",") >= 4
 
 
 def read(document: Document) -> EventTable:
-    from sedtool.io.frames import CLASSES_2019, read_frames
-    from sedtool.io.grids import read_grid
+    from sedtool.io.annotations.frame_files import CLASSES_2019, read_frames
+    from sedtool.io.annotations.number_grids import read_grid
 
     layout = document.options.format
     if layout == "dcase2019" and table.recognise(document):  # That year's references are events.

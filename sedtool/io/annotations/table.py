@@ -12,8 +12,8 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import OPTIONAL_COLUMNS, EventTable
 from sedtool.io.annotations.document import Document
-from sedtool.io.annotations.filler import is_filler, without_totals
 from sedtool.io.annotations.header import SECONDS_IN, Header, find_header
+from sedtool.io.annotations.non_data_rows import is_filler, without_totals
 from sedtool.io.annotations.numbers import MISSING, read_numbers
 from sedtool.io.annotations.sheet import Sheet, as_text, from_text, split
 from sedtool.io.names import has_extension, parts

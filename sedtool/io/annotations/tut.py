@@ -14,8 +14,8 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.io.annotations.document import Document
-from sedtool.io.annotations.filler import is_filler, without_totals
 from sedtool.io.annotations.header import find_header
+from sedtool.io.annotations.non_data_rows import is_filler, without_totals
 from sedtool.io.annotations.numbers import is_number, read_numbers
 from sedtool.io.annotations.sheet import DELIMITERS, Sheet, split, split_line
 from sedtool.io.annotations.table import rows_of

@@ -17,8 +17,8 @@ from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.document import recording_name
 from sedtool.io.annotations.reading import label_suffixes, read_events, read_folders
 from sedtool.io.datasets import plain, tau2019, tut2017
-from sedtool.io.datasets.beside import labels_beside
 from sedtool.io.datasets.layout import Labels, Layout
+from sedtool.io.datasets.sidecar_labels import labels_beside
 from sedtool.io.folders import files_below
 from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES, stem, suffix, without_extension
 

@@ -1,0 +1,1 @@
+"""Read and write audio, and the arrays of frames that may stand in for it."""

@@ -1,0 +1,1 @@
+"""The CRNN of Adavanne and Virtanen (2017), and the baseline that it was compared with."""

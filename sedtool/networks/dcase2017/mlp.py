@@ -1,0 +1,37 @@
+"""The DCASE 2017 baseline: dense layers on a few neighbouring frames."""
+
+import keras
+from keras import layers
+
+from sedtool.core.settings import Tiling
+from sedtool.networks.fitting.plan import Plan
+from sedtool.recipes.schema import Mlp
+from sedtool.sampling.corpus import Corpus
+from sedtool.sampling.sequences import Sequences
+
+
+def build(settings: Mlp, bands: int, planes: int, classes: int) -> keras.Model:
+    """Gives a row for each frame that has its whole context."""
+    frames = keras.Input((None, bands, planes))
+    hidden = layers.Reshape((-1, bands * planes))(frames)
+    for depth in range(settings.dense_layers):
+        # A convolution over time is the dense layer applied to each frame with its neighbours.
+        span = 2 * settings.context + 1 if depth == 0 else 1
+        hidden = layers.Conv1D(settings.scaled(settings.dense_units), span, activation="relu")(
+            hidden
+        )
+        hidden = layers.Dropout(settings.dropout)(hidden)
+    return keras.Model(frames, {"activity": layers.Dense(classes, "sigmoid")(hidden)})
+
+
+def plan(settings: Mlp, corpus: Corpus) -> Plan:
+    network = build(settings, corpus.features.bands, corpus.features.planes, len(corpus.classes))
+    network.compile(keras.optimizers.Adam(settings.learning_rate), "binary_crossentropy")
+    batches = Sequences(corpus, settings.sequence, settings.batch, settings.context)
+    return Plan(
+        network=network,
+        batches=batches,
+        steps=batches.steps,
+        normaliser=corpus.normaliser,
+        tiling=Tiling(length=1, context=settings.context, joined=True),
+    )

@@ -1,0 +1,1 @@
+"""The hierarchical CNNs of Chytas and Potamianos (2019)."""

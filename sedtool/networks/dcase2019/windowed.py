@@ -1,0 +1,98 @@
+"""What the networks of Chytas and Potamianos (2019) share. Each gives one row for a window."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers, ops
+
+from sedtool.core.settings import FeatureSettings, Tiling
+from sedtool.networks.fitting.plan import Plan, compute_type
+from sedtool.recipes.schema import Windowed
+from sedtool.sampling.windows import Windows
+
+Size = tuple[int, int]
+
+
+class Stage(layers.Conv2D):
+    """Convolution, ReLU and max-pooling.
+
+    The bias and ReLU commute with pooling, so they follow it and see a fraction of the values.
+    """
+
+    def __init__(self, filters: int, size: Size, pooling: Size, padding: str, precision: str):
+        super().__init__(filters, size, padding=padding, autocast=False)
+        self.pooling, self.precision = pooling, precision
+
+    def compute_output_shape(self, shape: tuple) -> tuple:
+        batch, rows, columns, filters = super().compute_output_shape(shape)
+        return batch, rows // self.pooling[0], columns // self.pooling[1], filters
+
+    def call(self, inputs: Any, training: bool = False) -> Any:
+        precision = self.precision if training else "float32"
+        full = self.convolution_op(ops.cast(inputs, precision), ops.cast(self.kernel, precision))
+        pooled = full if self.pooling == (1, 1) else ops.max_pool(full, self.pooling)
+        return self.activated(ops.cast(pooled, "float32"))
+
+    def activated(self, values: Any) -> Any:
+        return ops.relu(values + self.bias)
+
+
+def stages(settings: Windowed, shapes: Sequence[tuple[Size, Size]], padding: str) -> list[Stage]:
+    """One for each pair of a filter's size and a pooling."""
+    precision = compute_type(settings.precision)
+    return [
+        Stage(settings.scaled(filters), size, pooling, padding, precision)
+        for filters, (size, pooling) in zip(settings.filters, shapes, strict=True)
+    ]
+
+
+def window_input(settings: Windowed, features: FeatureSettings) -> Any:
+    frames = settings.frames(settings.window, features)
+    return keras.Input((frames, features.bands, features.planes))
+
+
+def channel_rows(frames: Any) -> Any:
+    """From (batch, frames, samples, channels) to the paper's (batch, channels, samples, 1)."""
+    return layers.Permute((2, 1, 3))(layers.Reshape((-1, frames.shape[-1], 1))(frames))
+
+
+def dense_layers(settings: Windowed, hidden: Any, last: layers.Dense) -> Any:
+    """(batch, 1, outputs) from the last convolution's values."""
+    dense = layers.Dense(settings.scaled(settings.dense_units), "relu")
+    hidden = layers.Dropout(settings.dropout)(layers.Reshape((1, -1))(hidden))
+    return last(layers.Dropout(settings.dense_dropout)(dense(hidden)))
+
+
+def activity_layer(presence: np.ndarray) -> layers.Dense:
+    """It starts out at each class's share of the windows, so no steps go into learning that."""
+    share = presence.clip(0.001, 0.999)
+    logits = np.log(share / (1 - share))
+    return layers.Dense(len(share), "sigmoid", bias_initializer=keras.initializers.Constant(logits))
+
+
+def plan(network: keras.Model, batches: Windows, loss: Any, *, role: str) -> Plan:
+    """With a window at every step. A network changes what is particular to it."""
+    settings, features = batches.settings, batches.corpus.features
+    network.compile(keras.optimizers.Adam(settings.learning_rate), loss)
+    return Plan(
+        network=network,
+        batches=batches,
+        steps=batches.steps,
+        normaliser=batches.normaliser,
+        tiling=Tiling(length=batches.frames, step=settings.frames(settings.step, features)),
+        role=role,
+    )
+
+
+def layers_of(network: keras.Model, kind: type) -> list[Any]:
+    return [layer for layer in network.layers if isinstance(layer, kind)]
+
+
+def rearranged(network: keras.Model, forward: Callable[[Any], Any], frames: int | None) -> Any:
+    """A network that gets the same output from the same layers by way of `forward`."""
+    ((name, output),) = network.output.items()
+    inputs = keras.Input((frames, *network.input_shape[2:]))
+    shape = (frames and 1, *output.shape[2:])
+    return keras.Model(inputs, {name: layers.Lambda(forward, shape)(inputs)})

@@ -1,0 +1,1 @@
+"""The default networks: the detector, and the locator that adds directions to it."""

@@ -1,0 +1,1 @@
+"""What all networks share: the training loop, validation, the optimiser and the export."""

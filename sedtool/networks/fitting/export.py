@@ -1,0 +1,52 @@
+"""From a Keras network to an ONNX graph that does not repeat the weights stored beside it."""
+
+import logging
+from collections.abc import Sequence
+from itertools import permutations
+from typing import Any
+
+import keras
+import numpy as np
+import onnx
+import tensorflow as tf
+import tf2onnx
+
+from sedtool.io.store.model import SharedWeight
+from sedtool.networks.fitting.onnx_gru import HANDLERS
+
+OPSET = 17
+# Smaller constants stay in the graph, where ONNX Runtime may need them to work out shapes.
+SHARED_FROM = 1024
+
+
+def export_graph(
+    network: keras.Model, weights: Sequence[np.ndarray]
+) -> tuple[np.ndarray, tuple[SharedWeight, ...]]:
+    """The graph's bytes, and which of its constants are to be taken from `weights`."""
+    logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
+    signature = [tf.TensorSpec(network.input_shape, tf.float32, name="frames")]
+    function = tf.function(lambda frames: network(frames, training=False), autograph=False)
+    graph, _ = tf2onnx.convert.from_function(
+        function, signature, opset=OPSET, custom_op_handlers=HANDLERS
+    )
+    shared = []
+    for constant in graph.graph.initializer:
+        if np.prod(constant.dims) >= SHARED_FROM and (source := _find(constant, weights)):
+            shared.append(source)
+            onnx.external_data_helper.set_external_data(constant, location="weights")
+            constant.ClearField("raw_data")
+    return np.frombuffer(graph.SerializeToString(), np.uint8), tuple(shared)
+
+
+def _find(constant: Any, weights: Sequence[np.ndarray]) -> SharedWeight | None:
+    values = onnx.numpy_helper.to_array(constant)
+    flat = values.ravel()
+    for number, weight in enumerate(weights):
+        if (weight.size, weight.dtype) == (values.size, values.dtype):
+            for axes in permutations(range(weight.ndim)):
+                turned = weight.transpose(axes)
+                if np.array_equal(turned.flat[:64], flat[:64]) and np.array_equal(
+                    turned.ravel(), flat
+                ):
+                    return SharedWeight(constant.name, number, axes, values.shape)
+    return None

@@ -1,0 +1,81 @@
+"""Train one member of a model."""
+
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from random import Random
+from threading import Lock
+
+import keras
+import msgspec
+import tensorflow as tf
+
+from sedtool.inference.scorer import Scorer
+from sedtool.io.store.model import Member, MemberInfo
+from sedtool.networks.fitting.export import export_graph
+from sedtool.networks.fitting.loop import Fit
+from sedtool.networks.fitting.min_batch import predict
+from sedtool.networks.fitting.plan import Plan
+from sedtool.networks.fitting.transfer import transfer
+from sedtool.networks.fitting.validation import validate
+from sedtool.sampling.assignment import Assignment
+from sedtool.sampling.corpus import Corpus
+
+# Keras's seed belongs to the process, so a cluster's worker trains one member at a time.
+_one_at_a_time = Lock()
+
+
+def train_member(
+    task: Assignment,
+    training: Corpus,
+    validation: Corpus | None,
+    checkpoint: Path,
+    start: Member | None = None,
+) -> Member:
+    """What a `start` had seen counts as trained on."""
+    inherited = start.info.trained_on | start.info.validated_on if start else frozenset()
+    with _one_at_a_time:
+        keras.backend.clear_session()
+        _make_repeatable(task.seed)
+        module = import_module(f"sedtool.networks.{task.settings.family}.{task.settings.network}")
+        plan: Plan = module.plan(task.settings, training)
+        if start:
+            transfer(start, plan, training.classes)
+        serving = plan.serving or plan.network
+        tiling = plan.validation_tiling or plan.tiling
+        scorer = Scorer(partial(predict, serving), tiling, *plan.normaliser)
+        check = (lambda: validate(scorer, validation, plan.detection)) if validation else None
+        fit = Fit(plan, task.settings, check, task.seed, checkpoint, task.title, task.work_after)
+        fit.run()
+
+        weights = plan.network.get_weights()
+        exported = plan.exported() if plan.exported else serving
+        graph, shared = export_graph(exported, weights)
+    info = MemberInfo(
+        fold=task.fold if isinstance(task.fold, int) else None,
+        run=task.run,
+        role=plan.role,
+        recipe=msgspec.to_builtins(plan.settings or task.settings),
+        classes=training.classes,
+        outputs=tuple(sorted(exported.output)),
+        tiling=plan.tiling,
+        detection=replace(plan.detection, priors=training.priors()),
+        trained_on=_fingerprints(training) | inherited,
+        validated_on=_fingerprints(validation),
+        history=tuple(fit.history),
+        kept_epoch=fit.kept_epoch,
+        shared=shared,
+    )
+    return Member(info, *plan.normaliser, graph, weights)
+
+
+def _make_repeatable(seed: int) -> None:
+    keras.utils.set_random_seed(seed)
+    tf.config.experimental.enable_op_determinism()
+    # Keras seeds its layers from Python's global generator, which a Dask worker draws from too.
+    vars(import_module(keras.random.SeedGenerator.__module__))["python_random"] = Random(seed)
+
+
+def _fingerprints(corpus: Corpus | None) -> frozenset[str]:
+    return frozenset(clip.recording.fingerprint for clip in (corpus.clips if corpus else ()))

@@ -1,0 +1,28 @@
+"""Put a trained member's weights into a new network, whose classes may differ."""
+
+from collections.abc import Sequence
+
+from sedtool.core.errors import UsageError
+from sedtool.io.store.model import Member
+from sedtool.networks.fitting.plan import Plan
+
+
+def transfer(member: Member, plan: Plan, classes: Sequence[str]) -> None:
+    """A class keeps its outputs' weights by name. Those of a new class stay as initialised."""
+    network, known = plan.network, member.info.classes
+    heads = plan.heads or [layer for layer in network.layers if layer.weights][-1:]
+    by_class = {id(weight) for layer in heads for weight in layer.weights}
+    kept = [label for label in classes if label in known]
+    try:
+        for weight, stored in zip(network.weights, member.weights, strict=True):
+            values = stored[()]
+            if id(weight) in by_class and tuple(classes) != known:
+                old, values = values.reshape(-1, len(known)), weight.numpy().copy()
+                new = values.reshape(-1, len(classes))
+                new[:, [*map(classes.index, kept)]] = old[:, [*map(known.index, kept)]]
+            weight.assign(values)
+    except ValueError as error:
+        raise UsageError(
+            "--init: the model's network has other layers than these settings give; "
+            "drop the --set that changes its size"
+        ) from error

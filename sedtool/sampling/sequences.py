@@ -1,0 +1,48 @@
+"""Batches of normalised stretches of frames, with a target for every frame."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sedtool.core.blocks import cut
+from sedtool.sampling.corpus import Clip, Corpus
+
+Batch = tuple[np.ndarray | dict[str, np.ndarray], dict[str, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """An epoch covers every recording once, cut at other places each time."""
+
+    corpus: Corpus
+    length: int
+    batch: int
+    context: int = 0  # further frames on each side of the input
+
+    @property
+    def steps(self) -> int:
+        count = sum(math.ceil(len(clip.frames) / self.length) for clip in self.corpus.clips)
+        return math.ceil(count / self.batch)
+
+    def __call__(self, rng: np.random.Generator) -> Iterator[Batch]:
+        places = []
+        for number, clip in enumerate(self.corpus.clips):
+            starts = np.arange(0, len(clip.frames), self.length)
+            starts += rng.integers(self.length) - self.length // 2
+            starts = starts.clip(0, max(len(clip.frames) - self.length, 0))
+            places.append(np.column_stack([np.full(len(starts), number), starts]))
+        shuffled = rng.permutation(np.concatenate(places))
+        # The last batch is filled up from the first, so that every step has one shape.
+        for batch in np.resize(shuffled, (self.steps, self.batch, 2)).tolist():
+            examples = [self._example(self.corpus.clips[number], first) for number, first in batch]
+            frames, active = map(np.stack, zip(*examples, strict=True))
+            yield frames, {"activity": active}
+
+    def _example(self, clip: Clip, first: int) -> tuple[np.ndarray, np.ndarray]:
+        mean, scale = self.corpus.normaliser
+        start, stop = first - self.context, first + self.length + self.context
+        frames = (clip.frames[max(start, 0) : stop] - mean) / scale
+        active = clip.coverage(self.corpus.features.grid, first, self.length) > 0
+        return cut(frames, min(start, 0), stop - max(start, 0)), active.astype(np.float32)

@@ -1,1 +1,0 @@
-"""What training needs apart from networks: splits, windows, targets and validation."""

@@ -1,0 +1,1 @@
+"""Choose detection settings and recipes by how well they score."""

@@ -1,0 +1,90 @@
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from sedtool.core.events import Event, EventTable
+from sedtool.core.recording import Recording
+from sedtool.core.settings import FeatureSettings
+from sedtool.io.store.container import Rows
+from sedtool.recipes.loading import load_recipe
+from sedtool.sampling.corpus import Clip, Corpus
+from sedtool.sampling.windows import Windows
+
+# At 100 Hz, a window of 0.1 s has 10 samples and the next begins 5 later, inside a frame.
+FEATURES = FeatureSettings("waveform", Fraction(1, 50), 2, 4, 100, 4)
+A, B = Event(0.1, 0.3, "a", None, 10, -20), Event(0.27, 0.5, "b", None, 90, 30)
+
+
+class Stored:
+    """Like an array in a file: each slice is a copy."""
+
+    def __init__(self, values):
+        self.values, self.shape = values, values.shape
+
+    def __getitem__(self, rows):
+        return self.values[rows].copy()
+
+
+def epoch(events=(A, B), *, frames=50, settings=None, seed=0, **kind):
+    """The windows and their targets. Sample n of channel c is n + 1000 c."""
+    samples = np.arange(2 * frames, dtype=np.float32)[:, None] + np.float32(1000) * np.arange(4)
+    rows = Rows(Stored(samples.astype(np.float32).reshape(frames, 2, 4)), 0, frames)
+    table = EventTable.of({"r": events})
+    corpus = Corpus([Clip(Recording("r", "r"), rows, table)], table.classes, FEATURES, [])
+    values = {"batch": 1} | (settings or {})
+    (recipe,) = load_recipe("short", feature="waveform", settings=values).members
+    windows = Windows(corpus, recipe, **kind)
+    batches = list(windows(np.random.default_rng(seed)))
+    assert len(batches) == windows.steps
+    mean, scale = windows.normaliser
+    return [
+        (np.round(values[0] * scale + mean).reshape(10, 4), next(iter(target.values()))[0, 0])
+        for values, target in batches
+    ]
+
+
+def test_a_window_has_every_class_that_sounds_in_it():
+    found = {int(window[0, 0]): target.tolist() for window, target in epoch()}
+    assert sorted(found) == list(range(0, 91, 5))
+    assert [start for start in sorted(found) if found[start][0]] == [5, 10, 15, 20, 25]
+    assert [start for start in sorted(found) if found[start][1]] == [20, 25, 30, 35, 40, 45]
+    assert all((np.diff(window[:, 0]) == 1).all() for window, _ in epoch())
+
+
+def test_direction_windows_all_have_events():
+    found = {int(window[0, 0]): target.tolist() for window, target in epoch(located=True)}
+    assert sorted(found) == list(range(5, 46, 5))
+    assert found[5] == [[10, -20, 1], [0, 0, 0]]
+    assert found[25] == [[10, -20, 1], [90, 30, 1]]
+
+
+def test_extra_overlap_adds_sums_of_two_windows_of_different_classes():
+    examples = epoch(settings={"extra_overlap": 10})
+    sums = [(window, target) for window, target in examples if window[1, 0] - window[0, 0] == 2]
+    assert (len(examples), len(sums)) == (19 * 11, 190)
+    assert all(target.tolist() == [1, 1] for _, target in sums)
+    possible = {a + b for a in (5, 10, 15) for b in (30, 35, 40, 45)}
+    assert {int(window[0, 0]) for window, _ in sums} == possible
+
+
+def test_one_class_alone_gives_no_sums():
+    assert len(epoch([A], settings={"extra_overlap": 0.4})) == 19
+
+
+def test_all_24_channel_orders_occur():
+    examples = epoch(frames=1500, reordered=True)
+    orders = Counter(tuple((window[0] - window[0].min()) // 1000) for window, _ in examples)
+    assert len(orders) == 24 and min(orders.values()) > 10
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_share_of_the_windows_is_drawn_without_repeats(seed):
+    starts = [window[0, 0] for window, _ in epoch(settings={"share": 0.5}, seed=seed)]
+    assert len(starts) == len(set(starts)) == 10
+
+
+def test_a_recording_shorter_than_the_window_is_padded():
+    ((window, target),) = epoch([Event(0, 0.04, "a")], frames=2)
+    assert window[:, 0].tolist() == [0, 1, 2, 3, 0, 0, 0, 0, 0, 0] and target.tolist() == [1]
