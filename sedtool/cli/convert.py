@@ -1,7 +1,7 @@
 import sedtool
 from sedtool.cli.label_options import Format, Replace, Tables, tables_or_paths, with_label_options
 from sedtool.cli.options import Output
-from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.label_options import DEFAULTS, LabelOptions
 
 
 @with_label_options

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from sedtool.cli.options import FLAG, given_or_piped, option_group
 from sedtool.core.errors import UsageError
-from sedtool.core.labels import COLUMN_ROLES, DEFAULTS, LabelOptions
+from sedtool.core.label_options import COLUMN_ROLES, DEFAULTS, LabelOptions
 
 Tables = Annotated[
     list[Path] | None,

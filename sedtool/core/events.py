@@ -1,5 +1,6 @@
-"""Events, one at a time or as columns. Times are seconds and angles degrees."""
+"""Events, one at a time or as columns. Times are seconds, angles degrees and bounds Hz."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
@@ -7,7 +8,9 @@ from typing import Self
 
 import numpy as np
 
-OPTIONAL_COLUMNS = ("score", "azimuth", "elevation")
+# Single events may lack frequency bounds, and have NaN there. The other columns have no gaps.
+FREQUENCY_COLUMNS = ("low_hz", "high_hz")
+OPTIONAL_COLUMNS = ("score", "azimuth", "elevation", *FREQUENCY_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Event:
     score: float | None = None
     azimuth: float | None = None
     elevation: float | None = None
+    low_hz: float | None = None
+    high_hz: float | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,15 +77,19 @@ class _Table:
 
     @classmethod
     def concatenate(cls, tables: Sequence[Self]) -> Self:
-        """All rows of one or more tables. An optional column stays if every row has it."""
+        """All rows of one or more tables. Scores and directions stay only if every row has them."""
         recordings = tuple(dict.fromkeys(name for table in tables for name in table.recordings))
         classes = tuple(dict.fromkeys(name for table in tables for name in table.classes))
         filled = [table for table in tables if len(table)] or tables[:1]
-        own = [table._columns() for table in filled]
-        columns: dict = {
-            name: np.concatenate([c[name] for c in own]) if all(name in c for c in own) else None
-            for name in own[0]
-        }
+        parts = [table._columns() for table in filled]
+        columns: dict = {}
+        for name in {name for part in parts for name in part}:
+            if name in FREQUENCY_COLUMNS or all(name in part for part in parts):
+                columns[name] = np.concatenate(
+                    [p[name] if name in p else np.full(len(p["label"]), np.nan) for p in parts]
+                )
+            else:
+                columns[name] = None
         names = (("recording", "recordings", recordings), ("label", "classes", classes))
         for column, listed, merged in names:
             index = {name: position for position, name in enumerate(merged)}
@@ -104,17 +113,22 @@ class EventTable(_Table):
     score: np.ndarray | None = None
     azimuth: np.ndarray | None = None
     elevation: np.ndarray | None = None
+    low_hz: np.ndarray | None = None
+    high_hz: np.ndarray | None = None
 
     @classmethod
     def of(cls, events: Mapping[str, Iterable[Event]]) -> Self:
         """A table from each recording's events, with the classes in alphabetical order."""
-        rows = [(index, event) for index, own in enumerate(events.values()) for event in own]
+        rows = [(index, event) for index, name in enumerate(events) for event in events[name]]
         classes = tuple(sorted({event.label for _, event in rows}))
         codes = {label: code for code, label in enumerate(classes)}
         columns: dict = {}
         for name in ("onset", "offset", *OPTIONAL_COLUMNS):
             values = [getattr(event, name) for _, event in rows]
-            if name not in OPTIONAL_COLUMNS or (values and None not in values):
+            known = [value is not None for value in values]
+            if name not in OPTIONAL_COLUMNS or (
+                any(known) and (all(known) or name in FREQUENCY_COLUMNS)
+            ):
                 columns[name] = np.array(values, dtype=np.float64)
         return cls(
             recordings=tuple(events),
@@ -127,6 +141,8 @@ class EventTable(_Table):
     def __iter__(self) -> Iterator[tuple[str, Event]]:
         """Each row as (recording name, event)."""
         known = {name: c.tolist() for name, c in self._columns().items()}
+        for name in known.keys() & FREQUENCY_COLUMNS:
+            known[name] = [None if math.isnan(bound) else bound for bound in known[name]]
         for values in zip(*known.values(), strict=True):
             row = dict(zip(known, values, strict=True))
             name, label = self.recordings[row.pop("recording")], self.classes[row.pop("label")]

@@ -1,39 +1,65 @@
-"""What a user can say about label files: how to read them, and which classes to keep."""
+"""Everything that label files say about a set of recordings."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Literal
+from __future__ import annotations
 
-from sedtool.core.errors import UsageError, choose
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
-COLUMN_ROLES = ("filename", "onset", "offset", "duration", "label", "score", "azimuth", "elevation")
+from sedtool.core.label_options import DEFAULTS, LabelOptions  # noqa: F401
 
+if TYPE_CHECKING:
+    from sedtool.core.events import EventTable
 
-@dataclass(frozen=True, kw_only=True)
-class LabelOptions:
-    """An ordinary file needs none of these. An ambiguous one is refused with the option to give."""
-
-    format: str | None = None
-    encoding: str = "utf-8-sig"
-    decimal: str | None = None  # "." or ","
-    columns: Mapping[str, str] = field(default_factory=dict)  # from a role to a header's name
-    tiers: Sequence[str] = ()  # TextGrid tiers or a JAMS annotation, by name or number
-    points: float | Literal["drop"] | None = None  # the width in seconds that point labels get
-    exact: bool = False  # labels that differ in case or spacing are different classes
-    rename: Mapping[str, str] = field(default_factory=dict)  # two labels with one new name merge
-    class_map: str | Path | None = None  # a table of old and new names, for more of `rename`
-    only: Sequence[str] = ()  # the classes to keep, by their new names
-    ignore: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        for role in self.columns:
-            choose(dict.fromkeys(COLUMN_ROLES), role, "column role")
-        if self.decimal not in (None, ".", ","):
-            raise UsageError(f"--decimal is {self.decimal!r}; give '.' or ','")
-        width = 0 if self.points in (None, "drop") else self.points
-        if not isinstance(width, int | float) or not 0 <= width < float("inf"):
-            raise UsageError(f"--points is {self.points!r}; give a width in seconds, or 'drop'")
+# The values of our table's `status` column, and the field of `Labels` that holds such rows.
+STATUSES = {"present": "events", "absent": "absent", "unsure": "unsure"}
 
 
-DEFAULTS = LabelOptions()
+@dataclass(frozen=True)
+class Labels:
+    """Events, and what is known beyond them.
+
+    `events.recordings` names every annotated recording, and `events.classes` the classes that
+    occur. `absent` holds the stretches in which a class is known not to occur, and `unsure` those
+    in which the annotator could not tell. Each of those two has its own list of classes.
+    """
+
+    source: str  # The file or folder, for messages.
+    events: EventTable
+    folds: Mapping[str, int] = field(default_factory=dict)
+    absent: EventTable | None = None
+    unsure: EventTable | None = None
+
+    def by_status(self) -> dict[str, EventTable]:
+        """The tables that exist, under `present`, `absent` and `unsure`."""
+        tables = {status: getattr(self, name) for status, name in STATUSES.items()}
+        return {status: table for status, table in tables.items() if table is not None}
+
+    def map_tables(self, change: Callable[[EventTable], EventTable]) -> Self:
+        """The labels with one change made to each of their tables."""
+        tables: dict = {STATUSES[status]: change(t) for status, t in self.by_status().items()}
+        return replace(self, **tables)
+
+    def with_recording_names(self, names: Mapping[str, str]) -> Self:
+        """The labels with their recordings renamed. One that `names` lacks keeps its name."""
+        renamed = self.map_tables(
+            lambda table: replace(
+                table, recordings=tuple(names.get(name, name) for name in table.recordings)
+            )
+        )
+        return replace(renamed, folds={names.get(n, n): fold for n, fold in self.folds.items()})
+
+    def for_recordings(self, names: Sequence[str]) -> Self:
+        """The labels of these recordings, in this order. Each of them counts as annotated."""
+        selected = self.map_tables(lambda table: table.reindex(recordings=names))
+        return replace(selected, folds={n: self.folds[n] for n in names if n in self.folds})
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Labels], *, source: str) -> Self:
+        """All that one or more parts hold."""
+        tables: dict = {}
+        for name in STATUSES.values():
+            if found := [table for part in parts if (table := getattr(part, name)) is not None]:
+                tables[name] = found[0].concatenate(found)
+        folds = {name: fold for part in parts for name, fold in part.folds.items()}
+        return cls(source, folds=folds, **tables)

@@ -1,10 +1,15 @@
 """Recording names, which tables and folders spell with different folders and extensions."""
 
+import filecmp
+import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import filterfalse
+from pathlib import Path
 from typing import TypeVar
 
 from sedtool.core.errors import InputError
@@ -57,7 +62,8 @@ def match_names(names: Iterable[str], known: Iterable[str], *, where: str = "") 
     """For each of `names` that has one, its counterpart in `known`. No two share a counterpart.
 
     Folders, extensions and case count only as far as they tell recordings apart. Where they
-    cannot, the error starts with `where`. Time is linear in the number of names.
+    cannot, the error starts with `where`. Two names never match if they lead to different files
+    that both exist. Time is linear in the number of names.
     """
     names, known = dict.fromkeys(names), dict.fromkeys(known)
     matches = {name: name for name in names if name in known}
@@ -68,7 +74,14 @@ def match_names(names: Iterable[str], known: Iterable[str], *, where: str = "") 
     ours, theirs = ([name for name in side if stems[name] in wanted] for side in (names, known))
     for group in _groups(ours, theirs, stems.__getitem__):
         _match_folders(*group, 1, matches, where)
-    return {name: matches[name] for name in names if name in matches}
+    is_folder = cache(os.path.isdir)
+    return {
+        name: match
+        for name in names
+        if (match := matches.get(name)) is not None
+        and not _names_another_file(name, match, is_folder)
+        and not _names_another_file(match, name, is_folder)
+    }
 
 
 def rename_recordings(table: Table, known: Iterable[str], *, where: str = "") -> Table:
@@ -81,6 +94,37 @@ def some(names: Sequence[str], limit: int = 3) -> str:
     """The first few names, for a message."""
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(map(repr, names[:limit])) + more
+
+
+def _names_another_file(name: str, path: str, is_folder: Callable[[str], bool]) -> bool:
+    """Whether the file `path` exists, and `name` leads to another recording in another folder.
+
+    The name is tried as it stands, and beside `path`: `D:/old/north/a.wav` leads to
+    `data/north/a.wav` if that lies beside `data/south/a.wav`. A copy is the same recording.
+    """
+    if name == path or len(parts(name)) == 1:
+        return False
+    (*folders, file), (*path_folders, path_file) = parts(name), parts(path)
+    pairs = zip(reversed(folders), reversed(path_folders), strict=False)
+    if all(_folder_key(one) == _folder_key(other) for one, other in pairs):
+        return False
+    parent = os.path.dirname(path) or "."  # noqa: PTH120
+    places = [os.path.dirname(name)]  # noqa: PTH120
+    places += ["/".join([parent, *[".."] * n, *folders[-n:]]) for n in range(1, len(folders) + 1)]
+    # An array is computed from audio that lies elsewhere, so only another array is its rival.
+    files = {path_file} if {suffix(file), suffix(path_file)} & ARRAY_SUFFIXES else {file, path_file}
+    for place in filter(is_folder, places):
+        rivals = [rival for each in files if (rival := Path(place, each)).is_file()]
+        if rivals and Path(path).is_file():
+            return not any(
+                rival.samefile(path) or filecmp.cmp(rival, path, False) for rival in rivals
+            )
+    return False
+
+
+def _folder_key(folder: str) -> str:
+    """A folder's name for comparing. DCASE holds each scene twice: in `mic_dev` and `foa_dev`."""
+    return re.sub("^mic_", "foa_", fold_case(folder))
 
 
 def _groups(
@@ -128,10 +172,10 @@ def _match_folders(
     if len(ours) == len(theirs) == 1 and all(map(lies_above, ours + theirs, settled)):
         matches[ours[0]] = theirs[0]
     elif ours and theirs:
-        for name in filterfalse(folder, ours):
-            raise _ambiguous([name], [*theirs, *sorted(settled[1])], where)
-        for name in filterfalse(folder, theirs):
-            raise _ambiguous([*ours, *sorted(settled[0])], [name], where)
+        if bare := list(filterfalse(folder, ours)):
+            raise _ambiguous(bare[:1], [*theirs, *sorted(settled[1])], where)
+        if bare := list(filterfalse(folder, theirs)):
+            raise _ambiguous([*ours, *sorted(settled[0])], bare[:1], where)
 
 
 def _match_spellings(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.io.annotations import save_events
 from sedtool.io.annotations.reading import label_inputs
 from sedtool.io.datasets import read_labels

@@ -2,15 +2,17 @@
 
 import logging
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from sedtool.core.errors import InputError, suggest
 from sedtool.core.events import EventTable
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.core.labels import Labels
 from sedtool.io.annotations.document import UNLABELLED, Document
 from sedtool.io.annotations.sheet import split
 from sedtool.io.names import fold_case, some
@@ -18,27 +20,36 @@ from sedtool.io.names import fold_case, some
 log = logging.getLogger(__name__)
 
 
-def settle_classes(table: EventTable, options: LabelOptions, *, where: str) -> EventTable:
-    """The table with the classes that `options` asks for, in alphabetical order."""
+def apply_class_options(labels: Labels, options: LabelOptions) -> Labels:
+    """The labels with their classes renamed, selected and spelt alike, in alphabetical order."""
     key = str if options.exact else _spelling
     rename = _class_map(options) | dict(options.rename)
     alike = {key(old): new for old, new in rename.items()}
-    _mention_unknown(options.rename, table, options, where)
-    table = _renamed(table, {c: rename.get(c, alike.get(key(c), c)) for c in table.classes})
-    _mention_unknown([*options.only, *options.ignore], table, options, where)
+    _mention_unknown(options.rename, labels, options)
+    changes = {name: rename.get(name, alike.get(key(name), name)) for name in _counts(labels)}
+    labels = labels.map_tables(partial(_renamed, changes=changes))
+
+    _mention_unknown([*options.only, *options.ignore], labels, options)
     only, ignored = set(map(key, options.only)), set(map(key, options.ignore))
-    kept = [c for c in table.classes if key(c) not in ignored and (not only or key(c) in only)]
-    if len(kept) < len(table.classes):
-        table = table.reindex(classes=kept)
+    if only or ignored:
+        kept = (only or set(map(key, _counts(labels)))) - ignored
+        labels = labels.map_tables(
+            lambda table: table.reindex(classes=[c for c in table.classes if key(c) in kept])
+        )
     if not options.exact:
-        table = _renamed(table, _commonest_spellings(table, where))
-    if UNLABELLED in table.classes:
+        labels = labels.map_tables(partial(_renamed, changes=_commonest_spellings(labels)))
+    if UNLABELLED in labels.events.classes:
         log.warning(
             "%s: events without a label form the class %r; --rename or --ignore it if you wish",
-            where,
+            labels.source,
             UNLABELLED,
         )
-    return table
+    return labels
+
+
+def settle_classes(table: EventTable, options: LabelOptions, *, where: str) -> EventTable:
+    """`apply_class_options` for a bare table of events."""
+    return apply_class_options(Labels(where, table), options).events
 
 
 def spelled_like(table: EventTable, classes: Iterable[str], *, where: str) -> EventTable:
@@ -78,11 +89,21 @@ def _plain(label: str) -> str:
     return unicodedata.normalize("NFKC", label).removesuffix(".")
 
 
-def _commonest_spellings(table: EventTable, where: str) -> dict[str, str]:
-    counts = np.bincount(table.label, minlength=len(table.classes))
+def _counts(labels: Labels) -> Counter[str]:
+    """The number of rows of each class, whatever their status."""
+    counts: Counter[str] = Counter()
+    for table in labels.by_status().values():
+        rows = np.bincount(table.label, minlength=len(table.classes)).tolist()
+        counts.update(dict(zip(table.classes, rows, strict=True)))
+    return counts
+
+
+def _commonest_spellings(labels: Labels) -> dict[str, str]:
+    """For each label that differs from a commoner one only in case or spacing, that one."""
+    where = labels.source
     ranks = [
         (-count, label != _plain(label), sum(map(str.isupper, label)), label)
-        for label, count in zip(table.classes, counts.tolist(), strict=True)
+        for label, count in _counts(labels).items()
     ]
     groups = defaultdict(list)
     for *_, label in sorted(ranks):
@@ -112,12 +133,11 @@ def _renamed(table: EventTable, changes: Mapping[str, str]) -> EventTable:
     return replace(table, classes=tuple(codes), label=label)
 
 
-def _mention_unknown(
-    names: Iterable[str], table: EventTable, options: LabelOptions, where: str
-) -> None:
-    """No error, since one set of options serves many tables and not each has every class."""
+def _mention_unknown(names: Iterable[str], labels: Labels, options: LabelOptions) -> None:
+    """Warn of names that are no class. One set of options serves many tables, so it is no error."""
     key = str if options.exact else _spelling
-    present = set(map(key, table.classes))
+    classes = list(_counts(labels))
+    present = set(map(key, classes))
     for name in names:
         if present and key(name) not in present:
-            log.warning("%s: has no label %r; %s", where, name, suggest(name, table.classes))
+            log.warning("%s: has no label %r; %s", labels.source, name, suggest(name, classes))

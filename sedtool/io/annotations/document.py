@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
-from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.label_options import DEFAULTS, LabelOptions
 
 STDIN = "-"
 UNLABELLED = "unlabelled"
@@ -38,6 +38,7 @@ class Document:
     path: str
     recording: str = ""
     options: LabelOptions = DEFAULTS
+    estimate: bool = False  # A system's output, in which rows with low values are events too.
 
     def __str__(self) -> str:
         return "stdin" if self.path == STDIN else self.path

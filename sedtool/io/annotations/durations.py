@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sedtool.core.errors import InputError
-from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_header
 from sedtool.io.annotations.numbers import read_numbers

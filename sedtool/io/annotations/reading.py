@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sedtool.core.errors import InputError, choose
 from sedtool.core.events import EventTable
-from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.label_options import DEFAULTS, LabelOptions
+from sedtool.core.labels import Labels
 from sedtool.core.paths import Paths, Source, as_list
 from sedtool.io.annotations import (
     audacity,
@@ -21,7 +22,7 @@ from sedtool.io.annotations import (
     textgrid,
     tut,
 )
-from sedtool.io.annotations.classes import settle_classes
+from sedtool.io.annotations.classes import apply_class_options
 from sedtool.io.annotations.document import STDIN, Document, recording_name
 from sedtool.io.folders import files_below
 from sedtool.io.names import suffix, without_extension
@@ -65,56 +66,78 @@ def read_events(
 
     Rows keep their order, and classes are alphabetical. Where the content names no recording, the
     file's name does: without its extension, and relative to the folder that all files share.
+    Rows marked absent or unsure are left out. Soft labels all stay, with their values as scores.
     """
     options = replace(options, format=format or options.format)
+    return read_label_files(path, options=options, estimate=True).events
+
+
+def read_label_files(
+    path: Paths, *, options: LabelOptions = DEFAULTS, estimate: bool = False
+) -> Labels:
+    """All that label files, folders of them or stdin ("-") hold, with the class options applied.
+
+    Soft labels of 0.5 or less count as absent, unless the files are a system's `estimate`.
+    """
     paths = as_list(path)
-    where = str(Document(paths[0])) + (" and others" if paths[1:] else "")
     if len(paths) == 1 and not Path(paths[0]).is_dir():
-        document = Document(paths[0], recording_name(Path(paths[0]).name), options)
-        if paths[0] == STDIN:
-            document = replace(document, recording="stdin")
+        recording = "stdin" if paths[0] == STDIN else recording_name(Path(paths[0]).name)
+        document = Document(paths[0], recording, options, estimate)
         if suffix(paths[0]) not in _MAY_BE_EMPTY and not document.content.strip():
             raise InputError(f"{document}: is empty; did the command that wrote it fail?")
-        return settle_classes(read_document(document), options, where=where)
-    return settle_classes(read_folders(paths, options), options, where=where)
+        return apply_class_options(parse_document(document), options)
+    documents = [replace(each, estimate=estimate) for each in documents_in(paths, options)]
+    source = paths[0] + (" and others" if paths[1:] else "")
+    return apply_class_options(parse_documents(documents, source=source), options)
 
 
-def read_folders(paths: Sequence[str], options: LabelOptions) -> EventTable:
-    """The events of folders and files, with their labels as they were typed."""
-    return join(list(documents_in(paths, options)))
-
-
-def read_document(document: Document) -> EventTable:
-    """One file's events, with its labels as they were typed."""
+def parse_document(document: Document) -> Labels:
+    """What one file holds, whatever its format, with the classes spelt as they were typed."""
     if document.content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{document}: is a workbook or an archive; save the sheet as 'CSV UTF-8'")
     if document.content.startswith((b"\x89HDF", b"RIFF", b"fLaC")):
         raise InputError(f"{document}: is not a label file; give a table of events")
     if document.options.format:
-        return _reader(document.options.format).read(document)
-    return next(reader for reader in READERS.values() if reader.recognise(document)).read(document)
+        reader = _reader(document.options.format)
+    else:
+        reader = next(reader for reader in READERS.values() if reader.recognise(document))
+    events = reader.read(document)
+    return Labels(
+        str(document), events, table.read_folds(document) if reader.read is table.read else {}
+    )
 
 
-def join(documents: Sequence[Document]) -> EventTable:
-    """The events of several files. No recording may be annotated in two different ways."""
-    tables = []
-    owners: dict[str, tuple[Document, EventTable]] = {}
+def parse_documents(documents: Sequence[Document], *, source: str) -> Labels:
+    """What several files hold together. No recording may be annotated in two different ways."""
+    parts = []
+    owners: dict[str, Labels] = {}
     for document in documents:
         # A copy, so that each file's text is freed once it has been read.
-        events = read_document(replace(document))
-        events = replace(events, recordings=_placed(events.recordings, document.recording))
-        for name in events.recordings:
-            owner, owned = owners.setdefault(without_extension(name), (document, events))
-            if owner is not document and not _are_different_files(name, owned):
-                if _same(events, owned):  # Scaper, for one, saves its labels in two formats.
+        labels = _in_own_folder(parse_document(replace(document)), document.recording)
+        for name in labels.events.recordings:
+            owner = owners.setdefault(without_extension(name), labels)
+            if owner is not labels and not _are_different_files(name, owner.events):
+                if _same(labels.events, owner.events):  # Scaper saves its labels in two formats.
                     break
                 raise InputError(
-                    f"{document}: annotates {name!r}, and so does {owner}; "
+                    f"{document}: annotates {name!r}, and so does {owner.source}; "
                     "keep one of them, or pick a format with --label-format"
                 )
         else:
-            tables.append(events)
-    return EventTable.concatenate(tables)
+            parts.append(labels)
+    return Labels.concatenate(parts, source=source)
+
+
+def read_folders(paths: Sequence[str], options: LabelOptions) -> EventTable:
+    return join(list(documents_in(paths, options)))
+
+
+def read_document(document: Document) -> EventTable:
+    return parse_document(document).events
+
+
+def join(documents: Sequence[Document]) -> EventTable:
+    return parse_documents(documents, source="").events
 
 
 def label_suffixes(options: LabelOptions) -> set[str]:
@@ -159,12 +182,13 @@ def _reader(format: str) -> Reader:
     return choose(READERS, _SYNONYMS.get(format, format), "label format")
 
 
-def _placed(names: tuple[str, ...], own: str) -> tuple[str, ...]:
-    """A file that names only its own recording, or none, is about the one in its folder."""
-    folder, slash, name = own.rpartition("/")
+def _in_own_folder(labels: Labels, recording: str) -> Labels:
+    """The labels of a file that names only its own recording, or none, placed in its folder."""
+    folder, slash, name = recording.rpartition("/")
+    names = labels.events.recordings
     if len(names) == 1 and without_extension(names[0]) == without_extension(name):
-        return (folder + slash + names[0],)
-    return names or (own,)
+        return labels.with_recording_names({names[0]: folder + slash + names[0]})
+    return labels if names else labels.for_recordings([recording])
 
 
 def _are_different_files(name: str, other: EventTable) -> bool:

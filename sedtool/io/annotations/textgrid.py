@@ -7,7 +7,7 @@ from typing import Any
 
 from sedtool.core.errors import InputError, UsageError, suggest
 from sedtool.core.events import EventTable
-from sedtool.core.labels import DEFAULTS
+from sedtool.core.label_options import DEFAULTS
 from sedtool.io.annotations.document import Document
 from sedtool.io.names import suffix
 

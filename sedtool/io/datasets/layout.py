@@ -1,40 +1,53 @@
 """What a layout says about a folder, and how labels are tied to the recordings found there."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+import logging
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sedtool.core.errors import InputError
-from sedtool.core.events import EventTable
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
 from sedtool.io.folders import files_below
 from sedtool.io.names import match_names, some
 
+log = logging.getLogger(__name__)
 
-@dataclass(frozen=True)
-class Labels:
-    """Events and folds under the names that the label files use. `source` is for messages."""
 
-    source: str
-    events: EventTable
-    folds: Mapping[str, int] = field(default_factory=dict)
+def tie_labels(
+    labels: Labels, recordings: Sequence[Recording], *, skip_missing: bool = False
+) -> Labels:
+    """The labels with each recording named by its path.
 
-    def tied_to(self, recordings: Sequence[Recording]) -> "Labels":
-        """The same under the recordings' paths. Labels for an absent recording are an error."""
-        names = dict.fromkeys([*self.events.recordings, *self.folds])
-        # A name that is typed exactly as a recording's stands for its whole path.
-        exact = {recording.name: recording.path for recording in recordings}
-        wanted = {exact.get(name, name): name for name in names}
-        matches = match_names(wanted, exact.values(), where=self.source)
-        paths = {wanted[name]: path for name, path in matches.items()}
-        if absent := [name for name in names if name not in paths]:
+    Labels of a recording that is not among `recordings` are an error or, with `skip_missing`,
+    are left out and counted.
+    """
+    names = dict.fromkeys([*labels.events.recordings, *labels.folds])
+    # A name that is typed exactly as a recording's stands for its whole path.
+    exact = {recording.name: recording.path for recording in recordings}
+    wanted = {exact.get(name, name): name for name in names}
+    matches = match_names(wanted, exact.values(), where=labels.source)
+    paths = {wanted[name]: path for name, path in matches.items()}
+    if missing := [name for name in names if name not in paths]:
+        if not (skip_missing and paths):
             raise InputError(
-                f"{self.source}: has labels for {some(absent)}, but there is no such recording "
+                f"{labels.source}: has labels for {some(missing)}, but there is no such recording "
                 "among the inputs; add it, or remove its labels"
             )
-        events = replace(self.events, recordings=tuple(paths[n] for n in self.events.recordings))
-        return Labels(self.source, events, {paths[n]: fold for n, fold in self.folds.items()})
+        log.warning(
+            "%s: %d labelled recording(s) are missing, and are skipped: %s",
+            labels.source,
+            len(missing),
+            some(missing),
+        )
+        folds = {name: fold for name, fold in labels.folds.items() if name in paths}
+        found = [name for name in labels.events.recordings if name in paths]
+        labels = replace(labels.for_recordings(found), folds=folds)
+    return labels.with_recording_names(paths)
+
+
+Labels.tied_to = tie_labels  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)

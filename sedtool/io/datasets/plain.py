@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from sedtool.core.errors import InputError, suggest
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.core.labels import Labels
 from sedtool.io.annotations.document import Document, recording_name
-from sedtool.io.annotations.reading import read_document
-from sedtool.io.annotations.table import read_folds
-from sedtool.io.datasets.layout import Labels, Layout, recordings_below
+from sedtool.io.annotations.reading import parse_document
+from sedtool.io.datasets.layout import Layout, recordings_below
 
 LABELS = "labels.tsv"
 SETTINGS = "dataset.toml"
@@ -27,9 +27,7 @@ def recognise(folder: Path, suffixes: Container[str]) -> Layout | None:
 
 def read_table(path: Path, options: LabelOptions) -> Labels:
     """One file of labels, with the folds in its `fold` column if it has one."""
-    document = Document(str(path), recording_name(path.name), options)
-    events = read_document(document)
-    return Labels(str(document), events, read_folds(document))
+    return parse_document(Document(str(path), recording_name(path.name), options))
 
 
 def _array(path: Path) -> str | None:
@@ -39,7 +37,8 @@ def _array(path: Path) -> str | None:
         settings = tomllib.loads(Document(str(path)).text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f'{path}: is not TOML ({error}); write array = "foa", say') from None
-    for key in settings.keys() - {"array"}:
+    if unknown := settings.keys() - {"array"}:
+        key = min(unknown)
         raise InputError(f"{path}: unknown key {key!r}; {suggest(key, ['array'])}")
     array = settings.get("array")
     if array not in (None, *ARRAYS):

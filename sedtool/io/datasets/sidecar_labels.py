@@ -4,11 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
 from sedtool.io.annotations.document import Document, recording_name
-from sedtool.io.annotations.reading import join, label_suffixes
-from sedtool.io.datasets.layout import Labels
+from sedtool.io.annotations.reading import label_suffixes, parse_documents
+from sedtool.io.datasets.layout import tie_labels
 from sedtool.io.folders import is_hidden
 from sedtool.io.names import fold_case, stem, suffix
 
@@ -29,4 +30,4 @@ def labels_beside(recordings: Sequence[Recording], options: LabelOptions) -> Ite
             and fold_case(stem(recording_name(name))) in stems
         ]
         if documents:
-            yield Labels(folder, join(documents)).tied_to(own)
+            yield tie_labels(parse_documents(documents, source=folder), own)
