@@ -24,7 +24,18 @@ Output = Annotated[
     Path | None, Option("--output", "-o", metavar="PATH", help="Where to write the result.")
 ]
 Force = Annotated[
-    bool, Option("--force", metavar=FLAG, help="Recompute even if the result is up to date.")
+    bool,
+    Option(
+        "--force",
+        metavar=FLAG,
+        help="Recompute a result that is up to date, and replace whatever file is at -o.",
+    ),
+]
+Overwrite = Annotated[
+    bool,
+    Option(
+        "--force", metavar=FLAG, help="Replace the output even if this command did not write it."
+    ),
 ]
 Json = Annotated[bool, Option("--json", metavar=FLAG, help="Print JSON.")]
 Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from sedtool.core.recording import Recording
+from sedtool.io.atomic import replacing
 from sedtool.io.store.container import from_json, rows_a_block, to_json
 
 LENGTH_BYTES = 4
@@ -22,23 +23,17 @@ class Piece:
     path: Path
 
     def write(self, blocks: Iterable[np.ndarray], recording: Callable[[], Recording]) -> Recording:
-        """`recording` is called last, when its duration and fingerprint are known."""
-        draft = self.path.with_suffix(f".{os.urandom(6).hex()}")
-        try:
-            with draft.open("wb") as file:
-                for block in blocks:
-                    file.write(np.ascontiguousarray(block, np.float32).data)
-                finished = recording()
-                trailer = to_json(finished)
-                file.write(trailer + len(trailer).to_bytes(LENGTH_BYTES))
-            draft.replace(self.path)
-        except BaseException:
-            draft.unlink(missing_ok=True)
-            raise
+        """Store the rows and return `recording()`, which is called once they are all read."""
+        with replacing(self.path, scratch=self.path.parent) as draft, draft.open("wb") as file:
+            for block in blocks:
+                file.write(np.ascontiguousarray(block, np.float32).data)
+            finished = recording()
+            trailer = to_json(finished)
+            file.write(trailer + len(trailer).to_bytes(LENGTH_BYTES))
         return finished
 
     def recording(self) -> Recording | None:
-        """None unless the piece is whole."""
+        """Return the recording that the piece holds, or None if it has not been written."""
         try:
             with self.path.open("rb") as file:
                 end = file.seek(-LENGTH_BYTES, os.SEEK_END)

@@ -13,18 +13,22 @@ from typing import Any
 
 from xxhash import xxh3_128
 
-from sedtool.core.errors import InputError, SedtoolError, UsageError
-from sedtool.io.atomic import protect_inputs
+from sedtool.core.errors import InputError, UsageError
+from sedtool.io.atomic import cannot_write, remove_abandoned_drafts
+from sedtool.io.outputs import OutputFile
 from sedtool.io.store.container import Container, to_json
 
 log = logging.getLogger(__name__)
 
 DEFAULT_FOLDER = Path("sedtool-out")
 
+COARSE_NANOSECONDS = 10_000_000
+SAMPLED_BLOCKS, SAMPLED_BYTES = 8, 4096
+
 
 @cache
 def source_digest() -> str:
-    """Changes with the package's source, so that no result of other code is reused."""
+    """Return a hash of the package's source, so that no result of other code is reused."""
     root, content = Path(__file__).parents[2], xxh3_128()
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(set(folders) - {"__pycache__"})
@@ -34,46 +38,74 @@ def source_digest() -> str:
 
 
 def digest_of(*parts: Any) -> str:
+    """Return a hash of everything that a result depends on: `parts`, and sedtool's source."""
     return xxh3_128(to_json([source_digest(), *parts])).hexdigest()
 
 
-def file_state(path: str | Path) -> tuple[bytes, int, int]:
-    """What stands for an audio file in a digest."""
-    status = Path(path).stat()
-    return os.fsencode(path), status.st_size, status.st_mtime_ns
+def file_state(path: str | Path) -> tuple[bytes, int, int, int, int]:
+    """Return values that change when a file's content does, without reading the whole file.
+
+    `cp -p` keeps the size and the modification time, but cannot keep the status change time.
+    """
+    status = os.stat(path)  # noqa: PTH116
+    # Memory cards and remote mounts, known by their coarse times, have no true change time, and
+    # number their inodes anew at each mount. There, samples of the content stand in.
+    coarse = status.st_ctime_ns % COARSE_NANOSECONDS == 0
+    identity = _sampled_hash(path, status.st_size) if coarse else status.st_ino
+    return os.fsencode(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, identity
+
+
+def _sampled_hash(path: str | Path, size: int) -> int:
+    content = xxh3_128()
+    with suppress(OSError), Path(path).open("rb", buffering=0) as file:
+        for block in range(SAMPLED_BLOCKS):
+            file.seek(max(size - SAMPLED_BYTES, 0) * block // (SAMPLED_BLOCKS - 1))
+            content.update(file.read(SAMPLED_BYTES))
+    return content.intdigest() >> 64
 
 
 @dataclass(frozen=True)
 class Target:
-    """A file to be made. Its `folder` holds finished pieces until the file is complete."""
+    """An HDF5 output that is reused if up to date, and whose unfinished work can be resumed."""
 
-    path: Path
+    output: OutputFile
     digest: str
-    folder: Path
-    force: bool = False
+    folder: Path  # holds the finished pieces until the file is complete
 
     @classmethod
     def plan(
         cls,
         output: str | Path | None,
         *,
+        kind: str = "",
         name: str,
         digest: str,
         inputs: Iterable[str | Path],
         force: bool = False,
         job: Any = None,
     ) -> "Target":
-        """Runs with the same `job` share pieces, although their inputs have changed in part."""
-        name = re.sub(r"[^\w.+-]+", "_", name).strip("._-")[:60]
+        """Return the target for `output` or, without one, for a new path that starts with `name`.
+
+        Runs with the same `job` share their pieces, even if some of their inputs have changed.
+        """
         if output is None:
+            name = re.sub(r"[^\w.+-]+", "_", name).strip("._-")[:60]
             path = DEFAULT_FOLDER / f"{name}-{digest[:12]}.h5"
-            folder = f".{name}-{(digest if job is None else digest_of(job))[:12]}.work"
-            return cls(path, digest, (DEFAULT_FOLDER / folder).resolve(), force)
-        path = Path(output)
-        protect_inputs(path, inputs)
-        if path.exists() and not path.is_file():
+            work = f".{name}-{(digest if job is None else digest_of(job))[:12]}.work"
+        else:
+            path = Path(output)
+            work = f".{path.name}.work"
+        kind = kind or (
+            "probabilities" if "probabilities" in name else "features" if job else "model"
+        )
+        file = OutputFile(path, kind, inputs=inputs, force=force)
+        if file.is_stream:
             raise UsageError(f"{path}: is not a plain file; give -o the name of a file")
-        return cls(path, digest, path.resolve().with_name(f".{path.name}.work"), force)
+        return cls(file, digest, path.resolve().with_name(work))
+
+    @property
+    def path(self) -> Path:
+        return self.output.path
 
     @property
     def pieces(self) -> Path:
@@ -82,26 +114,31 @@ class Target:
     def make(
         self, write: Callable[[Path], None], *, whole: Callable[[], bool] = lambda: True
     ) -> Path:
-        """Unless the file is up to date, `write` a draft that then takes its place.
+        """Return the path, after calling `write` with a draft unless the file is up to date.
 
         The pieces are kept for a rerun if the result is not `whole`.
         """
-        with self._claimed() as needed:
-            if needed:
-                draft = self.folder / "draft.h5"
-                try:
+        remove_abandoned_drafts(self.folder.parent)
+        # A lock file belongs to a live run, or to one that was killed before it had tidied up.
+        if not self._lock_file.exists() and self._reuse():
+            return self.path
+        with self._locked():
+            if not self._reuse():
+                self._prepare_pieces()
+                with self.output.draft() as draft:
                     write(draft)
-                    draft.replace(self.path.resolve())
-                finally:
-                    draft.unlink(missing_ok=True)
-                if whole():
-                    shutil.rmtree(self.pieces)
+            if whole():
+                shutil.rmtree(self.pieces, ignore_errors=True)
         return self.path
 
+    @property
+    def _lock_file(self) -> Path:
+        return self.folder.with_suffix(".lock")
+
     def _reuse(self) -> bool:
-        """If the file is up to date, touch it for make's sake and say so."""
+        """Return whether the file is up to date. If so, touch it, as `make` tools expect."""
         try:
-            current = not self.force and Container(self.path).digest == self.digest
+            current = not self.output.force and Container(self.path).digest == self.digest
         except InputError:
             return False
         if current:
@@ -110,36 +147,34 @@ class Target:
             log.info("%s is up to date", self.path)
         return current
 
+    def _prepare_pieces(self) -> None:
+        if self.output.force:
+            shutil.rmtree(self.pieces, ignore_errors=True)
+        self.pieces.mkdir(parents=True, exist_ok=True)
+        for half_written in self.pieces.glob("[!.]*.draft"):
+            half_written.unlink()
+
     @contextmanager
-    def _claimed(self) -> Iterator[bool]:
-        """Keep other processes off this target, and tell whether there is anything to do."""
-        if self._reuse():
-            yield False
-            return
+    def _locked(self) -> Iterator[None]:
+        """Keep other processes off this target, and remove the work folder once it is empty."""
         from filelock import FileLock, Timeout
 
-        lock, waited = FileLock(self.folder.with_suffix(".lock")), False
+        lock = FileLock(self._lock_file)
         try:
             try:
                 lock.acquire(timeout=0)
             except Timeout:
                 log.info("waiting for another process that writes %s", self.path)
-                waited = bool(lock.acquire())
-            if self.force:
-                shutil.rmtree(self.pieces, ignore_errors=True)
-            self.pieces.mkdir(parents=True, exist_ok=True)
-            yield not (waited and self._reuse())
+                lock.acquire()
+            yield
         except OSError as error:
             ours = str(self.folder.with_suffix(""))
             if not error.errno or not str(error.filename or ours).startswith(ours):
                 raise
-            fact = os.strerror(error.errno).lower()
-            raise SedtoolError(
-                f"{self.path}: cannot be written ({fact}); put that right or give another -o"
-            ) from error
+            raise cannot_write(self.path, error.errno) from error
         finally:
             if lock.is_locked:
-                for remove in self.pieces.rmdir, self.folder.rmdir, Path(lock.lock_file).unlink:
+                for remove in self.pieces.rmdir, self.folder.rmdir, self._lock_file.unlink:
                     with suppress(OSError):
                         remove()
                 lock.release()
