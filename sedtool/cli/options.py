@@ -52,6 +52,14 @@ Settings = Annotated[
 Models = Annotated[
     list[Path] | None, Option("--model", metavar="FILE", help="A model file; repeat for several.")
 ]
+AllowTruncated = Annotated[
+    bool,
+    Option(
+        "--allow-truncated",
+        metavar=FLAG,
+        help="Keep what can be decoded of audio files that are cut short.",
+    ),
+]
 KeepGoing = Annotated[
     bool,
     Option(

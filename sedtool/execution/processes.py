@@ -1,4 +1,4 @@
-"""Copies of this process, for work that threads cannot share out because it is mostly Python."""
+"""A pool of forked processes, for work that holds Python's global lock most of the time."""
 
 import multiprocessing
 import os
@@ -13,27 +13,27 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from sedtool.core.errors import SedtoolError
-from sedtool.execution.threads import cores, keep_freed_memory
+from sedtool.execution.threads import keep_freed_memory
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-# From so many small tasks on, processes repay their start. They get so many at a time.
-MANY, BUNDLE = 200, 32
-
 
 def can_fork() -> bool:
-    """A copy lacks every other thread, TensorFlow's too, so there must be none to miss."""
+    """Return whether forking is safe. A child has only one thread, so no others may be running."""
     alone = threading.active_count() == 1 and "tensorflow" not in sys.modules
     return sys.platform == "linux" and alone and not multiprocessing.current_process().daemon
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Executor]:
-    """They start at once, with all that is imported, and never outlive this block or process."""
+def process_pool(count: int) -> Iterator[Executor]:
+    """Yield an executor whose workers never outlive this block, even if this process is killed."""
     keep_freed_memory()
+    # Workers exit when the pipe's writing end closes, which only this process holds.
     watched, held = os.pipe()
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _serve, (watched, held))
+    pool = ProcessPoolExecutor(
+        count, multiprocessing.get_context("fork"), _start_worker, (watched, held)
+    )
     try:
         with threadpool_limits(1):
             pool.submit(int).result()  # This forks, before a progress bar can start its thread.
@@ -46,23 +46,22 @@ def processes(count: int) -> Iterator[Executor]:
     finally:
         os.close(held)
         os.close(watched)
-        pool.shutdown()
+        pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt))
 
 
 def map_many(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """For calls of about a millisecond each, such as parsing a small file."""
-    if len(items) < MANY or cores() == 1 or not can_fork():
-        return list(map(function, items))
-    with processes(min(cores(), len(items) // BUNDLE)) as pool:
-        return list(pool.map(function, items, chunksize=BUNDLE))
+    """Superseded by `sedtool.execution.jobs.map_many`."""
+    from sedtool.execution import jobs
+
+    return jobs.map_many(function, items)
 
 
-def _serve(watched: int, held: int) -> None:
-    def leave_when_the_pipe_closes() -> None:
+def _start_worker(watched: int, held: int) -> None:
+    def exit_with_parent() -> None:
         os.read(watched, 1)
         os._exit(1)
 
     os.close(held)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which reports it.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=leave_when_the_pipe_closes, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -17,7 +17,7 @@ _bars = ContextVar("bars", default=True)
 
 @contextmanager
 def without_bars() -> Iterator[None]:
-    """For processes that share a terminal, and would draw over each other."""
+    """Log progress as lines, since the bars of several processes would draw over each other."""
     token = _bars.set(False)
     try:
         yield

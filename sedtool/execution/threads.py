@@ -1,6 +1,7 @@
-"""Spread work over cores: several recordings at once, and several blocks of each."""
+"""A pool of threads that runs several recordings at once, or several blocks of one."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import (
@@ -21,23 +22,23 @@ from threadpoolctl import threadpool_limits
 T = TypeVar("T")
 R = TypeVar("R")
 
-_pool: ContextVar["_Pool | None"] = ContextVar("pool", default=None)
+_pool: ContextVar["_ThreadPool | None"] = ContextVar("pool", default=None)
 
 
 def cores() -> int:
-    """How many cores this process may use, which under a batch system is not all there are."""
+    """Return how many cores this process may use. A batch system may allow only some."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def keep_freed_memory() -> None:
-    """Else glibc hands each block's arrays back to the system, and every page faults anew.
+    """Make glibc keep freed arrays for reuse, which saves a page fault for every page of a block.
 
-    It keeps up to twice as much as the largest allocation that it has seen freed.
+    glibc keeps up to twice the size of the largest allocation that it has seen freed.
     """
     bytes(2**24)
 
 
-class _Pool(ThreadPoolExecutor):
+class _ThreadPool(ThreadPoolExecutor):
     """A thread for each recording, and as many helpers for when there are too few recordings."""
 
     def __init__(self, jobs: int) -> None:
@@ -57,21 +58,26 @@ class _Pool(ThreadPoolExecutor):
 
 
 @contextmanager
-def threads(jobs: int) -> Iterator[Executor]:
-    """An executor for whole recordings, whose idle cores serve `map_blocks`."""
+def thread_pool(jobs: int) -> Iterator[Executor]:
+    """Yield an executor for whole recordings, whose idle cores serve `map_blocks`."""
     keep_freed_memory()
-    pool = _Pool(jobs)
+    pool = _ThreadPool(jobs)
     with threadpool_limits(1):
         try:
             yield pool
         finally:
             pool.stopping = True
-            pool.shutdown(cancel_futures=True)
-            pool.helpers.shutdown(cancel_futures=True)
+            # KeyboardInterrupt can strike while a future's lock is held. Waiting would then hang.
+            patient = not isinstance(sys.exception(), KeyboardInterrupt)
+            pool.shutdown(wait=patient, cancel_futures=True)
+            pool.helpers.shutdown(wait=patient, cancel_futures=True)
+
+
+threads = thread_pool  # Superseded by `run_jobs`.
 
 
 def map_blocks(function: Callable[[T], R], blocks: Iterable[T]) -> Iterator[R]:
-    """Like `map`, but within `threads` a few blocks run ahead on the cores that are idle."""
+    """Yield `function(block)` in order. In a thread pool, a few run ahead on idle cores."""
     pool = _pool.get()
     running: deque[Future[R]] = deque()
     for block in blocks:

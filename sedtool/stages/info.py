@@ -12,7 +12,7 @@ from sedtool.core.errors import choose
 from sedtool.core.events import EventTable
 from sedtool.core.recording import Recording
 from sedtool.io.store import features, model, probabilities
-from sedtool.io.store.container import FORMAT_VERSION, Container, to_json
+from sedtool.io.store.container import Container, to_json
 
 
 def info(path: str | Path) -> dict[str, Any]:
@@ -20,7 +20,7 @@ def info(path: str | Path) -> dict[str, Any]:
     file = Container(path)
     describe = {features.KIND: _features, model.KIND: _model, probabilities.KIND: _scores}
     facts = choose(describe, file.kind, "kind of file")(Path(path))
-    common = {"kind": file.kind, "format_version": FORMAT_VERSION, "digest": file.digest}
+    common = {"kind": file.kind, "format_version": file.version, "digest": file.digest}
     return common | {key: json.loads(to_json(v)) for key, v in facts.items()}
 
 

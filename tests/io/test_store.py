@@ -55,7 +55,7 @@ def virtual(file, shape):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda file: file.attrs.modify("format_version", 2), "version 2.*upgrade"),
+        (lambda file: file.attrs.modify("format_version", 99), "version 99.*upgrade"),
         (lambda file: file.attrs.pop("kind"), "sedtool did not write"),
         (replace_frames(lambda f, _: f.update(frames=h5py.ExternalLink("other.h5", "x"))), "link"),
         (replace_frames(lambda f, _: f.update(frames=h5py.SoftLink("/header"))), "link"),

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sedtool.execution.processes import MANY
+from sedtool.execution.jobs import MANY_ITEMS
 from sedtool.io.store.model import read_model
 from tests.stages.test_cluster import pieces, wait_for
 from tests.stages.test_extract import content, spoil
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
-    return write_corpus(tmp_path_factory.mktemp("many"), recordings=MANY + 10, seconds=3)
+    return write_corpus(tmp_path_factory.mktemp("many"), recordings=MANY_ITEMS + 10, seconds=3)
 
 
 def test_processes_give_the_features_of_one_thread_and_skip_only_the_bad_file(archive):
@@ -34,7 +34,7 @@ def test_processes_give_the_features_of_one_thread_and_skip_only_the_bad_file(ar
     for jobs in 1, 2:
         done = run("extract", "copy", "--keep-going", "--jobs", jobs, "-o", f"{jobs}.h5", status=1)
         assert "r7.wav: holds NaN" in done.stderr
-    assert len(content("2.h5")) == MANY + 9
+    assert len(content("2.h5")) == MANY_ITEMS + 9
     assert list(content("2.h5").items()) == list(content("1.h5").items())
 
 
@@ -54,7 +54,7 @@ def test_no_worker_outlives_a_kill(archive, victim):
         printed, messages = process.communicate(timeout=60)
     assert (len(workers), printed, "Traceback" in messages) == (2, "", False)
     assert ("fewer --jobs" in messages) == (victim == "a worker")
-    assert len(pieces()) < MANY
+    assert len(pieces()) < MANY_ITEMS
 
 
 def test_a_fold_learns_the_same_alone_as_beside_another(tones):

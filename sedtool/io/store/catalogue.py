@@ -9,7 +9,7 @@ import numpy as np
 from sedtool.core.events import OPTIONAL_COLUMNS, EventTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.recording import Recording
-from sedtool.io.store.container import Container, Rows
+from sedtool.io.store.container import Container, StoredRows
 
 COLUMNS = ("recording", "label", "onset", "offset", *OPTIONAL_COLUMNS)
 
@@ -41,7 +41,7 @@ def stored_events(file: Container, names: LabelNames) -> EventTable:
     return EventTable(recordings=names.recordings, classes=names.classes, **columns)
 
 
-class Layout:
+class FrameIndex:
     """Where each recording's frames lie in an array that holds them all."""
 
     def __init__(self, recordings: tuple[Recording, ...], grid: TimeGrid) -> None:
@@ -50,10 +50,15 @@ class Layout:
         self._spans = dict(zip((r.name for r in recordings), pairwise(edges), strict=True))
 
     @classmethod
-    def stored(cls, file: Container, recordings: tuple[Recording, ...], grid: TimeGrid) -> "Layout":
+    def stored(
+        cls, file: Container, recordings: tuple[Recording, ...], grid: TimeGrid
+    ) -> "FrameIndex":
         if grid.hop <= 0 or any(recording.duration <= 0 for recording in recordings):
             raise file.damaged("a hop or a duration is not positive")
         return cls(recordings, grid)
 
-    def rows(self, array: Any, recording: Recording) -> Rows:
-        return Rows(array, *self._spans[recording.name])
+    def rows(self, array: Any, recording: Recording) -> StoredRows:
+        return StoredRows(array, *self._spans[recording.name])
+
+
+Layout = FrameIndex

@@ -20,7 +20,7 @@ from sedtool.io.signature import is_hdf5
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_ARRAYS = 100_000
 BLOCK_BYTES = 4 * 2**20
 
@@ -34,7 +34,7 @@ class Blocks:
 
 
 @dataclass(frozen=True)
-class Rows:
+class StoredRows:
     """One recording's stretch of a stored array. Slicing it reads from the file."""
 
     array: Any
@@ -51,6 +51,9 @@ class Rows:
     def blocks(self, size: int | None = None) -> Iterator[np.ndarray]:
         size = size or rows_a_block(self.array.shape[1:])
         return (self[first : first + size] for first in range(0, len(self), size))
+
+
+Rows = StoredRows
 
 
 def rows_a_block(shape: Sequence[int]) -> int:
@@ -150,7 +153,7 @@ class Container:
         attributes = self._file.attrs
         if not {"kind", "format_version", "digest", "bytes"} <= set(attributes):
             raise InputError(f"{self.path}: is an HDF5 file that sedtool did not write")
-        version = int(attributes["format_version"])
+        self.version = version = int(attributes["format_version"])
         if version > FORMAT_VERSION:
             raise InputError(
                 f"{self.path}: has format version {version}, and this sedtool reads up to "

@@ -12,14 +12,14 @@ from sedtool.core.errors import InputError
 from sedtool.core.recording import Dataset, Recording
 from sedtool.core.settings import FeatureSettings
 from sedtool.io.store import container
-from sedtool.io.store.catalogue import LabelNames, Layout, event_arrays, stored_events
-from sedtool.io.store.container import Blocks, Container, Rows
+from sedtool.io.store.catalogue import FrameIndex, LabelNames, event_arrays, stored_events
+from sedtool.io.store.container import Blocks, Container, StoredRows
 
 KIND = "features"
 
 
 @dataclass(frozen=True)
-class _Header:
+class _FeaturesHeader:
     settings: FeatureSettings
     recordings: Annotated[tuple[Recording, ...], Meta(min_length=1)]
     labels: LabelNames
@@ -30,22 +30,22 @@ class _Header:
 class FeaturesFile:
     def __init__(self, path: str | Path) -> None:
         file = Container(path, KIND)
-        header = file.header(_Header)
+        header = file.header(_FeaturesHeader)
         self.path, self.digest, self.provenance = file.path, file.digest, header.provenance
         self.settings = settings = header.settings
         self.banks = [bank[()] for bank in file.numbered("bank")]
         events = stored_events(file, header.labels)
         self.dataset = Dataset(header.recordings, events, header.validation_folds, settings.array)
-        self._layout = Layout.stored(file, header.recordings, settings.grid)
-        self._frames = file.array("frames", (self._layout.frames, settings.bands, settings.planes))
+        self._index = FrameIndex.stored(file, header.recordings, settings.grid)
+        self._frames = file.array("frames", (self._index.frames, settings.bands, settings.planes))
 
-    def frames(self, recording: Recording) -> Rows:
-        """(frames, bands, planes)."""
-        return self._layout.rows(self._frames, recording)
+    def frames(self, recording: Recording) -> StoredRows:
+        """Return the recording's features, of shape (frames, bands, planes)."""
+        return self._index.rows(self._frames, recording)
 
 
 def open_together(paths: Iterable[str | Path]) -> list[FeaturesFile]:
-    """Files that are used as one data set, in an order that does not depend on the one given."""
+    """Return files that form one data set, in an order that does not depend on the one given."""
     distinct = {file.digest: file for file in map(FeaturesFile, paths)}
     files = sorted(distinct.values(), key=lambda file: file.dataset.recordings[0].name)
     holders: dict[str, FeaturesFile] = {}
@@ -69,10 +69,12 @@ def write_features(
     digest: str,
     provenance: dict[str, Any],
 ) -> None:
-    """`frames` are the blocks of all recordings, in the order of `dataset`."""
+    """Write a features file. `frames` are the blocks of all recordings, in `dataset`'s order."""
     labels = LabelNames(dataset.events.recordings, dataset.events.classes)
-    header = _Header(settings, dataset.recordings, labels, dataset.validation_folds, provenance)
-    shape = (Layout(dataset.recordings, settings.grid).frames, settings.bands, settings.planes)
+    header = _FeaturesHeader(
+        settings, dataset.recordings, labels, dataset.validation_folds, provenance
+    )
+    shape = (FrameIndex(dataset.recordings, settings.grid).frames, settings.bands, settings.planes)
     arrays = {
         "frames": Blocks(shape, frames),
         **container.numbered("bank", banks),

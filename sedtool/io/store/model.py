@@ -27,6 +27,8 @@ class SharedWeight:
 
 @dataclass(frozen=True, kw_only=True)
 class MemberInfo:
+    """How a member was trained, and how to run it."""
+
     fold: int | None
     run: int
     role: str
@@ -41,18 +43,24 @@ class MemberInfo:
     kept_epoch: int
     weight: Annotated[float, Meta(gt=0)] = 1.0  # in an average of members
     shared: tuple[SharedWeight, ...] = ()
+    # Left some recordings out so that they can be scored fairly. It never runs on new audio.
+    evaluation_only: bool = False
+    # By class, the Hz that audio must reach, and the Hz up to which the class stands out.
+    # Empty if they were not measured.
+    bandwidths: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def validated_on_test(self) -> bool:
         return self.recipe.get("validate") == "test"
 
     def saw(self, fingerprint: str) -> bool:
+        """Return whether the member trained or validated on that recording."""
         return fingerprint in self.trained_on or fingerprint in self.validated_on
 
 
 @dataclass(frozen=True)
 class Member:
-    """The arrays of a stored member are read when indexed, as in `graph[()]`."""
+    """One trained network. A stored member's arrays are read when indexed, as in `graph[()]`."""
 
     info: MemberInfo
     mean: Any  # (bands, planes); the graph takes (frames - mean) / scale
@@ -63,6 +71,8 @@ class Member:
 
 @dataclass(frozen=True)
 class Model:
+    """An ensemble of members, with the settings and filter banks of the features they take."""
+
     features: FeatureSettings
     banks: Sequence[np.ndarray]
     members: Sequence[Member]
@@ -77,7 +87,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class _Header:
+class _ModelHeader:
     features: FeatureSettings
     members: Annotated[tuple[MemberInfo, ...], Meta(min_length=1)]
     detection: DetectionSettings | None
@@ -86,7 +96,7 @@ class _Header:
 
 def read_model(path: str | Path) -> Model:
     file = Container(path, KIND)
-    header = file.header(_Header)
+    header = file.header(_ModelHeader)
     frame = (header.features.bands, header.features.planes)
     members = [
         Member(
@@ -109,5 +119,5 @@ def write_model(path: Path, model: Model) -> None:
             arrays[f"member.{number}.{name}"] = getattr(member, name)
         arrays |= container.numbered(f"member.{number}.weight", member.weights)
     infos = tuple(member.info for member in model.members)
-    header = _Header(model.features, infos, model.detection, model.provenance)
+    header = _ModelHeader(model.features, infos, model.detection, model.provenance)
     container.write(path, KIND, model.digest, header, arrays)

@@ -47,7 +47,10 @@ def file_state(path: str | Path) -> tuple[bytes, int, int, int, int]:
 
     `cp -p` keeps the size and the modification time, but cannot keep the status change time.
     """
-    status = os.stat(path)  # noqa: PTH116
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:  # Whoever reads the file reports it, and may skip it.
+        return os.fsencode(path), 0, 0, 0, 0
     # Memory cards and remote mounts, known by their coarse times, have no true change time, and
     # number their inodes anew at each mount. There, samples of the content stand in.
     coarse = status.st_ctime_ns % COARSE_NANOSECONDS == 0
