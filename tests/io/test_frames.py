@@ -13,7 +13,7 @@ from sedtool.core.events import Event, EventTable
 from sedtool.core.frames import to_frames
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.durations import read_durations
-from sedtool.io.annotations.frame_files import CLASSES_2019, read_frames, write_dcase2019
+from sedtool.io.annotations.frame_files import CLASSES_2019, read_frames, write_frame_files
 from sedtool.io.annotations.score_tables import read_score_tables
 
 
@@ -56,6 +56,8 @@ def test_six_ambiguous_fields_need_a_layout():
         ("1,1,nan,0", "'nan' is not a number"),
         ("1,-1,0,0", "-1 is not a class"),
         ("1.5,1,0,0", "1.5 is not a frame"),
+        ("1,1,10,150", "the elevation 150 is not from -90 to 90"),
+        ("1,1,400,0", "the azimuth 400 is not"),
     ],
 )
 def test_a_bad_row_is_pointed_out(row, fact):
@@ -66,14 +68,36 @@ def test_a_bad_row_is_pointed_out(row, fact):
 @given(st.floats(-180, 180), st.floats(-90, 90), st.sampled_from(CLASSES_2019))
 def test_written_directions_are_the_nearest_on_the_challenges_grid(azimuth, elevation, label):
     events = EventTable.of({"x/a.wav": [Event(1, 1.1, label, None, azimuth, elevation)], "b": []})
-    write_dcase2019([to_frames(events, Fraction(1, 10))], "out", force=True)
+    write_frame_files([to_frames(events, Fraction(1, 10))], "out", layout="dcase2019", force=True)
     rows = np.loadtxt("out/a.csv", delimiter=",", dtype=int)
     assert rows[:, :2].tolist() == [[frame, CLASSES_2019.index(label)] for frame in range(50, 55)]
     around, up = rows[0, 2:]
     assert around in range(-180, 180, 10)
     assert abs((around - azimuth + 180) % 360 - 180) <= 5 + 1e-9
-    assert abs(up - np.clip(elevation, -40, 40)) <= 5 + 1e-9
+    assert abs(up - elevation) <= 5 + 1e-9
     assert Path("out/b.csv").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    ("layout", "first_rows"),
+    [
+        ("dcase2019", ["0,2,-180,70", "0,10,30,-80"]),
+        ("dcase2022", ["0,2,0,-180,67", "0,10,0,31,-80"]),
+    ],
+)
+def test_numbered_classes_and_steep_elevations_are_written_as_they_are(layout, first_rows):
+    events = [Event(0, 0.2, "10", None, 30.6, -80), Event(0, 0.2, "2", None, 179.9, 67.2)]
+    write_frame_files(
+        [to_frames(EventTable.of({"a": events}), Fraction(1, 50))], "o", layout=layout
+    )
+    rows = Path("o/a.csv").read_text().split()
+    assert (rows[:2], len(rows)) == (first_rows, 20 if layout == "dcase2019" else 4)
+
+
+def test_a_range_error_names_its_own_file_and_line():
+    Path("b.csv").write_text("0,1,0,20,0,100\n\n1,1,0,20,0,-5\n")
+    with pytest.raises(InputError, match=r"b\.csv:3: the distance -5"):
+        read_frames([*saved("0,1,0,20,0,100\n"), Document("b.csv", "b")], reference=True)
 
 
 def test_score_tables_must_be_contiguous():

@@ -1,32 +1,24 @@
-"""DCASE frame files as events: each unbroken run of one source, with its mean direction."""
+"""DCASE frame files as events: one for each stretch in which a source keeps its direction."""
 
-import logging
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
-from sedtool.core.directions import to_angles, to_vectors
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
 from sedtool.io.annotations import table
 from sedtool.io.annotations.document import STDIN, Document
-
-log = logging.getLogger(__name__)
+from sedtool.io.annotations.frame_files import CLASSES_2019, is_frame_file, read_frames
+from sedtool.io.annotations.number_grids import read_grid
 
 
 def recognise(document: Document) -> bool:
-    """Rows of four fields leave the length of a frame open, and need the format option."""
-    from sedtool.io.annotations.frame_files import is_frame_file  # It imports this package.
-
+    """Whether this is a frame file of 2020 or later. Four fields leave the frame length open."""
     return is_frame_file(document) and document.head[0].count(",") >= 4
 
 
 def read(document: Document) -> EventTable:
-    from sedtool.io.annotations.frame_files import CLASSES_2019, read_frames
-    from sedtool.io.annotations.number_grids import read_grid
-
     layout = document.options.format
     if layout == "dcase2019" and table.recognise(document):  # That year's references are events.
         return table.read(document)
@@ -36,15 +28,12 @@ def read(document: Document) -> EventTable:
     cells = read_grid(replace(document), ",")
     source = cells[:, 2] if len(frames) and cells.shape[1] > 4 else np.zeros(len(frames))
 
-    order = np.lexsort((frames.frame, source, frames.label))
-    frames, source = frames.rows(order), source[order]
-    breaks = (np.diff(frames.frame) > 1) | (np.diff(source) != 0) | (np.diff(frames.label) != 0)
-    first = np.flatnonzero(np.append(True, breaks)[: len(frames)])
-    last = np.flatnonzero(np.append(breaks, True)[: len(frames)])
-    sums = np.add.reduceat(to_vectors(frames.azimuth, frames.elevation), first)
-    azimuth, elevation = np.round(to_angles(sums), 6) + 0.0
-    if (np.linalg.norm(sums, axis=1) < 0.999 * np.diff(first, append=len(frames))).any():
-        _mention_movement()
+    azimuth, elevation = np.round([frames.azimuth, frames.elevation], 6) + 0.0
+    constants = np.array([elevation, azimuth, source, frames.label])
+    order = np.lexsort((frames.frame, *constants))
+    breaks = (np.diff(frames.frame[order]) > 1) | np.diff(constants[:, order]).any(axis=0)
+    first = order[np.append(True, breaks)[: len(frames)]]
+    last = order[np.append(breaks, True)[: len(frames)]]
 
     names = frames.classes
     if layout == "dcase2019" and len(names) <= len(CLASSES_2019):
@@ -55,12 +44,6 @@ def read(document: Document) -> EventTable:
         grid.seconds(frames.frame[last] + 1),
         [names[code] for code in frames.label[first].tolist()],
         place=lambda _: str(document),
-        optional={"azimuth": azimuth, "elevation": elevation},
+        optional={"azimuth": azimuth[first], "elevation": elevation[first]},
     )
     return events.rows(np.argsort(events.onset, kind="stable"))
-
-
-@cache
-def _mention_movement() -> None:
-    """Once, not for each of a data set's files."""
-    log.warning("some sources move; as events, each has only its mean direction")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from sedtool.core.directions import to_angles
 from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import FrameTable
 from sedtool.core.frames import to_frames
+from sedtool.core.movement import STEP, class_numbers
 from sedtool.execution.processes import map_many
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.number_grids import read_grid
@@ -21,13 +23,14 @@ from sedtool.io.names import stem
 
 log = logging.getLogger(__name__)
 
-HOP_2019, HOP_2020 = Fraction(1, 50), Fraction(1, 10)
+HOP_2019, HOP_2020 = Fraction(1, 50), STEP
 LAYOUTS = {"dcase2019": HOP_2019, "dcase2022": HOP_2020, "dcase2024": HOP_2020}
 CLASSES_2019 = (
     *("knock", "drawer", "clearthroat", "phone", "keysDrop", "speech"),
     *("keyboard", "pageturn", "cough", "doorslam", "laughter"),
 )
 LAST_FRAME, LAST_CLASS = 10**9, 9999
+RANGES = {"azimuth": (-360, 360), "elevation": (-90, 90), "distance": (0, np.inf)}
 
 _ROW = re.compile(r"\s*-?\d+(\.0)?\s*,\s*-?\d+(\.0)?\s*(,[-+.\deE ]+){2,5}")
 
@@ -48,11 +51,11 @@ def read_frames(
     `layout` settles what the content leaves open: the hop of rows with four fields, which is
     `hop` otherwise, and whether six fields end in x, y, z (dcase2022) or in a distance (dcase2024).
     """
-    files = list(zip(documents, map_many(_checked, documents), strict=True))
+    files = list(zip(documents, map_many(_read_rows, documents), strict=True))
     filled = [(document, rows) for document, rows in files if len(rows)]
     first, width = (filled[0][0], filled[0][1].shape[1]) if filled else (files[0][0], 4)
-    for document in (document for document, rows in filled if rows.shape[1] != width):
-        raise InputError(f"{document}: has other columns than {first}; give files of one layout")
+    if others := [document for document, rows in filled if rows.shape[1] != width]:
+        raise InputError(f"{others[0]}: has other columns than {first}; give files of one layout")
     if layout:
         hop = choose(LAYOUTS, layout, "layout of frame files")
     frame, label, *rest = np.concatenate([np.zeros((0, width)), *(rows for _, rows in filled)]).T
@@ -64,6 +67,7 @@ def read_frames(
     distance = place[2] / (100 if reference else 1) if len(place) > 2 else None
     if distance is not None and not reference and np.median(distance) > 30:
         log.warning("%s: estimated distances are read as metres; these look like cm", first)
+    _check_ranges(filled, *place)
     return FrameTable(
         recordings=tuple(document.recording for document, _ in files),
         classes=tuple(map(str, range(int(label.max(initial=-1)) + 1))),
@@ -77,7 +81,7 @@ def read_frames(
     )
 
 
-def _checked(document: Document) -> np.ndarray:
+def _read_rows(document: Document) -> np.ndarray:
     rows = read_grid(replace(document), ",")
     if not len(rows):
         return rows
@@ -87,23 +91,47 @@ def _checked(document: Document) -> np.ndarray:
     wrong = (indices < 0) | (indices != indices.round()) | (indices > [LAST_FRAME, LAST_CLASS])
     if wrong.any():
         row, column = np.argwhere(wrong)[0]
+        name, last = (("frame", LAST_FRAME), ("class", LAST_CLASS))[column]
         raise InputError(
-            f"{document}:{row + 1}: {indices[row, column]:g} is not a {('frame', 'class')[column]}"
-            f" number; give a whole number from 0 to {(LAST_FRAME, LAST_CLASS)[column]}"
+            f"{_place(document, row)}: {indices[row, column]:g} is not a {name} number; "
+            f"give a whole number from 0 to {last}"
         )
     return rows
+
+
+def _check_ranges(files: Sequence[tuple[Document, np.ndarray]], *columns: np.ndarray) -> None:
+    """Refuse impossible angles and distances. `columns` run through the rows of all `files`."""
+    ends = np.cumsum([len(rows) for _, rows in files])
+    for (name, (low, high)), values in zip(RANGES.items(), columns, strict=False):
+        if (wrong := (values < low) | (values > high)).any():
+            row = int(wrong.argmax())
+            index = int(np.searchsorted(ends, row, side="right"))
+            document, rows = files[index]
+            raise InputError(
+                f"{_place(document, row - ends[index] + len(rows))}: the {name} {values[row]:g} is "
+                f"not from {low:g} to {high:g}; check the order of the columns, and their units"
+            )
+
+
+def _place(document: Document, row: int) -> str:
+    """The file and line of a row. Blank lines hold no row."""
+    lines = [number for number, line in enumerate(document.text.split("\n"), 1) if line.strip()]
+    return f"{document}:{lines[row]}"
 
 
 def _is_cartesian(
     place: np.ndarray, layout: str | None, reference: bool, document: Document
 ) -> bool:
-    """No distance is negative, and no system puts all sources within a degree of ahead."""
+    """Whether three columns are x, y, z, rather than azimuth, elevation and distance.
+
+    Vectors are short, no distance is negative, and no system puts all sources straight ahead.
+    """
     if layout and not reference:  # In 2023, references had distances and estimates did not.
         return layout == "dcase2022"
-    if place[2].min() < 0 or np.abs(place).max() <= 1.001:
-        return True
     if np.abs(place[:2]).max() > 10 or place[2].min() > 10:
         return False
+    if place[2].min() < 0 or np.abs(place).max() <= 1.001:
+        return True
     if layout:
         return layout == "dcase2022"
     raise InputError(
@@ -116,30 +144,34 @@ def on_2019_grid(table: FrameTable) -> FrameTable:
     """Frames of 20 ms, and the nearest multiples of 10 degrees, since the scorer rounds down."""
     table = to_frames(table, HOP_2019)
     azimuth, elevation = (np.round(a / 10) * 10 for a in (table.azimuth, table.elevation))
-    return replace(table, azimuth=(azimuth + 180) % 360 - 180, elevation=elevation.clip(-40, 40))
+    return replace(table, azimuth=(azimuth + 180) % 360 - 180, elevation=elevation)
 
 
-def write_dcase2019(
-    tables: Iterable[FrameTable | None], output: str | Path | None, *, force: bool = False
+def write_frame_files(
+    tables: Iterable[FrameTable | None],
+    output: str | Path | None,
+    *,
+    layout: str,
+    force: bool = False,
 ) -> None:
-    """A file for each recording, empty if it has no events, as the official scorer reads them."""
+    """Write a file for each recording, empty if it has no events, as the official scorers read it.
+
+    `layout` is "dcase2019" or "dcase2022". A table that is None has no directions.
+    """
     folder = Path(output or "")
     if output is None or folder.is_file():
-        raise UsageError("dcase2019 is a file for each recording; give -o a folder")
+        raise UsageError(f"{layout} is a file for each recording; give -o a folder")
     located = []
     for frames in tables:
         if frames is None:
-            raise InputError("dcase2019 needs directions, and this model has none; use tsv")
-        located.append(on_2019_grid(frames))
+            raise InputError(f"{layout} needs directions, and this model has none; use tsv")
+        located.append(on_2019_grid(frames) if layout == "dcase2019" else _on_2020_grid(frames))
     if not located:
         raise InputError("there is no recording to write; check the input")
     table = FrameTable.concatenate(located)
+    table = table.reindex(classes=_numbering(table.classes))
     targets = _targets(table.recordings, folder)
-    if set(table.classes) <= set(CLASSES_2019):
-        table = table.reindex(classes=CLASSES_2019)
-    else:
-        log.info("classes are numbered from 0 in this order: %s", ",".join(table.classes))
-    contents = {targets[name]: _lines(own) for name, own in table.by_recording().items()}
+    contents = {targets[name]: _lines(own, layout) for name, own in table.by_recording().items()}
     # References have the same names as estimates, and must survive a slip of the hand.
     for target, content in contents.items():
         if not force and target.is_file() and target.read_bytes() != content:
@@ -151,9 +183,29 @@ def write_dcase2019(
             draft.write_bytes(content)
 
 
-def _lines(table: FrameTable) -> bytes:
-    rows = np.column_stack([table.frame, table.label, table.azimuth, table.elevation])
-    ordered = rows[np.lexsort((table.label, table.frame))].astype(np.int64).tolist()
+write_dcase2019 = partial(write_frame_files, layout="dcase2019")
+
+
+def _on_2020_grid(table: FrameTable) -> FrameTable:
+    """Frames of 100 ms. Of shorter frames, each class keeps the one at the new frame's centre."""
+    table = to_frames(table, HOP_2020)
+    return replace(table, azimuth=(table.azimuth.round() + 180) % 360 - 180)
+
+
+def _numbering(classes: tuple[str, ...]) -> tuple[str, ...]:
+    """The classes in the order of their numbers. A class that is a number keeps it."""
+    if set(classes) <= set(CLASSES_2019):
+        return CLASSES_2019
+    if numbers := class_numbers(classes):
+        return numbers
+    log.info("classes are numbered from 0 in this order: %s", ",".join(classes))
+    return classes
+
+
+def _lines(table: FrameTable, layout: str) -> bytes:
+    source = [] if layout == "dcase2019" else [np.zeros(len(table))]
+    rows = np.column_stack([table.frame, table.label, *source, table.azimuth, table.elevation])
+    ordered = rows[np.lexsort((table.label, table.frame))].round().astype(np.int64).tolist()
     return "".join(",".join(map(str, row)) + "\n" for row in ordered).encode()
 
 

@@ -16,14 +16,20 @@ from sedtool.core.recording import Dataset, Recording
 from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.document import recording_name
 from sedtool.io.annotations.reading import label_suffixes, read_events, read_folders
-from sedtool.io.datasets import plain, tau2019, tut2017
+from sedtool.io.datasets import plain, starss, tau2019, tut2017
+from sedtool.io.datasets.arrays import shared_array
 from sedtool.io.datasets.layout import Labels, Layout
 from sedtool.io.datasets.sidecar_labels import labels_beside
 from sedtool.io.folders import files_below
 from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES, stem, suffix, without_extension
 
 # The first one that recognises a folder reads it.
-LAYOUTS = {"plain": plain.recognise, "tut2017": tut2017.recognise, "tau2019": tau2019.recognise}
+LAYOUTS = {
+    "plain": plain.recognise,
+    "tut2017": tut2017.recognise,
+    "starss": starss.recognise,
+    "tau2019": tau2019.recognise,
+}
 
 
 def find_recordings(paths: Iterable[Source], *, arrays: bool = False) -> tuple[Recording, ...]:
@@ -69,11 +75,7 @@ def find_dataset(
         validation = {}
     elif listed := {path: fold for own in found for path, fold in own.folds.items()}:
         recordings = [replace(r, fold=listed.get(r.path, r.fold)) for r in recordings]
-    kinds = {layout.array for layout in layouts}
-    if len(kinds - {None}) > 1:
-        raise InputError("the inputs mix microphone-array and Ambisonic recordings; give one kind")
-    alike = len(kinds) == 1 and sum(len(own.recordings) for own in layouts) >= len(recordings)
-    return Dataset(tuple(recordings), events, validation, kinds.pop() if alike else None)
+    return Dataset(tuple(recordings), events, validation, shared_array(recordings))
 
 
 def read_labels(path: Paths, *, options: LabelOptions = DEFAULTS) -> EventTable:
@@ -143,7 +145,11 @@ def _drop_label_files(found: dict[str, Recording]) -> None:
 def _is_folder(path: str) -> bool:
     try:
         return stat.S_ISDIR(os.stat(path).st_mode)  # noqa: PTH116
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError as error:
+        if Path(path).is_symlink():  # A broken link is one bad recording, which reading names.
+            return False
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            raise
         raise InputError(f"{path}: no such file or folder; check the path") from None
 
 
