@@ -17,13 +17,14 @@ from sedtool.core.events import EventTable, FrameTable
 
 Table = TypeVar("Table", EventTable, FrameTable)
 
-AUDIO_SUFFIXES = frozenset(
-    f".{extension}"
-    for extension in "wav wave bwf rf64 w64 flac ogg oga opus mp3 aif aiff aifc au caf".split()  # noqa: SIM905
-)
+_READABLE = "wav wave bwf rf64 w64 flac ogg oga opus mp3 aif aiff aifc au caf m4a m4b aac"
+_UNREADABLE = "wac w4v sud wma amr ape wv tta shn spx ac3 mka weba dsf"
+# Audio that cannot be read is still found, so that it is named and not passed over.
+UNREADABLE_SUFFIXES = frozenset(f".{extension}" for extension in _UNREADABLE.split())
+AUDIO_SUFFIXES = UNREADABLE_SUFFIXES | {f".{extension}" for extension in _READABLE.split()}
 ARRAY_SUFFIXES = frozenset({".npy"})
 # Labels may name the file that a recording was converted from.
-_NAME_SUFFIXES = AUDIO_SUFFIXES | ARRAY_SUFFIXES | {".m4a", ".mp4", ".aac", ".wma", ".webm", ".wac"}
+_NAME_SUFFIXES = AUDIO_SUFFIXES | ARRAY_SUFFIXES | {".mp4", ".webm"}
 
 
 def suffix(name: str) -> str:

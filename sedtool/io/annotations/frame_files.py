@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -18,8 +18,8 @@ from sedtool.core.movement import STEP, class_numbers
 from sedtool.execution.processes import map_many
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.number_grids import read_grid
-from sedtool.io.atomic import replacing
 from sedtool.io.names import stem
+from sedtool.io.outputs import OutputFolder
 
 log = logging.getLogger(__name__)
 
@@ -152,15 +152,16 @@ def write_frame_files(
     output: str | Path | None,
     *,
     layout: str,
+    inputs: Iterable[str | Path] = (),
     force: bool = False,
 ) -> None:
     """Write a file for each recording, empty if it has no events, as the official scorers read it.
 
     `layout` is "dcase2019" or "dcase2022". A table that is None has no directions.
     """
-    folder = Path(output or "")
-    if output is None or folder.is_file():
+    if output is None or Path(output).is_file():
         raise UsageError(f"{layout} is a file for each recording; give -o a folder")
+    folder = OutputFolder(output, "detections", inputs=inputs, force=force)
     located = []
     for frames in tables:
         if frames is None:
@@ -170,17 +171,10 @@ def write_frame_files(
         raise InputError("there is no recording to write; check the input")
     table = FrameTable.concatenate(located)
     table = table.reindex(classes=_numbering(table.classes))
-    targets = _targets(table.recordings, folder)
-    contents = {targets[name]: _lines(own, layout) for name, own in table.by_recording().items()}
-    # References have the same names as estimates, and must survive a slip of the hand.
-    for target, content in contents.items():
-        if not force and target.is_file() and target.read_bytes() != content:
-            raise UsageError(
-                f"{target}: exists; give -o another folder, or replace it with --force"
-            )
-    for target, content in contents.items():
-        with replacing(target) as draft:
-            draft.write_bytes(content)
+    files = _file_names(table.recordings)
+    with folder.draft() as draft:
+        for name, own in table.by_recording().items():
+            (draft / files[name]).write_bytes(_lines(own, layout))
 
 
 write_dcase2019 = partial(write_frame_files, layout="dcase2019")
@@ -209,12 +203,12 @@ def _lines(table: FrameTable, layout: str) -> bytes:
     return "".join(",".join(map(str, row)) + "\n" for row in ordered).encode()
 
 
-def _targets(recordings: Sequence[str], folder: Path) -> Mapping[str, Path]:
-    owners: dict[Path, str] = {}
+def _file_names(recordings: Sequence[str]) -> dict[str, str]:
+    owners: dict[str, str] = {}
     for name in recordings:
-        if (other := owners.setdefault(folder / f"{stem(name)}.csv", name)) != name:
+        if (other := owners.setdefault(f"{stem(name)}.csv", name)) != name:
             raise InputError(
                 f"{other} and {name} would both be written to {stem(name)}.csv; "
                 "rename one, or write them to separate folders"
             )
-    return {name: path for path, name in owners.items()}
+    return {name: file for file, name in owners.items()}

@@ -10,18 +10,31 @@ from pathlib import Path
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
-from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.label_options import DEFAULTS, LabelOptions
+from sedtool.core.labels import Labels
 from sedtool.core.paths import Paths, Source, as_list
 from sedtool.core.recording import Dataset, Recording
 from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.document import recording_name
-from sedtool.io.annotations.reading import label_suffixes, read_events, read_folders
+from sedtool.io.annotations.reading import (
+    documents_in,
+    label_suffixes,
+    parse_documents,
+    read_events,
+)
 from sedtool.io.datasets import plain, starss, tau2019, tut2017
 from sedtool.io.datasets.arrays import shared_array
-from sedtool.io.datasets.layout import Labels, Layout
+from sedtool.io.datasets.layout import Layout, tie_labels
 from sedtool.io.datasets.sidecar_labels import labels_beside
 from sedtool.io.folders import files_below
-from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES, stem, suffix, without_extension
+from sedtool.io.names import (
+    ARRAY_SUFFIXES,
+    AUDIO_SUFFIXES,
+    UNREADABLE_SUFFIXES,
+    stem,
+    suffix,
+    without_extension,
+)
 
 # The first one that recognises a folder reads it.
 LAYOUTS = {
@@ -48,17 +61,19 @@ def find_dataset(
     folds: int | None = None,
     arrays: bool = False,
     options: LabelOptions = DEFAULTS,
+    skip_absent: bool = False,
 ) -> Dataset:
     """The recordings with their events and folds.
 
     `labels` is a file or a folder. Without it the labels are those of each data set's layout, or
     the files beside the recordings. `folds` deals the annotated recordings out to that many folds.
+    With `skip_absent`, labels whose recording is missing are counted and left out.
     """
     recordings, layouts = _search(paths, arrays)
     if labels is not None:
-        found = [_given_labels(Path(labels), recordings, options)]
+        found = [_given_labels(Path(labels), recordings, options, skip_absent)]
     else:
-        found = list(_own_labels(recordings, layouts, options))
+        found = list(_own_labels(recordings, layouts, options, skip_absent))
 
     name_of = {recording.path: recording.name for recording in recordings}
     events = EventTable.concatenate([own.events for own in found] or [EventTable.of({})])
@@ -114,7 +129,7 @@ def _search(paths: Iterable[Source], arrays: bool) -> tuple[list[Recording], lis
         if not own:
             raise InputError(
                 f"{given}: holds no {'arrays' if arrays else 'audio'}; "
-                f"the files' names must end in {', '.join(sorted(suffixes))}"
+                f"the files' names must end in {', '.join(sorted(suffixes - UNREADABLE_SUFFIXES))}"
             )
         found.update((r.path, r) for r in own if layout or r.path not in found)
         if layout:
@@ -153,24 +168,30 @@ def _is_folder(path: str) -> bool:
         raise InputError(f"{path}: no such file or folder; check the path") from None
 
 
-def _given_labels(path: Path, recordings: Sequence[Recording], options: LabelOptions) -> Labels:
+def _given_labels(
+    path: Path, recordings: Sequence[Recording], options: LabelOptions, skip_absent: bool
+) -> Labels:
     if path.is_dir():
-        return Labels(str(path), read_folders([str(path)], options)).tied_to(recordings)
+        labels = parse_documents(list(documents_in([str(path)], options)), source=str(path))
+        return tie_labels(labels, recordings, skip_missing=skip_absent)
     labels = plain.read_table(path, options)
     names = labels.events.recordings
     if not names:  # A table with only a header says that nothing happens in any recording.
         return replace(labels, events=EventTable.of({r.path: [] for r in recordings}))
     if len(recordings) == 1 and names == (recording_name(path.name),):
-        return replace(labels, events=replace(labels.events, recordings=(recordings[0].path,)))
-    return labels.tied_to(recordings)
+        return labels.with_recording_names({names[0]: recordings[0].path})
+    return tie_labels(labels, recordings, skip_missing=skip_absent)
 
 
 def _own_labels(
-    recordings: Sequence[Recording], layouts: Sequence[Layout], options: LabelOptions
+    recordings: Sequence[Recording],
+    layouts: Sequence[Layout],
+    options: LabelOptions,
+    skip_absent: bool,
 ) -> Iterator[Labels]:
     for layout in layouts:
         if labels := layout.read_labels(options):
-            yield labels.tied_to(layout.recordings)
+            yield tie_labels(labels, layout.recordings, skip_missing=skip_absent)
     within = {recording.path for layout in layouts for recording in layout.recordings}
     yield from labels_beside([r for r in recordings if r.path not in within], options)
 

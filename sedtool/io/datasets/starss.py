@@ -6,13 +6,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.core.labels import Labels
 from sedtool.core.movement import as_events
 from sedtool.core.recording import Recording
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.frame_files import is_frame_file, read_frames
-from sedtool.io.annotations.reading import join
-from sedtool.io.datasets.layout import Labels, Layout
+from sedtool.io.annotations.reading import parse_documents
+from sedtool.io.datasets.layout import Layout
 from sedtool.io.datasets.seld_folders import SeldFolders, find_folders
 from sedtool.io.folders import files_below
 from sedtool.io.names import stem
@@ -73,5 +74,5 @@ def _read_labels(folders: SeldFolders, audio: list[str], options: LabelOptions) 
     if not documents:
         return None
     if not any(map(is_frame_file, documents)):
-        return Labels(str(folders.metadata), join(documents))
+        return parse_documents(documents, source=str(folders.metadata))
     return Labels(str(folders.metadata), as_events(read_frames(documents, reference=True)))

@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.core.labels import Labels
 from sedtool.io.annotations.document import Document
-from sedtool.io.annotations.reading import join, label_files
-from sedtool.io.datasets.layout import Labels, Layout
+from sedtool.io.annotations.reading import label_files, parse_documents
+from sedtool.io.datasets.layout import Layout
 from sedtool.io.datasets.seld_folders import find_folders
 
 VALIDATION_FOLDS = {1: 2, 2: 3, 3: 4, 4: 1}
@@ -34,4 +35,4 @@ def recognise(folder: Path, suffixes: Container[str]) -> Layout | None:
 def _read_labels(folder: Path, options: LabelOptions) -> Labels | None:
     files = label_files(folder) if folder.is_dir() else []
     documents = [Document(str(file), file.stem, options) for file in files]
-    return Labels(str(folder), join(documents)) if documents else None
+    return parse_documents(documents, source=str(folder)) if documents else None

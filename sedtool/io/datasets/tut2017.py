@@ -7,10 +7,11 @@ from pathlib import Path
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.core.labels import Labels
 from sedtool.io.annotations.document import Document
-from sedtool.io.annotations.reading import join, label_files, read_document
-from sedtool.io.datasets.layout import Labels, Layout, recordings_below
+from sedtool.io.annotations.reading import label_files, parse_document, parse_documents
+from sedtool.io.datasets.layout import Layout, recordings_below
 from sedtool.io.names import rename_recordings
 
 
@@ -29,8 +30,8 @@ def _read_labels(root: Path, names: list[str], options: LabelOptions) -> Labels 
     tested: list[str] = []
     for path in sorted(setup.glob("[!.]*.txt")):
         if found := re.search(r"(?:fold(\d+))?_(test|evaluate)\.txt$", path.name):
-            listed = read_document(Document(str(path), options=LabelOptions(format="dcase")))
-            for name in rename_recordings(listed, names, where=str(path)).recordings:
+            listed = parse_document(Document(str(path), options=LabelOptions(format="dcase")))
+            for name in rename_recordings(listed.events, names, where=str(path)).recordings:
                 tested.append(name)
                 if found[1] and folds.setdefault(name, int(found[1])) != int(found[1]):
                     raise InputError(
@@ -41,14 +42,15 @@ def _read_labels(root: Path, names: list[str], options: LabelOptions) -> Labels 
     if not files:
         return Labels(str(setup), EventTable.of({}), folds) if folds else None
     documents = [Document(str(f), f"{f.parent.name}/{f.stem}", options) for f in files]
-    events = rename_recordings(join(documents), names, where=str(source))
+    labels = parse_documents(documents, source=str(source))
+    events = rename_recordings(labels.events, names, where=str(source))
     # The lists of events cannot show a recording that has none, but the test lists do.
     annotated = dict.fromkeys([*events.recordings, *tested])
     return Labels(str(source), events.reindex(recordings=list(annotated)), folds)
 
 
 def _label_files(root: Path) -> tuple[Path, list[Path]]:
-    """The archives hold the same labels up to three times."""
+    """The best source of labels, and its files. The archives hold the same ones up to 3 times."""
     if (root / "meta.txt").is_file():
         return root / "meta.txt", [root / "meta.txt"]
     if lists := sorted((root / "evaluation_setup").glob("[!.]*evaluate.txt")):

@@ -65,10 +65,10 @@ def test_three_leading_numbers_need_the_format(read):
 
 
 def test_runs_of_dcase_frames_become_events(read, tmp_path):
-    rows = "14,1,2,170,0\n14,1,3,0,0\n15,1,2,-170,0\n17,1,2,0,10\n17,0,2,0,10\n"
-    events = [(1.4, 1.6, "1"), (1.4, 1.5, "1"), (1.7, 1.8, "0"), (1.7, 1.8, "1")]
+    rows = "14,1,2,170,0\n15,1,2,170,0\n16,1,2,175,0\n15,1,3,0,0\n17,0,2,0,10\n"
+    events = [(1.4, 1.6, "1"), (1.5, 1.6, "1"), (1.6, 1.7, "1"), (1.7, 1.8, "0")]
     assert read(rows) == {"labels": events}
-    assert abs(read_events(tmp_path / "labels.csv").azimuth[0]) == 180
+    assert read_events(tmp_path / "labels.csv").azimuth.tolist() == [170, 0, 175, 0]
 
     with pytest.raises(InputError, match=r"dcase2019 \(frames of 20 ms\)"):
         read("42,3,150,-20\n43,3,150,-20\n")

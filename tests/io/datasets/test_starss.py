@@ -76,3 +76,14 @@ def test_broken_links_are_listed_as_recordings():
     Path("a/loop.wav").symlink_to("loop.wav")
     for paths in (["a"], ["a/gone.wav", "a/loop.wav"]):
         assert [r.name for r in find_recordings(paths)] == ["a/gone.wav", "a/loop.wav"]
+
+
+def test_missing_clips_can_be_skipped_and_counted(caplog):
+    Path("a.wav").touch()
+    rows = "".join(f"{name}.wav\t0\t1\tDog\n" for name in "abc")
+    Path("desed.tsv").write_text(f"filename\tonset\toffset\tevent_label\n{rows}")
+    with pytest.raises(InputError, match="no such recording"):
+        find_dataset(["a.wav"], labels="desed.tsv")
+    dataset = find_dataset(["a.wav"], labels="desed.tsv", skip_absent=True)
+    assert dataset.events.recordings == ("a.wav",)
+    assert " 2 " in caplog.text
