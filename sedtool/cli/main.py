@@ -4,16 +4,18 @@ import atexit
 import gc
 import logging
 import os
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
 from importlib import import_module
-from typing import NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
+from sedtool.cli.interrupts import exit_on_signals
+from sedtool.cli.options import FLAG, option_group
 from sedtool.core.errors import PartialResult, SedtoolError, UsageError
+from sedtool.core.version import VERSION
 
 # Each name is a module of this package with a function of the same name.
 COMMANDS: dict[str, list[str]] = {
@@ -25,10 +27,15 @@ COMMANDS: dict[str, list[str]] = {
 
 
 def build_app(only: str | None = None) -> typer.Typer:
-    """All commands or, to start sooner, just the one that `only` names."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    """Return the application with all commands or, to start sooner, with `only` that one."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
 
     @app.callback()
+    @option_group(None, _common_options)
     def sedtool() -> None:
         """Sound event detection and localization, as commands that pipe into each other.
 
@@ -36,13 +43,53 @@ def build_app(only: str | None = None) -> typer.Typer:
         """
 
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
-    for name in [only] if only in panels else panels:
+    if only in panels or only == "--version":
+        panels = {name: panel for name, panel in panels.items() if name == only}
+    for name, panel in panels.items():
         command = getattr(import_module(f"sedtool.cli.{name}"), name)
-        app.command(rich_help_panel=panels[name])(command)
+        register = app.command(cls=_StrictCommand, rich_help_panel=panel)
+        register(option_group(None, _common_options)(command))
     return app
 
 
-class _Stderr(logging.Handler):
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sedtool {VERSION}")
+        raise typer.Exit
+
+
+def _common_options(
+    quiet: Annotated[
+        bool, typer.Option("--quiet", "-q", metavar=FLAG, help="Print only warnings and errors.")
+    ] = False,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version",
+            metavar=FLAG,
+            help="Print the version and exit.",
+            is_eager=True,
+            callback=_print_version,
+        ),
+    ] = False,
+) -> None:
+    """Apply the options that may stand before or after a command's name."""
+    if quiet:
+        logging.getLogger("sedtool").setLevel(logging.WARNING)
+
+
+class _StrictCommand(TyperCommand):
+    """Refuses a second value for an option that takes one. The parser would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter[Any](given).items():
+            if count > 1 and not (option.multiple or option.is_flag or ctx.resilient_parsing):
+                raise UsageError(f"{option.opts[0]} is given {count} times; it takes one value")
+        return super().parse_args(ctx, args)
+
+
+class _StderrHandler(logging.Handler):
     """Looks `sys.stderr` up for each message, since a progress bar stands in for it."""
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -50,6 +97,7 @@ class _Stderr(logging.Handler):
 
 
 def main() -> None:
+    exit_on_signals()
     # Imports make many lasting objects; looking for cycles among them is a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -58,16 +106,16 @@ def main() -> None:
     # typer's pydantic would search every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     logger = logging.getLogger("sedtool")
-    logger.addHandler(_Stderr())
+    logger.addHandler(_StderrHandler())
     logger.setLevel(logging.INFO)
     logger.propagate = False
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    command = next((word for word in sys.argv[1:] if word not in ("--quiet", "-q")), None)
     try:
-        with _quiet_interrupts():
-            try:
-                build_app(only=sys.argv[1] if sys.argv[1:] else None)(prog_name="sedtool")
-            finally:
-                sys.stdout.flush()
+        try:
+            build_app(only=command)(prog_name="sedtool")
+        finally:
+            sys.stdout.flush()
     except SedtoolError as error:
         if isinstance(error, PartialResult):
             print(error.path, flush=True)
@@ -77,24 +125,6 @@ def main() -> None:
     except OSError as error:
         fact = os.strerror(error.errno).lower() if error.errno else str(error)
         _fail(f"{error.filename}: {fact}" if error.filename else fact, status=1)
-
-
-@contextmanager
-def _quiet_interrupts() -> Iterator[None]:
-    """Ctrl-C and `kill` unwind and exit, even where a library turns that into another error."""
-    statuses = []
-
-    def interrupt(number: int, _: object) -> NoReturn:
-        statuses.append(128 + number)
-        sys.exit(statuses[0])
-
-    for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, interrupt)
-    try:
-        yield
-    finally:
-        if statuses:
-            sys.exit(statuses[0])
 
 
 def _fail(message: str, *, status: int) -> NoReturn:

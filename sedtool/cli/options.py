@@ -18,7 +18,9 @@ FLAG = ""  # As the metavar of an option that takes no value, which else shows "
 
 Paths = Annotated[
     list[Path] | None,
-    Argument(metavar="PATH", help="Input paths. Without any, one a line is read from stdin."),
+    Argument(
+        metavar="PATH", help="Input paths. Without any, they are read from stdin, one per line."
+    ),
 ]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="PATH", help="Where to write the result.")
@@ -71,11 +73,11 @@ KeepGoing = Annotated[
 
 
 def given_or_piped(paths: list[Path] | None) -> list[Path]:
-    """The paths on the command line or, without any, those on stdin."""
+    """Return the paths on the command line or, without any, those on stdin."""
     if paths:
         return paths
     if sys.stdin.isatty():
-        raise UsageError("no input; name some paths, or pipe them in one a line")
+        raise UsageError("no input; name some paths, or pipe them in, one per line")
     piped = [Path(os.fsdecode(line)) for line in sys.stdin.buffer.read().splitlines() if line]
     if not piped:
         raise InputError("no paths on stdin; did the command before this one fail?")
@@ -97,26 +99,32 @@ def text_output(output: Path | None) -> Iterator[TextIO]:
 
 
 def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[str, str]:
-    """["epochs=30"] gives {"epochs": "30"}."""
-    pairs = [text.partition("=") for text in settings or []]
-    for key, equals, _ in pairs:
+    """Return the values of a repeated KEY=VALUE option by key."""
+    values: dict[str, str] = {}
+    for text in settings or []:
+        key, equals, value = map(str.strip, text.partition("="))
         if not equals:
             raise UsageError(f"{option} {key}: has no value; write KEY=VALUE")
-    return {key.strip(): value.strip() for key, _, value in pairs}
+        if values.setdefault(key, value) != value:
+            raise UsageError(f"{option} {key}: is given as {values[key]} and as {value}; give one")
+    return values
 
 
 Command = Callable[..., None]
 
 
-def option_group(name: str, parse: Callable[..., Any]) -> Callable[[Command], Command]:
-    """A decorator that shows a command's parameter `name` as all the parameters of `parse`."""
+def option_group(name: str | None, parse: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Return a decorator that gives a command all the parameters of `parse` as options.
+
+    What `parse` returns for them is passed to the command as its parameter `name`, if it has one.
+    """
     added = inspect.signature(parse).parameters
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def expanded(**values: Any) -> None:
             group = parse(**{option: values.pop(option) for option in added})
-            command(**values, **{name: group})
+            command(**values, **({name: group} if name else {}))
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *added.values())]

@@ -14,7 +14,7 @@ from sedtool.io.store.model import Member
 
 
 class Graph:
-    """Loaded on first use. Each call takes one core, and several threads may call at once."""
+    """A member's network, loaded on first use. A call takes one core, and threads may share it."""
 
     def __init__(self, member: Member) -> None:
         self._member, self._lock = member, Lock()
@@ -38,6 +38,7 @@ class Graph:
 
 
 def _session(member: Member) -> Any:
+    ort.disable_telemetry_events()  # For a program that imported onnxruntime before sedtool.
     _share_one_arena()
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
@@ -59,7 +60,7 @@ def _session(member: Member) -> Any:
 
 @cache
 def _share_one_arena() -> None:
-    """Members run one after another, so they can use the same working memory."""
+    """Give all sessions one pool of working memory, since members run one after another."""
     arena = ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR
     memory = ort.OrtMemoryInfo("Cpu", arena, 0, ort.OrtMemType.DEFAULT)
     ort.create_and_register_allocator(memory, ort.OrtArenaCfg({}))
