@@ -1,6 +1,7 @@
 """Arguments and options that several commands share, so that one idea has one name."""
 
 import inspect
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,8 @@ from typer import Argument, Option
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.io.atomic import replacing
+
+log = logging.getLogger(__name__)
 
 FLAG = ""  # As the metavar of an option that takes no value, which else shows "<bool>".
 
@@ -99,14 +102,15 @@ def text_output(output: Path | None) -> Iterator[TextIO]:
 
 
 def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[str, str]:
-    """Return the values of a repeated KEY=VALUE option by key."""
+    """Return the values of a repeated KEY=VALUE option by key. Later ones override earlier."""
     values: dict[str, str] = {}
     for text in settings or []:
         key, equals, value = map(str.strip, text.partition("="))
         if not equals:
             raise UsageError(f"{option} {key}: has no value; write KEY=VALUE")
-        if values.setdefault(key, value) != value:
-            raise UsageError(f"{option} {key}: is given as {values[key]} and as {value}; give one")
+        if values.get(key, value) != value:
+            log.warning("%s %s=%s overrides the earlier %s", option, key, value, values[key])
+        values[key] = value
     return values
 
 

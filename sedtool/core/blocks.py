@@ -23,12 +23,12 @@ class Chunk:
         return self.origin + len(self.values)
 
     def cut(self, first: int, stop: int) -> np.ndarray:
-        """Rows `first` to `stop`, with zeros beyond the ends of the stream."""
+        """Return rows `first` to `stop`, with zeros beyond the ends of the stream."""
         return cut(self.values, first - self.origin, stop - self.origin)
 
 
 def cut(values: np.ndarray, first: int, stop: int) -> np.ndarray:
-    """Like `values[first:stop]`, but rows outside the array are zeros."""
+    """Return `values[first:stop]`, with zeros for the rows that lie outside the array."""
     if first >= 0 and stop <= len(values):
         return values[first:stop]
     padded = np.zeros((stop - first, *values.shape[1:]), values.dtype)

@@ -25,7 +25,7 @@ class Diverged(SedtoolError):
 
 
 class PartialResult(SedtoolError):
-    """Under `keep_going`: `path` holds the good recordings, and `failures` tell of the others."""
+    """`keep_going` skipped recordings. `path` holds the good ones, and `failures` the errors."""
 
     def __init__(self, path: Path, failures: Sequence[InputError]) -> None:
         super().__init__(
@@ -35,14 +35,14 @@ class PartialResult(SedtoolError):
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """The remedy for a misspelt name: the nearest known one, or else all of them."""
+    """Return the remedy for a misspelt name: the nearest known one, or else all of them."""
     names = list(known)
     nearest = get_close_matches(name, names, n=1)
     return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
 
 
 def choose(table: Mapping[str, T], name: str, what: str) -> T:
-    """Look up a name that the user typed."""
+    """Return the entry for a name that the user typed. `what` is its noun in the error."""
     if name not in table:
         raise UsageError(f"unknown {what} {name!r}; {suggest(name, table)}")
     return table[name]

@@ -11,12 +11,12 @@ Paths = Source | Iterable[Source]
 
 
 def as_paths(paths: Paths | None) -> list[Path]:
-    """Each once."""
+    """Return the paths as `Path`s, in order and without repeats."""
     return list(dict.fromkeys(map(Path, _several(paths))))
 
 
 def as_list(paths: Paths) -> list[str]:
-    """As they were spelt, and at least one."""
+    """Return the paths as text, exactly as they were spelt. There must be at least one."""
     if spelt := [os.fspath(path) for path in _several(paths)]:
         return spelt
     raise UsageError("no input; name a file or a folder")

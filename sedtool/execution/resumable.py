@@ -57,7 +57,10 @@ class ResumableRun:
         wrote for the same state is reused.
         """
         good = [recording for recording in recordings if recording.name not in self.failures]
-        pieces = {r: Piece(target.pieces / digest_of(state(r))) for r in good}
+        pieces = {
+            r: Piece(target.pieces / digest_of(state(r), replace(r, name="", fold=None)))
+            for r in good
+        }
         done = {r: stored for r, piece in pieces.items() if (stored := piece.recording())}
         if done:
             log.info("resuming: %d of %d recordings are done", len(done), len(pieces))

@@ -6,7 +6,7 @@ HDF5 = b"\x89HDF\r\n\x1a\n"
 
 
 def opening(path: Path, size: int) -> bytes:
-    """Empty for anything but a plain file, since a pipe can be read only once."""
+    """Return a plain file's first bytes, and none of a pipe, which can be read only once."""
     if not path.is_file():
         return b""
     with path.open("rb") as file:

@@ -1,90 +1,11 @@
-"""What one of our files holds, and how it was made."""
+"""From a features, model or probabilities file to a description of it."""
 
-import json
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from sedtool.core.errors import choose
-from sedtool.core.events import EventTable
-from sedtool.core.recording import Recording
-from sedtool.io.store import features, model, probabilities
-from sedtool.io.store.container import Container, to_json
+from sedtool.io.store.facts import read_facts
 
 
 def info(path: str | Path) -> dict[str, Any]:
-    """Plain values, as `sedtool info --json` prints them."""
-    file = Container(path)
-    describe = {features.KIND: _features, model.KIND: _model, probabilities.KIND: _scores}
-    facts = choose(describe, file.kind, "kind of file")(Path(path))
-    common = {"kind": file.kind, "format_version": file.version, "digest": file.digest}
-    return common | {key: json.loads(to_json(v)) for key, v in facts.items()}
-
-
-def _features(path: Path) -> dict[str, Any]:
-    file = features.FeaturesFile(path)
-    return {
-        "features": file.settings,
-        **_recordings(file.dataset.recordings, file.dataset.events),
-        "provenance": file.provenance,
-    }
-
-
-def _model(path: Path) -> dict[str, Any]:
-    stored = model.read_model(path)
-    members = [
-        {
-            "fold": member.info.fold,
-            "run": member.info.run,
-            "role": member.info.role,
-            "parameters": sum(int(weight.size) for weight in member.weights),
-            "trained_on": len(member.info.trained_on),
-            "validated_on": len(member.info.validated_on),
-            "kept_epoch": member.info.kept_epoch,
-            "weight": member.info.weight,
-            "recipe": member.info.recipe,
-            "detection": member.info.detection,
-            "history": member.info.history,
-        }
-        for member in stored.members
-    ]
-    return {
-        "features": stored.features,
-        "classes": stored.classes,
-        "detection": stored.detection,
-        "members": members,
-        "provenance": stored.provenance,
-    }
-
-
-def _scores(path: Path) -> dict[str, Any]:
-    file = probabilities.ProbabilitiesFile(path)
-    return {
-        "hop": file.info.hop,
-        "classes": file.info.classes,
-        "tracks": file.info.tracks,
-        **_recordings(file.info.recordings, file.references),
-        "seen": file.info.seen,
-        "left_out": file.info.left_out,
-        "validated_on_test": file.info.validated_on_test,
-        "provenance": file.info.provenance,
-    }
-
-
-def _recordings(recordings: Sequence[Recording], events: EventTable) -> dict[str, Any]:
-    count = np.bincount(events.label, minlength=len(events.classes)).tolist()
-    seconds = np.bincount(events.label, events.offset - events.onset, len(events.classes)).tolist()
-    return {
-        "recordings": len(recordings),
-        "seconds": float(sum(recording.duration for recording in recordings)),
-        "annotated": len(events.recordings),
-        "folds": dict(Counter(r.fold for r in recordings if r.fold is not None)),
-        "directions": events.azimuth is not None,
-        "labels": [
-            {"class": label, "events": count[index], "seconds": round(seconds[index], 3)}
-            for index, label in enumerate(events.classes)
-        ],
-    }
+    """Return what a file holds and how it was made, as `sedtool info --json` prints it."""
+    return read_facts(Path(path))

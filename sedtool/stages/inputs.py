@@ -1,35 +1,6 @@
-"""The paths that a stage is given."""
+"""Superseded by `sedtool.io.store.kinds` and `sedtool.io.store.container.provenance`."""
 
-from collections import defaultdict
-from pathlib import Path
-from typing import Any
+from sedtool.io.store.container import provenance
+from sedtool.io.store.kinds import OTHER, by_kind
 
-from sedtool.core.errors import InputError
-from sedtool.core.paths import Paths, as_paths
-from sedtool.core.version import VERSION
-from sedtool.io.names import ARRAY_SUFFIXES, AUDIO_SUFFIXES
-from sedtool.io.signature import is_hdf5
-from sedtool.io.store.container import Container
-
-OTHER = "other"
-
-
-def by_kind(paths: Paths, *accepted: str) -> dict[str, list[Path]]:
-    """Sort paths into the `accepted` kinds of our files, and `OTHER` for audio and folders."""
-    found = defaultdict(list)
-    for path in as_paths(paths):
-        recording = path.suffix.lower() in AUDIO_SUFFIXES or path.suffix.lower() in ARRAY_SUFFIXES
-        kind = Container(path).kind if not recording and is_hdf5(path) else OTHER
-        if kind not in accepted:
-            if not path.exists():
-                raise InputError(f"{path}: no such file; check the path")
-            fact = "is not a sedtool file" if kind == OTHER else f"is a {kind} file"
-            wanted = " or ".join("audio" if name == OTHER else name for name in accepted)
-            raise InputError(f"{path}: {fact}; this command takes {wanted}")
-        found[kind].append(path)
-    return found
-
-
-def provenance(command: str, **facts: Any) -> dict[str, Any]:
-    """How a file was made, for `sedtool info`."""
-    return {"command": command, "version": VERSION, **facts}
+__all__ = ["OTHER", "by_kind", "provenance"]

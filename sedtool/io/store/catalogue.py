@@ -1,4 +1,4 @@
-"""What features and probabilities have in common: recordings laid end to end, and their labels."""
+"""How features and probabilities files store their labels, and their recordings end to end."""
 
 from dataclasses import dataclass
 from itertools import accumulate, pairwise

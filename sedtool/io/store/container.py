@@ -1,4 +1,4 @@
-"""What all our files share: a kind, a format version, a digest, a JSON header and plain arrays."""
+"""The HDF5 layout of every stored file: kind, format version, digest, JSON header and arrays."""
 
 import io
 import json
@@ -16,6 +16,7 @@ import numpy as np
 
 from sedtool.core.blocks import chunks
 from sedtool.core.errors import InputError
+from sedtool.core.version import VERSION
 from sedtool.io.signature import is_hdf5
 
 T = TypeVar("T")
@@ -57,7 +58,7 @@ Rows = StoredRows
 
 
 def rows_a_block(shape: Sequence[int]) -> int:
-    """For float32 rows of that shape."""
+    """Return how many float32 rows of that shape to read or write at a time."""
     return max(1, BLOCK_BYTES // (4 * math.prod(shape)))
 
 
@@ -75,8 +76,8 @@ def from_json(text: bytes, shape: type[T]) -> T:
     return msgspec.convert(json.loads(text), shape, dec_hook=ratio, str_keys=True)
 
 
-class _Disk(io.FileIO):
-    """Keeps write errors from HDF5, which crashes the process on a full disk, until `check`."""
+class _DeferredErrorFile(io.FileIO):
+    """Holds write errors back until `check`, since HDF5 crashes the process on a full disk."""
 
     error: OSError | None = None
 
@@ -104,7 +105,7 @@ class _Disk(io.FileIO):
 def write(path: Path, kind: str, digest: str, header: Any, arrays: Mapping[str, Any]) -> None:
     """Write numpy arrays, arrays of another stored file, or `Blocks` of float32."""
     arrays = {"header": np.frombuffer(to_json(header), np.uint8), **arrays}
-    with _Disk(path, "w+") as disk:
+    with _DeferredErrorFile(path, "w+") as disk:
         with h5py.File(disk, "w") as file:
             file.attrs.update(kind=np.bytes_(kind), digest=np.bytes_(digest))
             file.attrs.update(format_version=FORMAT_VERSION, bytes=0)
@@ -123,7 +124,7 @@ def write(path: Path, kind: str, digest: str, header: Any, arrays: Mapping[str, 
         os.fsync(disk.fileno())
 
 
-def _fill(stored: Any, blocks: Iterable[np.ndarray], disk: _Disk) -> None:
+def _fill(stored: Any, blocks: Iterable[np.ndarray], disk: _DeferredErrorFile) -> None:
     position = 0
     # Regrouped, since each write costs as much as a short recording's frames.
     for chunk in chunks(blocks, rows_a_block(stored.shape[1:])):
@@ -187,7 +188,7 @@ class Container:
         return array
 
     def array(self, name: str, shape: tuple[int, ...] | None = None) -> Any:
-        """A stored array, read when it is sliced."""
+        """Return a stored array, which is read from disk when it is sliced."""
         if name not in self.arrays:
             raise self.damaged(f"{name} is missing")
         if shape not in (None, self.arrays[name].shape):
@@ -195,7 +196,7 @@ class Container:
         return self.arrays[name]
 
     def numbered(self, prefix: str) -> list[Any]:
-        """The arrays `prefix.0`, `prefix.1` and so on."""
+        """Return the arrays `prefix.0`, `prefix.1` and so on."""
         found: list[Any] = []
         while (name := f"{prefix}.{len(found)}") in self.arrays:
             found.append(self.arrays[name])
@@ -211,5 +212,11 @@ class Container:
         return InputError(f"{self.path}: is damaged ({fact}); make or copy it again")
 
 
+def provenance(command: str, **facts: Any) -> dict[str, Any]:
+    """Return the record of how a file was made, which `sedtool info` shows."""
+    return {"command": command, "version": VERSION, **facts}
+
+
 def numbered(prefix: str, arrays: Iterable[Any]) -> dict[str, Any]:
+    """Return the arrays by the names `prefix.0`, `prefix.1` and so on."""
     return {f"{prefix}.{number}": array for number, array in enumerate(arrays)}

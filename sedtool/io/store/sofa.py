@@ -14,7 +14,7 @@ MOST_VALUES = 250_000_000
 
 @dataclass(frozen=True)
 class Sofa:
-    """Vectors are in the listener's frame: x ahead, y left, z up."""
+    """Measured impulse responses. Vectors are in the listener's frame: x ahead, y left, z up."""
 
     responses: np.ndarray  # (measurements, channels, taps)
     delays: np.ndarray  # (measurements, channels) in whole samples, still to be applied
@@ -75,7 +75,7 @@ def _array(file: h5py.File, name: str, default: list[int] | None = None) -> np.n
 def _points(
     file: h5py.File, name: str, default: list[int] | None = None, typed_by: str | None = None
 ) -> np.ndarray:
-    """(1 or more, 3) Cartesian coordinates. Of moving receivers, the first positions."""
+    """Return Cartesian coordinates of shape (points, 3). Moving receivers give their first ones."""
     values = _array(file, name, default).astype(np.float64)
     values = values[..., 0] if values.ndim == 3 else np.atleast_2d(values)
     # A variable without a type of its own, as ListenerUp usually is, borrows another's.

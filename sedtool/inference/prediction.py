@@ -1,0 +1,198 @@
+"""Run a model over features files and audio, and write the probabilities file."""
+
+import logging
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sedtool.core.errors import InputError
+from sedtool.core.events import EventTable
+from sedtool.core.recording import Recording
+from sedtool.execution.resumable import ResumableRun
+from sedtool.features.catalogue import ARRAY
+from sedtool.features.extractor import Extractor
+from sedtool.inference.ensemble import Chosen, Ensemble
+from sedtool.inference.models import check_features, load_models
+from sedtool.io.datasets import find_recordings
+from sedtool.io.store.container import provenance
+from sedtool.io.store.features import FeaturesFile, open_together
+from sedtool.io.store.pieces import Piece
+from sedtool.io.store.probabilities import Curve, ProbabilitiesInfo, TrackKey, write_probabilities
+from sedtool.io.store.workspace import Target, digest_of, file_state
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The job for one recording. It is sent to other processes as paths, and opens them there."""
+
+    model_paths: tuple[Path, ...]
+    features_paths: tuple[Path, ...]
+    direction_step: float | None
+
+    def __call__(self, recording: Recording, piece: Piece) -> Recording:
+        if recording.name in self.extracted:
+            frames = self.extracted[recording.name].frames(recording).blocks()
+            return piece.write(self._rows(frames, recording), lambda: recording)
+        reading = self.extractor.read(recording)
+        return piece.write(self._rows(reading.frames, recording), reading.recording)
+
+    def __reduce__(self) -> tuple:
+        return _cached_predictor, self._pickled
+
+    @cached_property
+    def _pickled(self) -> tuple:
+        digests = (self.ensemble.model.digest, *(file.digest for file in self.files))
+        return digests, *astuple(self)
+
+    @cached_property
+    def ensemble(self) -> Ensemble:
+        return Ensemble(load_models(self.model_paths, direction_step=self.direction_step))
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        return Extractor(self.ensemble.model.features, self.ensemble.model.banks)
+
+    @cached_property
+    def files(self) -> list[FeaturesFile]:
+        files, needed = open_together(self.features_paths), self.ensemble.model.features
+        for file in files:
+            check_features(file.path, file.settings, needed, "the model takes")
+        return files
+
+    @cached_property
+    def extracted(self) -> dict[str, FeaturesFile]:
+        """The features file that holds each recording, by the recording's name."""
+        return {r.name: file for file in self.files for r in file.dataset.recordings}
+
+    @cached_property
+    def annotated(self) -> set[str]:
+        return {name for file in self.files for name in file.dataset.events.recordings}
+
+    def members(self, recording: Recording) -> Chosen | None:
+        """Return the members to run, or None if no score on this recording would be fair."""
+        if recording.name in self.annotated:
+            return self.ensemble.unacquainted(recording.fingerprint)
+        return self.ensemble.everyone
+
+    def check(self, recording: Recording) -> None:
+        """Refuse a recording that the model cannot run on, judging by its header alone."""
+        if recording.name not in self.extracted:
+            self.extractor.check(recording)
+
+    def state(self, recording: Recording) -> Any:
+        """Return everything that the recording's probabilities depend on."""
+        file = self.extracted.get(recording.name)
+        content = (file.digest, recording.name) if file else file_state(recording.path)
+        return self.ensemble.model.digest, content
+
+    def _rows(self, frames: Iterable[np.ndarray], recording: Recording) -> Iterator[np.ndarray]:
+        """Yield blocks with a row for each frame, in which all tracks lie side by side."""
+        for tracks in self.ensemble.stream(frames, self.members(recording) or ()):
+            yield np.hstack(
+                [tracks[key].reshape(len(tracks[key]), -1) for key in self.ensemble.tracks]
+            )
+
+
+@lru_cache(maxsize=1)
+def _cached_predictor(digests: tuple[str, ...], *fields: Any) -> Predictor:
+    """Return a worker's one predictor. `digests` tell a replaced file from its predecessor."""
+    return Predictor(*fields)
+
+
+class Prediction:
+    """One run of a predictor: the recordings that it covers, and the file that it writes."""
+
+    def __init__(self, predictor: Predictor, audio_paths: Sequence[Path]) -> None:
+        self.predictor = predictor
+        arrays = predictor.ensemble.model.features.name == ARRAY
+        self.audio = find_recordings(audio_paths, arrays=arrays) if audio_paths else ()
+        if twice := predictor.extracted.keys() & {recording.name for recording in self.audio}:
+            raise InputError(f"{min(twice)}: is given as features and as audio; give it once")
+        extracted = [r for file in predictor.files for r in file.dataset.recordings]
+        self.left_out = tuple(r.name for r in extracted if predictor.members(r) is None)
+        self.recordings = [r for r in (*extracted, *self.audio) if predictor.members(r) is not None]
+        self._report_left_out()
+        self._states = {r.name: predictor.state(r) for r in self.recordings}
+        self.digest = digest_of(self.recordings, self.left_out, self._states)
+
+    def write(self, run: ResumableRun, target: Target, draft: Path) -> None:
+        """Compute the recordings that `target` has no pieces for, and join all into `draft`."""
+        run.screen(self.recordings, self.predictor.check)
+        pieces = run.run(
+            self.predictor,
+            self.recordings,
+            target=target,
+            state=lambda recording: self._states[recording.name],
+            title="predicting",
+        )
+        info = self._info(tuple(pieces))
+        write_probabilities(
+            draft,
+            partial(_track_blocks, info, pieces),
+            info=info,
+            references=self._references(pieces),
+            digest=run.digest(target),
+        )
+
+    def _report_left_out(self) -> None:
+        if not self.recordings:
+            raise InputError(
+                f"the model has seen all {len(self.left_out)} recordings, so none can be scored "
+                "fairly; give other features, or the audio itself to score them regardless"
+            )
+        if self.left_out:
+            counts = len(self.recordings), len(self.left_out)
+            log.info("scoring %d recordings; %d that the model has seen are left out", *counts)
+
+    def _references(self, recordings: Iterable[Recording]) -> EventTable:
+        tables = [file.dataset.events for file in self.predictor.files] or [EventTable.of({})]
+        names = [r.name for r in recordings if r.name in self.predictor.annotated]
+        return EventTable.concatenate(tables).reindex(recordings=names)
+
+    def _info(self, recordings: tuple[Recording, ...]) -> ProbabilitiesInfo:
+        predictor, ensemble = self.predictor, self.predictor.ensemble
+        members = {recording.name: predictor.members(recording) or () for recording in recordings}
+        groups = {chosen: index for index, chosen in enumerate(dict.fromkeys(members.values()))}
+        seen = frozenset(
+            recording.name
+            for recording in recordings
+            if any(ensemble.infos[i].saw(recording.fingerprint) for i in members[recording.name])
+        )
+        made = {"models": predictor.model_paths, "features": predictor.features_paths}
+        step = {"direction_step": predictor.direction_step} if predictor.direction_step else {}
+        return ProbabilitiesInfo(
+            hop=ensemble.grid.hop,
+            classes=ensemble.classes,
+            tracks=ensemble.tracks,
+            recordings=recordings,
+            detection=tuple(map(ensemble.detection, groups)),
+            detection_index={name: groups[chosen] for name, chosen in members.items()},
+            seen=seen,
+            left_out=self.left_out,
+            validated_on_test=any(info.validated_on_test for info in ensemble.infos),
+            curves=tuple(
+                Curve(fold=info.fold, run=info.run, role=info.role, history=info.history)
+                for info in ensemble.infos
+            ),
+            provenance=provenance("predict", **made, **step),
+        )
+
+
+def _track_blocks(
+    info: ProbabilitiesInfo, pieces: dict[Recording, Piece], key: TrackKey
+) -> Iterator[np.ndarray]:
+    """Yield one track of every recording, cut from the pieces' rows of all tracks."""
+    shape = key.shape(len(info.classes))
+    widths = [math.prod(track.shape(len(info.classes))) for track in info.tracks]
+    position = info.tracks.index(key)
+    columns = slice(sum(widths[:position]), sum(widths[: position + 1]))
+    for recording, piece in pieces.items():
+        for block in piece.blocks(info.grid.frames(recording.duration), (sum(widths),)):
+            yield block[:, columns].reshape(-1, *shape)
