@@ -8,6 +8,8 @@ import soundfile
 from sedtool import InputError
 from sedtool.io.audio.decoding import probe, read_audio, read_span
 
+pytestmark = pytest.mark.usefixtures("fresh_warnings")
+
 RATE = 48000
 # Loud, then nearly silent, so that a length guessed from an MP3's first frame is far too short.
 SAMPLES = np.random.default_rng(0).uniform(-0.9, 0.9, (3 * RATE, 2))
@@ -30,6 +32,11 @@ KINDS = {
     "a.opus": ("OGG", "OPUS"),
     "a.mp3": ("MP3", "MPEG_LAYER_III"),
 }
+
+
+@pytest.fixture
+def fresh_warnings(monkeypatch):
+    monkeypatch.setattr("sedtool.io.audio.decoding._mentioned", set())
 
 
 def write(name, samples=SAMPLES):
@@ -66,11 +73,61 @@ def test_a_cut_file_is_refused(name, lost):
         read(name)
 
 
-@pytest.mark.parametrize("size", [0, 4000, 4 * RATE])
-def test_a_header_that_claims_too_little_is_refused(size):
-    edit(write("16.wav"), lambda raw: with_data_size(raw, size))
-    with pytest.raises(InputError, match="more audio than its header says"):
+@pytest.mark.parametrize("name", KINDS)
+def test_what_decodes_of_a_cut_file_is_kept_on_request(name, caplog):
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, (4 * RATE, 2))
+    whole = read(write(name, noise))
+    edit(Path(name), lambda raw: raw[: len(raw) * 7 // 10])
+    probe(name, allow_truncated=True)
+    kept = np.concatenate(list(read_audio(name, allow_truncated=True)[1]))
+    assert 0.45 < len(kept) / len(whole) < 0.71  # An Opus page lasts a second.
+    np.testing.assert_allclose(kept, whole[: len(kept)], atol=1e-5)
+    assert caplog.text.count("keeping what decodes") == 1
+    np.testing.assert_allclose(read_span(name, 0, 9)[0][:RATE], whole[:RATE], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["16.wav", "24.wav", "float.wav"])
+@pytest.mark.parametrize("trailer", [b"", b"guan\x06\0\0\0hello LIST\x04\0\0\0INFO"])
+@pytest.mark.parametrize(("factor", "extra"), [(0, 0), (0.5, 0), (2, 0), (1, 44), (1, 12)])
+def test_a_whole_wav_is_read_whatever_its_data_size(name, trailer, factor, extra):
+    clean = read(write(name))
+    size = int(clean.size * {"16.wav": 2, "24.wav": 3}.get(name, 4) * factor) + extra
+    edit(Path(name), lambda raw: with_data_size(raw, size) + trailer)
+    np.testing.assert_array_equal(read(name), clean)
+    np.testing.assert_array_equal(read_span(name, 2.5, 9)[0], clean[RATE * 5 // 2 :])
+
+
+def test_a_wav_whose_header_stopped_being_updated_needs_the_option():
+    clean = read(write("16.wav"))
+    edit(Path("16.wav"), lambda raw: with_data_size(raw[:4] + b"\xc4\x0f\0\0" + raw[8:], 4000))
+    with pytest.raises(InputError, match=r"more audio than its header says.*--allow-truncated"):
         read("16.wav")
+    blocks = read_audio("16.wav", allow_truncated=True)[1]
+    np.testing.assert_array_equal(np.concatenate(list(blocks)), clean)
+
+
+@pytest.mark.parametrize("length", [100, 4096, 3 * 4096, 4096 * 130 + 7])
+@pytest.mark.parametrize("factor", [0, 0.5, 2])
+def test_a_whole_flac_is_read_whatever_its_length_field(length, factor):
+    clean = read(write("a.flac", np.resize(SAMPLES, (length, 2))))
+    edit(Path("a.flac"), lambda raw: raw[:22] + int(length * factor).to_bytes(4) + raw[26:])
+    assert probe("a.flac").samples == length
+    np.testing.assert_array_equal(read("a.flac"), clean)
+    np.testing.assert_array_equal(read_span("a.flac", 50 / RATE, 99)[0], clean[50:])
+
+
+def test_a_flac_cut_between_two_frames_is_refused():
+    frames = write("a.flac", SAMPLES[: 3 * 4096]).read_bytes()
+    edit(write("a.flac"), lambda raw: raw[: len(frames)])
+    with pytest.raises(InputError, match="is cut short"):
+        read("a.flac")
+
+
+def test_two_flac_files_joined_are_not_read_as_a_part_of_the_first():
+    second = write("a.flac", SAMPLES[:20_000]).read_bytes()
+    edit(write("a.flac"), lambda raw: raw + second)
+    with pytest.raises(InputError, match=r"a\.flac: "):
+        read("a.flac")
 
 
 @pytest.mark.parametrize("name", ["16.wav", "a.ogg", "a.mp3"])

@@ -11,6 +11,7 @@ from sedtool.io.audio.clock import DEFAULT_PATTERN, start_time
     [
         ("20250101_000000/20260412_053000.WAV", DEFAULT_PATTERN),
         (r"D:\cards\S4A01234_20260412_053000.wav", DEFAULT_PATTERN),
+        ("SM4_0+1_20260412$053000.wav", DEFAULT_PATTERN),
         ("site (3) 12.04.26 05h30.flac", "%d.%m.%y %Hh%M"),
         ("owls/2026-04-12/0530.wav", "%Y-%m-%d/%H%M"),
         ("20260412_053000-20260412_063000.wav", DEFAULT_PATTERN + "-"),

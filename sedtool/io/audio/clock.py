@@ -1,25 +1,38 @@
-"""When a recording started, by its name. The time stays in the zone that the recorder wrote."""
+"""When a recording started, by its name or its metadata, on the clock that the recorder kept."""
 
+import os
 import re
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
+from pathlib import Path
 
 from sedtool.core.errors import InputError, UsageError
+from sedtool.io.audio import riff
 
 # AudioMoth's 20260412_053000.WAV, and Song Meter's with a prefix.
 DEFAULT_PATTERN = "%Y%m%d_%H%M%S"
 
 _FIELDS = {"Y": r"\d{4}", "j": r"\d{3}", "f": r"\d{1,6}", "b": "[A-Za-z]{3}", "%": "%"}
 _FIELDS |= dict.fromkeys("ymdHMS", r"\d\d")
+_AUDIOMOTH = re.compile(r"Recorded at (\d\d:\d\d:\d\d)(\.\d{1,6})? (\d\d)/(\d\d)/(\d{4})")
 
 
-def start_time(name: str, pattern: str = DEFAULT_PATTERN) -> datetime:
-    """`pattern` has the codes of `strptime`, and may match any part of the file's name.
+def start_time(
+    name: str, pattern: str = DEFAULT_PATTERN, *, path: str | Path | None = None
+) -> datetime:
+    """The time in the name or, if it has none, in the metadata of the audio at `path` or `name`.
 
-    It reaches into the folders' names only if it holds a slash.
+    `pattern` has the codes of `strptime`, and may match any part of the file's name. It reaches
+    into the folders' names only if it holds a slash.
     """
-    path = name.replace("\\", "/")
-    found = set(_expression(pattern).findall(path if "/" in pattern else path.rpartition("/")[2]))
+    text = name.replace("\\", "/")
+    text = text if "/" in pattern else text.rpartition("/")[2]
+    if "$" not in pattern:  # A Song Meter whose clock follows GPS writes 20260412$053000.
+        text = re.sub(r"(?<=\d{8})\$(?=\d{6})", "_", text)
+    found = set(_expression(pattern).findall(text))
+    if not found and (noted := _noted_time(Path(path or name))):
+        return noted
     remedy = "describe the names with --time-pattern, such as '%Y-%m-%d_%H-%M-%S'"
     if len(found) != 1:
         fact = "has more than one clock time" if found else "has no clock time"
@@ -29,6 +42,23 @@ def start_time(name: str, pattern: str = DEFAULT_PATTERN) -> datetime:
         return datetime.strptime(text, pattern)
     except ValueError:
         raise InputError(f"{name}: {text!r} is no time like {pattern!r}; {remedy}") from None
+
+
+def _noted_time(path: Path) -> datetime | None:
+    """The start that a WAV file's GUANO fields or AudioMoth comment give, without its time zone."""
+    chunks = riff.WavChunks()
+    with suppress(OSError), path.open("rb") as file:
+        if file.read(4) in riff.MAGIC:
+            chunks = riff.read_chunks(file, os.fstat(file.fileno()).st_size)
+    # Only the date and time are matched, since recorders also write offsets such as -6:00.
+    stamps = re.findall(r"^[\d-]{8,10}[T ][\d:.]+", chunks.guano.get("Timestamp", ""))
+    if found := _AUDIOMOTH.search(chunks.comment):
+        time, fraction, day, month, year = found.groups("")
+        stamps.append(f"{year}-{month}-{day}T{time}{fraction}")
+    for stamp in stamps:
+        with suppress(ValueError):
+            return datetime.fromisoformat(stamp)
+    return None
 
 
 @cache

@@ -1,159 +1,148 @@
 """Read audio in blocks of (samples, channels), and never short, padded or corrupt in silence."""
 
+import logging
 import math
-import os
-import shutil
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
-import soundfile
 import soxr
 
 from sedtool.core.errors import InputError
-from sedtool.io.audio.damage import CUT, container_damage, logged_damage, mp3_length_tag, mp3_start
+from sedtool.io.audio.aac import demuxer_for, open_aac
+from sedtool.io.audio.damage import CUT, UNFINISHED, WRONG_LENGTH
+from sedtool.io.audio.sndfile import open_sndfile
+from sedtool.io.audio.stream import SAMPLES_A_BLOCK as SAMPLES_A_BLOCK
+from sedtool.io.audio.stream import UNKNOWN_LENGTH, AudioStream, Undecodable
+from sedtool.io.audio.stream import AudioInfo as AudioInfo
+from sedtool.io.names import UNREADABLE_SUFFIXES
 
-SAMPLES_A_BLOCK = 2**18
-UNKNOWN_LENGTH = 2**63 - 1
-WAV_FORMATS = ("WAV", "WAVEX", "RF64")
-SAMPLE_BYTES = {"PCM_16": 2, "PCM_24": 3}
+log = logging.getLogger(__name__)
 
+REPAIR = "repair or remove it"
+KEEP = "repair or remove it, or keep what decodes with --allow-truncated"
 
-@dataclass(frozen=True)
-class AudioInfo:
-    rate: int
-    channels: int
-    samples: int
-
-    @property
-    def duration(self) -> Fraction:
-        return Fraction(self.samples, self.rate)
+# What has been warned of: each truncated file, and wrong lengths as a whole.
+_mentioned: set[str] = set()
 
 
-class _Sound(soundfile.SoundFile):
-    def seekable(self) -> bool:
-        """Else soundfile seeks after every read, which is slow, and inexact in Opus."""
-        return False
+def probe(path: str | Path, *, allow_truncated: bool = False) -> AudioInfo:
+    """The true rate, channels and length, without decoding the file.
+
+    The length is only close for a truncated file, and a guess for an MP3 without a length tag.
+    """
+    with _opened(Path(path), allow_truncated=allow_truncated) as stream:
+        return stream.info
 
 
-@contextmanager
-def _opened(path: str | Path, *, to_the_end: bool = False) -> Iterator[_Sound]:
-    def refuse(damage: str | None) -> None:
-        if damage:
-            raise InputError(f"{path}: {damage}; repair or remove it")
+def read_audio(
+    path: str | Path, *, allow_truncated: bool = False
+) -> tuple[AudioInfo, Iterator[np.ndarray]]:
+    """The header, and the whole file as float32 at its own rate, decoded as it is asked for.
 
-    try:
-        with ExitStack() as stack:
-            file = stack.enter_context(Path(path).open("rb", buffering=0))
-            refuse(container_damage(file))
-            start = mp3_start(file) if to_the_end else None
-            if start is not None and mp3_length_tag(file, start) is None:
-                file = stack.enter_context(_piped(file, start))
-            else:
-                file.seek(0)
-            # By descriptor: any file name works, and decoding does not hold the interpreter's lock.
-            sound = stack.enter_context(_Sound(file.fileno(), closefd=False))
-            refuse(
-                logged_damage(sound.extra_info) or (None if sound.frames else "holds no samples")
-            )
-            yield sound
-    except soundfile.LibsndfileError as error:
-        refuse(f"cannot be decoded ({error.error_string.removeprefix('Error : ').rstrip('.')})")
-    except OSError as error:
-        refuse(f"cannot be read ({error.strerror})")
-
-
-@contextmanager
-def _piped(file: BinaryIO, start: int) -> Iterator[Any]:
-    """libsndfile guesses the length of an MP3 that states none, and stops there, unless piped."""
-
-    def feed(descriptor: int) -> None:
-        with suppress(BrokenPipeError), os.fdopen(descriptor, "wb") as pipe:
-            shutil.copyfileobj(file, pipe)
-
-    file.seek(start)
-    reading, writing = os.pipe()
-    with ThreadPoolExecutor(1) as thread, os.fdopen(reading, "rb", buffering=0) as pipe:
-        feeding = thread.submit(feed, writing)
-        yield pipe
-    feeding.result()
-
-
-def probe(path: str | Path) -> AudioInfo:
-    """What the header says. For an MP3 without a length tag, `samples` is a guess."""
-    with _opened(path) as sound:
-        return AudioInfo(sound.samplerate, sound.channels, sound.frames)
-
-
-def read_audio(path: str | Path) -> tuple[AudioInfo, Iterator[np.ndarray]]:
-    """The header, and the whole file as float32 at its own rate, decoded as it is asked for."""
-    stream = _header_and_blocks(path)
+    With `allow_truncated`, a file that is cut short gives what decodes, and a warning.
+    """
+    stream = _header_and_blocks(Path(path), allow_truncated)
     return next(stream), stream
 
 
-def _header_and_blocks(path: str | Path) -> Iterator[Any]:
-    with _opened(path, to_the_end=True) as sound:
-        yield AudioInfo(sound.samplerate, sound.channels, sound.frames)
-        count = 0
-        plain = sound.format in WAV_FORMATS and sound.endian != "BIG"
-        width = SAMPLE_BYTES.get(sound.subtype) if plain else None
-        for block in _pcm_blocks(sound, width) if width else _decoded_blocks(sound):
-            if "PCM" not in sound.subtype and not np.isfinite(block).all():
-                raise InputError(f"{path}: holds NaN or infinite samples; repair or remove it")
-            count += len(block)
-            yield block
-        if count == 0 or count < sound.frames < UNKNOWN_LENGTH:
-            raise InputError(f"{path}: {CUT} after {count} samples; repair or remove it")
-
-
-def _decoded_blocks(sound: soundfile.SoundFile) -> Iterator[np.ndarray]:
-    # libsndfile fills whatever is asked for beyond the end, which would dominate for short files.
-    left = sound.frames
-    while left and len(block := sound.read(min(SAMPLES_A_BLOCK, left), "float32", always_2d=True)):
-        left -= len(block)
-        yield block
-
-
-def _pcm_blocks(sound: soundfile.SoundFile, width: int) -> Iterator[np.ndarray]:
-    """Several times as fast as libsndfile, for which the usual depths cost as much as the FFT."""
-    sound.seek(0)  # This leaves the descriptor at the first sample.
-    # A 24-bit sample and the byte before it are a little-endian 32-bit number.
-    lead, row = width % 2, width * sound.channels
-    raw = np.empty(lead + min(SAMPLES_A_BLOCK, sound.frames) * row, np.uint8)
-    words = np.ndarray(len(raw) // width, f"<i{lead + width}", raw, strides=width)
-    with open(sound.name, "rb", closefd=False) as file:
-        for first in range(0, sound.frames, SAMPLES_A_BLOCK):
-            wanted = min(SAMPLES_A_BLOCK, sound.frames - first) * row
-            numbers = words[: file.readinto(raw[lead:][:wanted].data) // row * sound.channels]
-            samples = (numbers.copy() >> 8 if lead else numbers).astype(np.float32)
-            samples *= 2 ** (1 - 8 * width)
-            yield samples.reshape(-1, sound.channels)
+def _header_and_blocks(path: Path, allow_truncated: bool) -> Iterator[Any]:
+    with _opened(path, allow_truncated=allow_truncated, to_the_end=True) as stream:
+        yield stream.info
+        count, fault = 0, None
+        try:
+            for block in filter(len, stream.blocks(0, UNKNOWN_LENGTH)):
+                if not stream.finite and not np.isfinite(block).all():
+                    raise InputError(f"{path}: holds NaN or infinite samples; {REPAIR}")
+                count += len(block)
+                yield block
+        except Undecodable as error:
+            if not count:
+                raise
+            fault = f"cannot be decoded after {count / stream.info.rate:g} s ({error})"
+        if not count:
+            raise InputError(f"{path}: holds no samples; {REPAIR}")
+        if not fault and stream.exact and stream.info.samples not in (count, UNKNOWN_LENGTH):
+            fault = f"{CUT} after {count / stream.info.rate:g} s"
+        if fault:
+            _truncated(path, fault, allow_truncated)
 
 
 def read_span(path: str | Path, onset: float, offset: float) -> tuple[np.ndarray, int]:
-    """The samples between two times, as far as the file reaches, and their rate."""
-    with _opened(path) as sound:
-        first, stop = (
-            min(max(round(seconds * sound.samplerate), 0), sound.frames)
-            for seconds in (onset, offset)
+    """The samples between two times, as far as the file reaches or decodes, and their rate."""
+    with _opened(Path(path), allow_truncated=True) as stream:
+        info = stream.info
+        first, stop = (min(max(round(t * info.rate), 0), info.samples) for t in (onset, offset))
+        blocks = [np.empty((0, info.channels), np.float32)]
+        try:
+            for block in stream.blocks(first, stop) if first < stop else ():
+                blocks.append(block)
+        except Undecodable as error:
+            _truncated(Path(path), f"cannot be decoded to its end ({error})", allowed=True)
+        return blocks[1] if len(blocks) == 2 else np.concatenate(blocks), info.rate
+
+
+@contextmanager
+def _opened(
+    path: Path, *, allow_truncated: bool, to_the_end: bool = False
+) -> Iterator[AudioStream]:
+    if path.suffix.lower() in UNREADABLE_SUFFIXES:
+        raise InputError(
+            f"{path}: is in a format that cannot be read; "
+            "convert it to WAV or FLAC, and move the original away"
         )
-        sound.seek(first)
-        return sound.read(max(stop - first, 0), "float32", always_2d=True), sound.samplerate
+    try:
+        with path.open("rb", buffering=0) as file, ExitStack() as stack:
+            if not file.read(1):
+                raise InputError(f"{path}: is empty; {REPAIR}")
+            if demuxer := demuxer_for(file):
+                stream = open_aac(file, demuxer)
+            else:
+                stream = stack.enter_context(open_sndfile(path, file, to_the_end=to_the_end))
+            _judge(path, stream, allow_truncated)
+            yield stream
+    except Undecodable as error:
+        raise InputError(f"{path}: cannot be decoded ({error}); {REPAIR}") from error
+    except OSError as error:
+        reason = "a broken link" if path.is_symlink() and not path.exists() else error.strerror
+        raise InputError(f"{path}: cannot be read ({reason}); {REPAIR}") from error
+
+
+def _judge(path: Path, stream: AudioStream, allow_truncated: bool) -> None:
+    """Refuse a file for its fault, or warn if its audio can be used all the same."""
+    if not stream.info.samples:
+        raise InputError(f"{path}: holds no samples; {REPAIR}")
+    if stream.fault in (CUT, UNFINISHED):
+        _truncated(path, stream.fault, allow_truncated)
+    elif stream.fault == WRONG_LENGTH:
+        _warn_once(WRONG_LENGTH, f"{path}: {WRONG_LENGTH}; it and any like it are read in full")
+    elif stream.fault:
+        raise InputError(f"{path}: {stream.fault}; {REPAIR}")
+
+
+def _truncated(path: Path, fault: str, allowed: bool) -> None:
+    if not allowed:
+        raise InputError(f"{path}: {fault}; {KEEP}")
+    _warn_once(str(path), f"{path}: {fault}; keeping what decodes")
+
+
+def _warn_once(topic: str, message: str) -> None:
+    if topic not in _mentioned:
+        _mentioned.add(topic)
+        log.warning("%s", message)
 
 
 def mixed_down(samples: np.ndarray) -> np.ndarray:
-    """(samples, 1). As a product, since NumPy is slow to take the mean of a few values."""
-    channels = samples.shape[1]
+    """The mean of the channels, as (samples, 1)."""
+    channels = samples.shape[1]  # A product, since NumPy is slow to take the mean of a few values.
     return samples if channels == 1 else samples @ np.full((channels, 1), 1 / channels, np.float32)
 
 
 def resample(blocks: Iterable[np.ndarray], rate: int, new_rate: int) -> Iterator[np.ndarray]:
-    """Gives ceil(duration * new_rate) samples, so that the number of frames does not change."""
+    """The blocks at `new_rate`: ceil(duration * new_rate) samples, so that no frame is lost."""
     if rate == new_rate:
         yield from blocks
         return

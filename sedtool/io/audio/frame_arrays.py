@@ -11,6 +11,8 @@ VALUES_A_BLOCK = 2**20
 
 
 class FrameArray:
+    """A checked `.npy` file, which is read in blocks."""
+
     def __init__(self, path: str | Path) -> None:
         self.path = path
         values = self._mapped()
@@ -23,7 +25,7 @@ class FrameArray:
         self.frame_shape = (frame[0], frame[1])
 
     def blocks(self) -> Iterator[np.ndarray]:
-        """Float32 of (frames, bands, planes)."""
+        """The array in blocks of float32 (frames, bands, planes)."""
         size = max(1, VALUES_A_BLOCK // int(np.prod(self.frame_shape)))
         for first in range(0, self.frames, size):
             # Mapped anew for each block, so that what has been read does not stay in memory.

@@ -8,7 +8,7 @@ import soundfile
 
 
 def write_wav(path: Path, samples: np.ndarray, rate: int) -> None:
-    """(samples, channels) of int16 or float32, at the smallest depth that loses nothing."""
+    """Write (samples, channels) of int16 or float32, at the smallest depth that loses nothing."""
     # Through memory, since libsndfile reports a full disk as a short write and not as an error.
     content = io.BytesIO()
     soundfile.write(content, samples, rate, _depth(samples), format="WAV")
