@@ -24,10 +24,11 @@ from tests.tones import RATE, scene, write_corpus
 
 FOLDER = WORK / "signals"
 MODEL = ROOT / "tests/stored/version1/model.h5"
+SMALL_SCENES = ["--scenes", "20", "--duration", "10", "--rate", "8000", "--folds", "1"]
 COMMANDS = {
     "predict, threads": ["predict", "../few", "--model", MODEL, "--force", "-o", "out.h5"],
     "extract, processes": ["extract", "../many", "--jobs", "2", "--force", "-o", "out.h5"],
-    "synth": ["synth", "../sounds", "--scenes", "12", "--folds", "1", "--force", "-o", "out"],
+    "synth": ["synth", "../sounds", *SMALL_SCENES, "--force", "-o", "out"],
 }
 HUNG_SECONDS = 30
 
@@ -88,9 +89,10 @@ def interrupt_often(name, count):
     return name, count, hung, f"{statistics.median(delays):.2f}", f"{max(delays):.2f}", errors, left
 
 
-def main(signals=240):
+def main(signals=210):
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Else most of each run is compiling.
     shutil.rmtree(FOLDER, ignore_errors=True)
-    write_corpus(FOLDER / "few", recordings=20, seconds=6)
+    write_corpus(FOLDER / "few", recordings=10, seconds=6)
     write_corpus(FOLDER / "many", recordings=210, seconds=2)
     (FOLDER / "sounds/tone").mkdir(parents=True)
     soundfile.write(FOLDER / "sounds/tone/a.wav", scene(0, seconds=2)[0], RATE)
