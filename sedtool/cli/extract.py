@@ -15,11 +15,11 @@ from sedtool.cli.options import (
     given_or_piped,
     print_paths,
 )
-from sedtool.core.labels import DEFAULTS, LabelOptions
+from sedtool.core.label_options import DEFAULTS, LabelOptions
 
 
-def _shape(metavar: str, text: str, **limits: Any) -> Any:
-    panel = "Feature (its own values unless given)"
+def _feature_option(metavar: str, text: str, **limits: Any) -> Any:
+    panel = "Feature settings (by default, those of the chosen feature)"
     return Option(metavar=metavar, help=text, rich_help_panel=panel, **limits)
 
 
@@ -44,17 +44,28 @@ def extract(
         ),
     ] = None,
     like: Annotated[
-        Path | None, Option(metavar="MODEL", help="Make the features that this model takes.")
+        Path | None,
+        Option(metavar="MODEL", help="Use the feature settings that this model was trained with."),
     ] = None,
     folds: Annotated[
-        int | None, Option(metavar="N", help="Deal the recordings out to so many folds.")
+        int | None,
+        Option(metavar="N", help="Split the recordings into N folds for cross-validation."),
     ] = None,
-    rate: Annotated[int | None, _shape("HZ", "Resample to this rate.", min=1, max=10**6)] = None,
-    hop: Annotated[str | None, _shape("SECONDS", "Frame step, as 0.02 or 1024/44100.")] = None,
-    window: Annotated[list[str] | None, _shape("SECONDS", "Window; repeat for several.")] = None,
-    bands: Annotated[int | None, _shape("N", "Number of mel bands.", min=1, max=4096)] = None,
-    low: Annotated[float | None, _shape("HZ", "Lowest frequency.")] = None,
-    high: Annotated[float | None, _shape("HZ", "Highest frequency.")] = None,
+    rate: Annotated[
+        int | None, _feature_option("HZ", "Resample to this rate.", min=1, max=10**6)
+    ] = None,
+    hop: Annotated[
+        str | None, _feature_option("SECONDS", "Time between frames, as 0.02 or 1024/44100.")
+    ] = None,
+    window: Annotated[
+        list[str] | None,
+        _feature_option("SECONDS", "Length of the analysis window; repeat for several."),
+    ] = None,
+    bands: Annotated[
+        int | None, _feature_option("N", "Number of mel bands.", min=1, max=4096)
+    ] = None,
+    low: Annotated[float | None, _feature_option("HZ", "Lowest frequency.")] = None,
+    high: Annotated[float | None, _feature_option("HZ", "Highest frequency.")] = None,
     output: Output = None,
     force: Force = False,
     keep_going: KeepGoing = False,

@@ -21,7 +21,11 @@ def search(
     ] = None,
     fold: Annotated[
         str | None,
-        Option(metavar="K|all|none", help="The fold to keep out.", show_default="the first"),
+        Option(
+            metavar="K|all|none",
+            help="The fold to leave out of the search.",
+            show_default="the first",
+        ),
     ] = None,
     seed: Seed = 0,
     settings: Settings = None,

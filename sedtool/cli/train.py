@@ -30,26 +30,31 @@ def train(
     ] = None,
     init: Annotated[
         Path | None,
-        Option(metavar="MODEL", help="Continue from this model, also with new classes."),
+        Option(metavar="MODEL", help="Start from this model's weights. The classes may differ."),
     ] = None,
     fold: Annotated[
-        str, Option(metavar="K|all|none", help="The fold to keep out of training, or several: 1,2.")
+        str,
+        Option(
+            metavar="K|all|none",
+            help="The fold to leave out for testing, or several, as 1,2. With all, every label is "
+            "learned and a fair score is still possible. With none, nothing is left out.",
+        ),
     ] = "all",
     seed: Seed = 0,
     settings: Settings = None,
-    runs: Annotated[int, Option(metavar="N", min=1, help="Repeat the training so many times.")] = 1,
-    run: Annotated[
-        int | None, Option(metavar="K", min=1, help="Train only this repetition.")
-    ] = None,
+    runs: Annotated[
+        int, Option(metavar="N", min=1, help="Train N times, with different seeds.")
+    ] = 1,
+    run: Annotated[int | None, Option(metavar="K", min=1, help="Train only run K.")] = None,
     member: Annotated[
-        int | None, Option(metavar="K", min=1, help="Train only this member of the recipe.")
+        int | None, Option(metavar="K", min=1, help="Train only the recipe's network K.")
     ] = None,
     output: Output = None,
     force: Force = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Train a model on labelled features, and pass the features on. An interrupted run resumes.
+    """Train a model on labelled features, and print both paths. An interrupted run resumes.
 
     Example: sedtool extract recordings/ --labels labels.tsv | sedtool train -o birds.h5
 

@@ -8,7 +8,7 @@ TOUCHING = 1e-6  # seconds
 
 
 def event_lengths(events: EventTable) -> tuple[np.ndarray, np.ndarray]:
-    """Seconds and classes. Rows that touch, like the steps of a moving source, count as one."""
+    """Return each event's seconds and class. Events of a class that touch or overlap are one."""
     events = events.rows(events.offset > events.onset)
     if not len(events):
         return np.empty(0), np.empty(0, np.intp)

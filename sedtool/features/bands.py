@@ -8,7 +8,7 @@ import numpy as np
 from sedtool.core.errors import UsageError
 from sedtool.core.settings import FeatureSettings
 from sedtool.features.feature import FeatureOptions
-from sedtool.features.spectrum import Spectrum, in_samples
+from sedtool.features.spectrum import Stft, in_samples
 
 BANDS_A_GROUP = 8
 
@@ -16,7 +16,10 @@ BANDS_A_GROUP = 8
 def mel_settings(
     name: str, options: FeatureOptions, channels: int, defaults: FeatureOptions
 ) -> FeatureSettings:
-    """`defaults` has to give the rate, hop, windows and bands. No channels means a mixdown."""
+    """Return the settings of a mel feature, with `defaults` for the options that are not given.
+
+    With 0 `channels` the feature takes any number, and has one plane for each window.
+    """
     chosen = vars(defaults) | {key: v for key, v in vars(options).items() if v is not None}
     rate, low = chosen["rate"], chosen["low"] or 0.0
     high = rate / 2 if chosen["high"] is None else chosen["high"]
@@ -33,7 +36,7 @@ def mel_settings(
     )
 
 
-class Filters:
+class FilterBank:
     """A filter bank, applied a few bands at a time so that most of its zeros are skipped."""
 
     def __init__(self, bank: np.ndarray) -> None:
@@ -45,7 +48,7 @@ class Filters:
             self._groups.append((bands, bins, np.ascontiguousarray(bank[bands, bins].T)))
 
     def apply(self, spectra: np.ndarray, out: np.ndarray) -> None:
-        """From (..., bins) into (..., bands)."""
+        """Write the (..., bands) of spectra of (..., bins) into `out`."""
         for bands, bins, weights in self._groups:
             np.matmul(spectra[..., bins], weights, out=out[..., bands])
 
@@ -53,9 +56,9 @@ class Filters:
 def band_energies(
     settings: FeatureSettings, banks: Sequence[np.ndarray]
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """From (channels, samples) to (window lengths, channels, frames, bands)."""
-    spectra = [Spectrum(settings, window) for window in settings.windows]
-    filters = [Filters(bank) for bank in banks]
+    """Return a function from (channels, samples) to (window lengths, channels, frames, bands)."""
+    spectra = [Stft(settings, window) for window in settings.windows]
+    filters = [FilterBank(bank) for bank in banks]
 
     def energies(samples: np.ndarray) -> np.ndarray:
         shape = (len(spectra), len(samples), spectra[0].frames(samples), settings.bands)

@@ -11,7 +11,7 @@ from sedtool.features.feature import Feature, FeatureOptions
 from sedtool.io.audio.decoding import AudioInfo
 from sedtool.io.audio.frame_arrays import FrameArray
 
-# Frames that the user brings in place of audio.
+# The name for frames that the user brings as .npy files, in place of audio.
 ARRAY = "array"
 
 FEATURES: dict[str, Feature] = {
@@ -27,6 +27,7 @@ FEATURES: dict[str, Feature] = {
 
 
 def default_feature(dataset: Dataset, audio: Sequence[AudioInfo]) -> str:
+    """Return a spatial feature where directions can be learned, and log-mel otherwise."""
     if dataset.events.azimuth is None or audio[0].channels == 1:
         return "logmel"
     return "intensity" if dataset.array == "foa" else "spatial"
@@ -35,11 +36,13 @@ def default_feature(dataset: Dataset, audio: Sequence[AudioInfo]) -> str:
 def audio_settings(
     name: str | None, options: FeatureOptions, dataset: Dataset, audio: Sequence[AudioInfo]
 ) -> FeatureSettings:
+    """Return a feature's settings. `audio` holds the header of each of the recordings."""
     feature = choose(FEATURES, name or default_feature(dataset, audio), "feature")
     return replace(feature.settings(options, dataset, audio), array=dataset.array)
 
 
 def array_settings(options: FeatureOptions, example: FrameArray) -> FeatureSettings:
+    """Return the settings for frames that are shaped like those of `example`."""
     if options.hop is None or options != FeatureOptions(hop=options.hop):
         raise UsageError(
             "--feature array takes --hop, the seconds from one frame to the next, and no other "
@@ -49,6 +52,7 @@ def array_settings(options: FeatureOptions, example: FrameArray) -> FeatureSetti
 
 
 def stored_feature(settings: FeatureSettings) -> Feature:
+    """Return the feature that settings from a stored file name."""
     if settings.name not in FEATURES:
         raise InputError(f"the model needs the feature {settings.name!r}; upgrade sedtool")
     return FEATURES[settings.name]

@@ -13,41 +13,65 @@ from sedtool.core.errors import InputError
 from sedtool.core.recording import Recording
 from sedtool.core.settings import FeatureSettings
 from sedtool.execution.threads import map_blocks
+from sedtool.features.bandwidth import BandwidthCheck
 from sedtool.features.catalogue import ARRAY, stored_feature
 from sedtool.features.feature import Transform
 from sedtool.features.spectrum import margin
 from sedtool.io.audio import decoding as audio
 from sedtool.io.audio.frame_arrays import FrameArray
+from sedtool.io.store.model import Model
 
 
 class Extractor:
-    def __init__(self, settings: FeatureSettings, banks: Sequence[np.ndarray]) -> None:
-        self.settings, self.banks = settings, banks
+    """Computes one feature, with fixed settings, from files or from blocks of samples."""
+
+    def __init__(
+        self,
+        settings: FeatureSettings,
+        banks: Sequence[np.ndarray],
+        bandwidth: BandwidthCheck | None = None,
+    ) -> None:
+        self.settings, self.banks, self._bandwidth = settings, banks, bandwidth
         if settings.name != ARRAY:
-            self._transform = _tried_transform(settings, banks)
+            self._transform = _checked_transform(settings, banks)
+
+    @classmethod
+    def for_model(cls, model: Model) -> "Extractor":
+        """Return an extractor of the model's features, which checks that audio has its bands."""
+        return cls(model.features, model.banks, BandwidthCheck.of(model))
 
     def __reduce__(self) -> tuple:
-        return Extractor, (self.settings, self.banks)
+        return Extractor, (self.settings, self.banks, self._bandwidth)
 
     def check(self, recording: Recording) -> None:
         """Refuse what the file's header shows to be unusable."""
         if self.settings.name == ARRAY:
             self._read_array(recording)
         else:
-            self.check_channels(recording.path, audio.probe(recording.path).channels)
+            info = audio.probe(recording.path)
+            self.check_channels(recording.path, info.channels)
+            self.check_rate(recording.path, info.rate)
 
-    def read(self, recording: Recording) -> "Reading":
-        """The frames are computed as they are asked for."""
+    def read(self, recording: Recording) -> "FeatureStream":
+        """Return the recording's frames, which are computed as they are asked for."""
         if self.settings.name == ARRAY:
             return self._read_array(recording)
         info, blocks = audio.read_audio(recording.path)
         self.check_channels(recording.path, info.channels)
-        samples = _Tally(blocks, Fraction(1, info.rate))
-        return Reading(
-            replace(recording, channels=info.channels), samples, self.frames(samples, info.rate)
+        samples = _MeasuredBlocks(blocks, Fraction(1, info.rate))
+        return FeatureStream(
+            replace(recording, channels=info.channels, rate=info.rate),
+            samples,
+            self.frames(samples, info.rate),
         )
 
+    def check_rate(self, source: str, rate: int) -> None:
+        """Refuse, or warn of, a sample rate that lacks bands which the model uses."""
+        if self._bandwidth:
+            self._bandwidth(source, rate)
+
     def check_channels(self, source: str, channels: int) -> None:
+        """Refuse another number of channels than the feature has planes for."""
         if self.settings.channels not in (0, channels):
             raise InputError(
                 f"{source}: has {channels} channel(s), but these {self.settings.name} features "
@@ -58,7 +82,7 @@ class Extractor:
     def frames(
         self, blocks: Iterable[np.ndarray], rate: int, *, frames_a_block: int | None = None
     ) -> Iterator[np.ndarray]:
-        """From blocks of (samples, channels) at `rate` to blocks of (frames, bands, planes)."""
+        """Yield blocks of (frames, bands, planes) for blocks of (samples, channels) at `rate`."""
         hop, reach = self.settings.hop_samples, margin(self.settings)
         if self.settings.channels == 0 and stored_feature(self.settings).mixed_down:
             blocks = map(audio.mixed_down, blocks)
@@ -72,19 +96,19 @@ class Extractor:
         resampled = audio.resample(blocks, rate, self.settings.rate)
         return map_blocks(transform, chunks(resampled, size, context=reach))
 
-    def _read_array(self, recording: Recording) -> "Reading":
+    def _read_array(self, recording: Recording) -> "FeatureStream":
         array, expected = FrameArray(recording.path), (self.settings.bands, self.settings.planes)
         if array.frame_shape != expected:
             raise InputError(
                 f"{recording.path}: has frames of {array.frame_shape}, not {expected}; "
                 "save every array as frames x bands (x planes), with the same bands and planes"
             )
-        frames = _Tally(array.blocks(), self.settings.hop)
-        return Reading(recording, frames, frames)
+        frames = _MeasuredBlocks(array.blocks(), self.settings.hop)
+        return FeatureStream(recording, frames, frames)
 
 
-def _tried_transform(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:
-    """Settings and banks may come from a stranger's model, so they compute one frame on trial."""
+def _checked_transform(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:
+    """Return the transform after trying it on one frame, since a stored model may be damaged."""
     shape = (max(settings.channels, 1), settings.hop_samples + 2 * margin(settings))
     with suppress(ValueError, IndexError, ZeroDivisionError):
         transform = stored_feature(settings).transform(settings, banks)
@@ -93,7 +117,7 @@ def _tried_transform(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> 
     raise InputError("the model is damaged (its feature settings disagree); train it again")
 
 
-class _Tally:
+class _MeasuredBlocks:
     """Passes blocks on, while it measures their duration and fingerprints their content."""
 
     def __init__(self, blocks: Iterable[np.ndarray], seconds_a_row: Fraction) -> None:
@@ -107,13 +131,15 @@ class _Tally:
             yield block
 
 
-class Reading:
+class FeatureStream:
     """One pass over a recording: take all of `frames`, and then ask for `recording()`."""
 
-    def __init__(self, recording: Recording, tally: _Tally, frames: Iterable[np.ndarray]) -> None:
-        self._recording, self._tally, self.frames = recording, tally, frames
+    def __init__(
+        self, recording: Recording, measured: _MeasuredBlocks, frames: Iterable[np.ndarray]
+    ) -> None:
+        self._recording, self._measured, self.frames = recording, measured, frames
 
     def recording(self) -> Recording:
-        """With its duration, and a fingerprint that survives renaming and lossless recoding."""
-        fingerprint = self._tally.content.hexdigest()
-        return replace(self._recording, duration=self._tally.duration, fingerprint=fingerprint)
+        """Return the recording with its duration, and with a fingerprint of its samples."""
+        fingerprint = self._measured.content.hexdigest()
+        return replace(self._recording, duration=self._measured.duration, fingerprint=fingerprint)

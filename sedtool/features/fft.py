@@ -10,12 +10,12 @@ from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
 from sedtool.features.feature import Feature, FeatureOptions, Transform
 from sedtool.features.mel import BIN_MBE
-from sedtool.features.spectrum import Spectrum, fft_size
+from sedtool.features.spectrum import Stft, fft_size
 from sedtool.io.audio.decoding import AudioInfo
 
 
-def _bins(settings: FeatureSettings) -> slice:
-    """Those above `low`, which drops the constant term, and up to `high`."""
+def kept_bins(settings: FeatureSettings) -> slice:
+    """Return the bins above `low`, which drops the constant term, and up to `high`."""
     per_hertz = fft_size(settings.windows[0]) / settings.rate
     return slice(
         int(round(settings.low * per_hertz, 6)) + 1, int(round(settings.high * per_hertz, 6)) + 1
@@ -26,7 +26,7 @@ def _settings(
     options: FeatureOptions, dataset: Dataset, audio: Sequence[AudioInfo]
 ) -> FeatureSettings:
     settings = BIN_MBE.settings(options, dataset, audio)
-    bins = _bins(settings)
+    bins = kept_bins(settings)
     if options.bands or len(settings.windows) > 1 or bins.stop <= bins.start:
         raise UsageError(
             "bin-fft keeps every bin of one window between --low and --high; "
@@ -38,7 +38,7 @@ def _settings(
 
 
 def _transform(settings: FeatureSettings, _: Sequence[np.ndarray]) -> Transform:
-    spectrum, bins = Spectrum(settings, settings.windows[0]), _bins(settings)
+    spectrum, bins = Stft(settings, settings.windows[0]), kept_bins(settings)
 
     def transform(samples: np.ndarray) -> np.ndarray:
         planes = np.empty((2, len(samples), spectrum.frames(samples), settings.bands), np.float32)

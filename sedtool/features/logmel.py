@@ -32,7 +32,7 @@ def suited_settings(
     name: str, channels: int, options: FeatureOptions, dataset: Dataset, audio: Sequence[AudioInfo]
 ) -> FeatureSettings:
     """The recordings keep their rate, and the events' lengths set the hop."""
-    rate = options.rate or median_high(info.rate for info in audio)
+    rate = options.rate or _labelled_rate(dataset, audio)
     lengths, _ = event_lengths(dataset.events)
     short = np.quantile(lengths, 0.25) if len(lengths) else 1
     hop, window = next(row[1:] for row in RESOLUTIONS if short < row[0])
@@ -45,8 +45,16 @@ def suited_settings(
     return mel_settings(name, options, channels, FeatureOptions(rate, hop, (window,), bands))
 
 
+def _labelled_rate(dataset: Dataset, audio: Sequence[AudioInfo]) -> int:
+    """Return the highest rate of a recording with events, so that no labelled sound is lost."""
+    events = dataset.events
+    labelled = {events.recordings[number] for number in np.unique(events.recording)}
+    rates = [i.rate for r, i in zip(dataset.recordings, audio, strict=True) if r.name in labelled]
+    return max(rates) if rates else median_high(info.rate for info in audio)
+
+
 def triangles(settings: FeatureSettings, window: int, bands: int) -> np.ndarray:
-    """(bands, bins) of weights that add up to one. No band is narrower than a bin."""
+    """Return (bands, bins) of weights that add up to one. No band is narrower than a bin."""
     corner, size = CORNER * max(1, settings.rate / AUDIBLE_RATE), fft_size(window)
     hertz = np.geomspace(corner + settings.low, corner + settings.high, bands + 2) - corner
     edges = hertz[:, None] * size / settings.rate

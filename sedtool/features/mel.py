@@ -28,7 +28,7 @@ PAPER_BANDS = 40
 
 
 def mel_banks(settings: FeatureSettings) -> list[np.ndarray]:
-    """One (bands, bins) for each window length."""
+    """Return a filter bank of (bands, bins) for each window length."""
     return [
         mel_bank(settings.rate, fft_size(window), settings.bands, settings.low, settings.high)
         for window in settings.windows
@@ -36,7 +36,7 @@ def mel_banks(settings: FeatureSettings) -> list[np.ndarray]:
 
 
 def mel_bank(rate: int, size: int, bands: int, low: float, high: float) -> np.ndarray:
-    """librosa's filters. They are cached, since importing it takes as long as an hour of audio."""
+    """Return librosa's mel filters. They are cached on disk, since librosa is slow to import."""
     path = user_cache_path("sedtool") / f"mel-{rate}-{size}-{bands}-{low}-{high}.npy"
     with suppress(OSError, ValueError, EOFError):
         return np.load(path)
@@ -55,7 +55,7 @@ def mel_bank(rate: int, size: int, bands: int, low: float, high: float) -> np.nd
 
 
 def log_mel(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:
-    """The planes are all channels for the first window length, then for the second, and so on."""
+    """Return the transform. Its planes are all channels for one window length, then the next."""
     energies = band_energies(settings, banks)
 
     def transform(samples: np.ndarray) -> np.ndarray:

@@ -13,13 +13,13 @@ import numpy as np
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
-from sedtool.features.bands import Filters
+from sedtool.features.bands import FilterBank
 from sedtool.features.feature import Feature, FeatureOptions, Transform
 from sedtool.features.logmel import SILENCE, suited_settings, triangles
-from sedtool.features.spectrum import Spectrum
+from sedtool.features.spectrum import Stft
 from sedtool.io.audio.decoding import AudioInfo
 
-GROUP = 4
+GROUP = 4  # bands that share one set of spatial cues
 MOST_CHANNELS = 16
 
 # From spectra and their powers, both (channels, ...), to real (values, ...).
@@ -27,20 +27,20 @@ Products = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def cues(frames: np.ndarray) -> np.ndarray:
-    """From (..., bands, planes). Zeros fill up the values to a multiple of four."""
+    """Return the spatial cues of (..., bands, planes), zero-padded to a multiple of four values."""
     *outer, bands, planes = frames.shape
     return frames[..., 1:].reshape(*outer, bands // GROUP, GROUP * (planes - 1))
 
 
 def covariance(spectra: np.ndarray, power: np.ndarray) -> np.ndarray:
-    """Each channel's power, then the real and then the imaginary part of each pair's product."""
+    """Return each channel's power, then the real and the imaginary parts of the cross-spectra."""
     conjugates = spectra[1:].conj()
-    cross = [own * conjugates[number:] for number, own in enumerate(spectra[:-1])]
-    return np.concatenate([power, *(own.real for own in cross), *(own.imag for own in cross)])
+    cross = [channel * conjugates[number:] for number, channel in enumerate(spectra[:-1])]
+    return np.concatenate([power, *(pair.real for pair in cross), *(pair.imag for pair in cross)])
 
 
 def intensity(spectra: np.ndarray, power: np.ndarray) -> np.ndarray:
-    """The power of W, then the intensity along x, y and z. The channels are W, Y, Z, X."""
+    """Return the power of W, then the intensity along x, y and z, for channels W, Y, Z, X."""
     return np.concatenate([power[:1], (spectra[[3, 1, 2]] * spectra[0].conj()).real])
 
 
@@ -70,8 +70,8 @@ def _banks(settings: FeatureSettings) -> list[np.ndarray]:
 def _transform(
     products: Products, settings: FeatureSettings, banks: Sequence[np.ndarray]
 ) -> Transform:
-    spectrum = Spectrum(settings, settings.windows[0])
-    fine, coarse = map(Filters, banks)
+    spectrum = Stft(settings, settings.windows[0])
+    fine, coarse = map(FilterBank, banks)
     groups, values = settings.bands // GROUP, GROUP * (settings.planes - 1)
 
     def transform(samples: np.ndarray) -> np.ndarray:

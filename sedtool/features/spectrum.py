@@ -14,15 +14,17 @@ SAMPLES_IN_CACHE = 2**18
 
 
 def fft_size(window: int) -> int:
+    """Return the smallest power of two that holds the window."""
     return 1 << (window - 1).bit_length()
 
 
 def margin(settings: FeatureSettings) -> int:
-    """How far the longest window can reach beyond a frame's cell, in samples."""
+    """Return how far the longest window can reach beyond a frame's cell, in samples."""
     return max(settings.windows, default=0) // 2 + 1
 
 
 def in_samples(seconds: Fraction, rate: int, option: str) -> int:
+    """Return the nearest number of samples. An error names `option`."""
     samples = round(seconds * rate)
     if not 1 <= samples <= MAX_SAMPLES:
         raise UsageError(
@@ -32,15 +34,12 @@ def in_samples(seconds: Fraction, rate: int, option: str) -> int:
     return samples
 
 
-class Spectrum:
-    """A Hamming window of `length` samples, centred in the next power of two."""
+class Stft:
+    """Short-time Fourier transform with a Hamming window, zero-padded to a power of two."""
 
     def __init__(self, settings: FeatureSettings, length: int) -> None:
-        self.size, self._hop, self._margin = (
-            fft_size(length),
-            settings.hop_samples,
-            margin(settings),
-        )
+        self.size = fft_size(length)
+        self._hop, self._margin = settings.hop_samples, margin(settings)
         self._lead = (self.size - length) // 2
         self._first = self._margin + (self._hop - self.size) // 2 + self._lead
         # numpy transforms in single precision only when it normalises, so the window undoes that.
@@ -50,7 +49,7 @@ class Spectrum:
         return (samples.shape[-1] - 2 * self._margin) // self._hop
 
     def blocks(self, samples: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Runs of frames with their (channels, frames, bins). The next run reuses the array."""
+        """Yield ranges of frames with their (channels, frames, bins), always in the same array."""
         length, count = len(self._window), self.frames(samples)
         windows = sliding_window_view(samples[:, self._first :], length, axis=1)[:, :: self._hop]
         step = min(count, max(4, SAMPLES_IN_CACHE // self.size // len(samples)))
@@ -62,3 +61,6 @@ class Spectrum:
             inner = padded[:, :taken, self._lead : self._lead + length]
             np.multiply(windows[:, frames], self._window, out=inner)
             yield frames, np.fft.rfft(padded[:, :taken], norm="forward", out=spectra[:, :taken])
+
+
+Spectrum = Stft

@@ -12,12 +12,17 @@ from sedtool.core.settings import Count, FeatureSettings, Reach, Share, Size, St
 Positive = Annotated[float, Meta(gt=0, le=1000)]
 Dropout = Annotated[float, Meta(ge=0, lt=1)]
 Amount = Annotated[float, Meta(ge=0, le=100)]
+Precision = Literal["auto", "float32", "bfloat16"]
 
 SPATIAL_FEATURES = ("spatial", "intensity")
+# Epochs and trials are compared on the first of these that they have; the next breaks a tie.
+VALIDATION_CRITERIA = ("validation_error_rate", "validation_loss", "validation_doa_error")
 
 
-class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="network"):
-    """What every network has. Its code is the module `sedtool.networks.FAMILY.TAG`."""
+class NetworkRecipe(
+    Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="network"
+):
+    """The keys of every network. Its code is the module `sedtool.networks.FAMILY.TAG`."""
 
     family: ClassVar[str]
     small: ClassVar[bool] = False  # Its operations are too short to gain from several threads.
@@ -34,10 +39,11 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, ta
         return str(self.__struct_config__.tag)
 
     def scaled(self, units: int) -> int:
+        """Return a layer's size at the recipe's `width`."""
         return max(1, round(units * self.width))
 
     def work(self, features: FeatureSettings) -> float:
-        """Roughly proportional to the training time, among the members of one recipe."""
+        """Return a number that is roughly proportional to the training time, within one recipe."""
         return self.epochs
 
     def check(self, features: FeatureSettings, events: EventTable) -> None:
@@ -49,7 +55,7 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, ta
             )
 
 
-class Crnn(Training, tag="crnn", frozen=True, kw_only=True):
+class CrnnRecipe(NetworkRecipe, tag="crnn", frozen=True, kw_only=True):
     family = "dcase2017"
 
     sequence: Step
@@ -60,10 +66,10 @@ class Crnn(Training, tag="crnn", frozen=True, kw_only=True):
     dense_layers: Size
     dense_units: Count
     dropout: Dropout
-    precision: Literal["auto", "float32", "bfloat16"]
+    precision: Precision
 
 
-class Mlp(Training, tag="mlp", frozen=True, kw_only=True):
+class MlpRecipe(NetworkRecipe, tag="mlp", frozen=True, kw_only=True):
     family = "dcase2017"
 
     sequence: Step
@@ -73,7 +79,7 @@ class Mlp(Training, tag="mlp", frozen=True, kw_only=True):
     dropout: Dropout
 
 
-class Detector(Training, tag="detector", frozen=True, kw_only=True):
+class DetectorRecipe(NetworkRecipe, tag="detector", frozen=True, kw_only=True):
     family = "default"
     small = True
 
@@ -82,7 +88,7 @@ class Detector(Training, tag="detector", frozen=True, kw_only=True):
     optimiser: Literal["muon", "adam"]
     weight_decay: Amount
     dropout: Dropout
-    precision: Literal["auto", "float32", "bfloat16"]
+    precision: Precision
     stride: Literal[0, 1, 2, 4, 8]
     filters: tuple[Count, Count, Count, Count]
     units: Count
@@ -98,7 +104,7 @@ class Detector(Training, tag="detector", frozen=True, kw_only=True):
     gain: Amount
 
 
-class Locator(Detector, tag="locator", frozen=True, kw_only=True):
+class LocatorRecipe(DetectorRecipe, tag="locator", frozen=True, kw_only=True):
     direction_units: Count
     symmetries: bool
     calibrate: bool
@@ -112,11 +118,11 @@ class Locator(Detector, tag="locator", frozen=True, kw_only=True):
             )
 
 
-class Windowed(Training, frozen=True, kw_only=True):
+class WindowedRecipe(NetworkRecipe, frozen=True, kw_only=True):
     """The networks of 2019, which give one answer for a window of the waveform."""
 
     family = "dcase2019"
-    shortest: ClassVar[int]  # The fewest samples that last through its poolings.
+    shortest: ClassVar[int]  # samples in the shortest window that its poolings leave a value of
 
     window: Annotated[float, Meta(gt=0, le=10)]
     step: Annotated[float, Meta(gt=0, le=10)]
@@ -127,7 +133,7 @@ class Windowed(Training, frozen=True, kw_only=True):
     dense_units: Count
     dropout: Dropout
     dense_dropout: Dropout
-    precision: Literal["auto", "float32", "bfloat16"]
+    precision: Precision
 
     @staticmethod
     def frames(seconds: float, features: FeatureSettings) -> int:
@@ -138,7 +144,7 @@ class Windowed(Training, frozen=True, kw_only=True):
         return passes * self.multiplications(list(map(self.scaled, self.filters)), features.planes)
 
     def multiplications(self, filters: list[int], channels: int) -> float:
-        """In the convolutions, for each sample of each channel of a window."""
+        """Return the convolutions' multiplications for each sample of each channel of a window."""
         raise NotImplementedError
 
     def check(self, features: FeatureSettings, events: EventTable) -> None:
@@ -157,7 +163,7 @@ class Windowed(Training, frozen=True, kw_only=True):
             raise UsageError(f"a step of {self.step:g} s skips audio; --set one within the window")
 
 
-class Short(Windowed, tag="short", frozen=True, kw_only=True):
+class ShortRecipe(WindowedRecipe, tag="short", frozen=True, kw_only=True):
     shortest = 534
     filters: tuple[Count, Count, Count, Count]
 
@@ -166,7 +172,7 @@ class Short(Windowed, tag="short", frozen=True, kw_only=True):
         return 10 * (one + one * two / 5 + two * three / 30)
 
 
-class Long(Windowed, tag="long", frozen=True, kw_only=True):
+class LongRecipe(WindowedRecipe, tag="long", frozen=True, kw_only=True):
     shortest = 14336
     filters: tuple[Count, Count, Count]
     channel_orders: bool
@@ -177,7 +183,7 @@ class Long(Windowed, tag="long", frozen=True, kw_only=True):
         return spectrogram + 1.5 * one + 0.4 * one * two + 0.25 * two * three
 
 
-class Doa(Windowed, tag="doa", frozen=True, kw_only=True):
+class DoaRecipe(WindowedRecipe, tag="doa", frozen=True, kw_only=True):
     shortest = 375
     filters: tuple[Count, Count, Count, Count, Count]
 
@@ -200,12 +206,12 @@ class Doa(Windowed, tag="doa", frozen=True, kw_only=True):
             )
 
 
-NETWORKS: dict[str, type[Training]] = {
-    "detector": Detector,
-    "locator": Locator,
-    "crnn": Crnn,
-    "mlp": Mlp,
-    "short": Short,
-    "long": Long,
-    "doa": Doa,
+NETWORKS: dict[str, type[NetworkRecipe]] = {
+    "detector": DetectorRecipe,
+    "locator": LocatorRecipe,
+    "crnn": CrnnRecipe,
+    "mlp": MlpRecipe,
+    "short": ShortRecipe,
+    "long": LongRecipe,
+    "doa": DoaRecipe,
 }

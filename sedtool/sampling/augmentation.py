@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sedtool.core.background import SPAN
-from sedtool.core.directions import to_vectors
 from sedtool.features.spatial import GROUP, cues
-from sedtool.recipes.schema import Detector, Locator
-from sedtool.sampling.sequences import Batch
+from sedtool.recipes.schema import DetectorRecipe, LocatorRecipe
+from sedtool.sampling.sequences import TrainingBatch
 from sedtool.sampling.spectra import UNIT, Spectra
 from sedtool.sampling.symmetries import Symmetry, symmetries
 
@@ -21,7 +20,7 @@ CUE_STEP = 2  # The direction network reads every second frame.
 
 
 @dataclass(frozen=True)
-class Example:
+class TrainingExample:
     levels: np.ndarray  # (planes, frames, bands), normalised
     background: np.ndarray  # (planes, 1, bands)
     activity: np.ndarray  # (frames, classes)
@@ -31,7 +30,7 @@ class Example:
 
 
 class Augmented:
-    def __init__(self, spectra: Spectra, settings: Detector) -> None:
+    def __init__(self, spectra: Spectra, settings: DetectorRecipe) -> None:
         self._spectra, self._settings, self._corpus = spectra, settings, spectra.corpus
         self._ends = np.cumsum([len(clip.frames) for clip in self._corpus.clips])
         events, grid = self._corpus.events, self._corpus.features.grid
@@ -40,18 +39,18 @@ class Augmented:
         bands, ripples = self._corpus.features.bands, np.arange(1, RIPPLES + 1)[:, None]
         self._ripples = np.cos(np.pi * ripples * (np.arange(bands) + 0.5) / bands) / ripples**0.5
         self._symmetries = []
-        if isinstance(settings, Locator):
+        if isinstance(settings, LocatorRecipe):
             known = symmetries(self._corpus.features)[: None if settings.symmetries else 1]
             # `cues` as a matrix, so that one product picks them out of frames and turns them.
             values = GROUP * self._corpus.features.planes
             picking = cues(np.eye(values).reshape(values, GROUP, -1))[:, 0]
             self._symmetries = [(turn, (picking @ moved).astype("f4")) for turn, moved in known]
 
-    def __call__(self, rng: np.random.Generator) -> Iterator[Batch]:
+    def __call__(self, rng: np.random.Generator) -> Iterator[TrainingBatch]:
         for _ in range(self._settings.steps):
             yield _stacked([self._example(rng) for _ in range(self._settings.batch)])
 
-    def _example(self, rng: np.random.Generator) -> Example:
+    def _example(self, rng: np.random.Generator) -> TrainingExample:
         symmetries = self._symmetries
         symmetry = symmetries[rng.integers(len(symmetries))] if symmetries else None
         example = self._source(rng, symmetry)
@@ -72,7 +71,7 @@ class Augmented:
         number = int(np.searchsorted(self._ends, position, side="right"))
         return number, position - self._ends[number] + len(self._corpus.clips[number].frames)
 
-    def _source(self, rng: np.random.Generator, symmetry: Symmetry | None) -> Example:
+    def _source(self, rng: np.random.Generator, symmetry: Symmetry | None) -> TrainingExample:
         settings, planes = self._settings, self._spectra.planes
         number, anchor = self._place(rng)
         clip, grid = self._corpus.clips[number], self._corpus.features.grid
@@ -87,15 +86,14 @@ class Augmented:
         levels = (np.moveaxis(frames[..., :planes], 2, 0)[:, picks] - mean) / scale
         background = self._spectra.backgrounds[number][(first + length // 2) // SPAN].T[:, None]
         activity = clip.coverage(grid, first, length)[picks]
-        example = Example(*self._coloured(levels, background, rng), activity)
+        example = TrainingExample(*self._coloured(levels, background, rng), activity)
         if symmetry is None:
             return example
         turn, turned_cues = symmetry
         read = frames[picks[:: min(CUE_STEP, settings.stride)]]
         values = read.reshape(-1, len(turned_cues)) @ turned_cues
         centres = slice(settings.stride // 2, None, settings.stride)
-        angles = clip.angles(grid, first, length)[picks[centres]]
-        vectors = to_vectors(angles[..., 0], angles[..., 1]) * (activity[centres, :, None] > 0)
+        vectors = clip.directions(grid, first, length)[picks[centres]]
         turned = values.reshape(len(read), -1, values.shape[1])
         return replace(example, cues=turned, directions=vectors, unturn=turn.T[None])
 
@@ -113,11 +111,11 @@ class Augmented:
         return rise + background, background
 
 
-def mixture(first: Example, second: Example) -> Example:
+def mixture(first: TrainingExample, second: TrainingExample) -> TrainingExample:
     """Both at once: energies add, and the labels join."""
     parts = np.exp(UNIT * first.levels.clip(-30, 30)), np.exp(UNIT * second.levels.clip(-30, 30))
     energy = parts[0] + parts[1]
-    mixed = Example(
+    mixed = TrainingExample(
         np.log(energy) / UNIT,
         np.logaddexp(UNIT * first.background, UNIT * second.background) / UNIT,
         np.maximum(first.activity, second.activity),
@@ -128,7 +126,8 @@ def mixture(first: Example, second: Example) -> Example:
     step = energy.shape[1] // len(first.cues)
     share = _by_group(parts[1][0, ::step]) / _by_group(energy[0, ::step])
     # A class that sounds from two directions has no single one to learn.
-    alone = ~(first.directions.any(2, keepdims=True) & second.directions.any(2, keepdims=True))
+    stride = len(first.activity) // len(first.directions)
+    alone = np.minimum(first.activity, second.activity)[stride // 2 :: stride, :, None] == 0
     return replace(
         mixed,
         cues=first.cues + share * (second.cues - first.cues),
@@ -141,12 +140,12 @@ def _by_group(energy: np.ndarray) -> np.ndarray:
     return energy.reshape(len(energy), -1, GROUP) @ np.ones((GROUP, 1), np.float32)
 
 
-def _louder(example: Example, gain: float) -> Example:
+def _louder(example: TrainingExample, gain: float) -> TrainingExample:
     gain = float(gain)
     return replace(example, levels=example.levels + gain, background=example.background + gain)
 
 
-def _stacked(examples: list[Example]) -> Batch:
+def _stacked(examples: list[TrainingExample]) -> TrainingBatch:
     def stack(name: str) -> np.ndarray:
         return np.stack([getattr(example, name) for example in examples], dtype=np.float32)
 

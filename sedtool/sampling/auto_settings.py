@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sedtool.core.lengths import event_lengths
 from sedtool.core.settings import DetectionSettings
-from sedtool.recipes.schema import Detector
+from sedtool.recipes.schema import DetectorRecipe
 from sedtool.sampling.corpus import Corpus
 
 log = logging.getLogger(__name__)
@@ -19,8 +19,9 @@ ROWS_AN_EVENT = 2
 MIN_SCORE = 0.7
 
 
-def suited(settings: Detector, corpus: Corpus) -> Detector:
+def suited(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe:
     """Fill in the `steps` and the `stride` where they are 0."""
+    corpus = corpus.originals
     lengths, _ = event_lengths(corpus.events)
     frames = sum(len(clip.frames) for clip in corpus.clips)
     share = min(1, len(lengths) / AMPLE_EVENTS, (frames / AMPLE_FRAMES) ** 1.25)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from sedtool.core.blocks import cut
-from sedtool.sampling.corpus import Clip, Corpus
+from sedtool.sampling.corpus import Corpus, LabelledClip
 
-Batch = tuple[np.ndarray | dict[str, np.ndarray], dict[str, np.ndarray]]
+# A network's inputs, and its targets by the name of the output.
+TrainingBatch = tuple[np.ndarray | dict[str, np.ndarray], dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True)
-class Sequences:
+class SequenceBatches:
     """An epoch covers every recording once, cut at other places each time."""
 
     corpus: Corpus
@@ -26,7 +27,7 @@ class Sequences:
         count = sum(math.ceil(len(clip.frames) / self.length) for clip in self.corpus.clips)
         return math.ceil(count / self.batch)
 
-    def __call__(self, rng: np.random.Generator) -> Iterator[Batch]:
+    def __call__(self, rng: np.random.Generator) -> Iterator[TrainingBatch]:
         places = []
         for number, clip in enumerate(self.corpus.clips):
             starts = np.arange(0, len(clip.frames), self.length)
@@ -40,7 +41,7 @@ class Sequences:
             frames, active = map(np.stack, zip(*examples, strict=True))
             yield frames, {"activity": active}
 
-    def _example(self, clip: Clip, first: int) -> tuple[np.ndarray, np.ndarray]:
+    def _example(self, clip: LabelledClip, first: int) -> tuple[np.ndarray, np.ndarray]:
         mean, scale = self.corpus.normaliser
         start, stop = first - self.context, first + self.length + self.context
         frames = (clip.frames[max(start, 0) : stop] - mean) / scale

@@ -12,82 +12,123 @@ from sedtool.core.recording import Dataset, Recording
 from sedtool.io.names import stem
 
 SET_ASIDE = 1 / 5
-# In place of a fold's number, for a data set that has none: test on a fifth of it.
+# Stands for the test part of a data set that has no folds: about a fifth of its recordings.
 HOLD_OUT = "hold-out"
 
+# A member's test part: a fold's number, HOLD_OUT, or None for a member that has no test part.
 Fold = int | str | None
+# What `--fold` takes: "all", "none", a number, or several as a list or as "1,3".
+FoldOption = int | str | Sequence[int]
 
 
 @dataclass(frozen=True)
 class Split:
     training: tuple[Recording, ...]
     validation: tuple[Recording, ...]
+    test: tuple[Recording, ...]
 
 
-def choose_folds(dataset: Dataset, wanted: int | str | Sequence[int]) -> list[Fold]:
-    """The test folds that `wanted` stands for. None means that there is no test part."""
-    known = sorted({r.fold for r in annotated(dataset) if r.fold is not None})
-    if wanted in ("all", "none"):
-        return [None] if wanted == "none" else [*known] or [HOLD_OUT]
-    if not known and str(wanted) == "1":
+def member_folds(dataset: Dataset, wanted: FoldOption) -> list[Fold]:
+    """Return the test part of each member to train.
+
+    With "all", every label is learned: by another fold's member or, where there is only one test
+    part, by a further member that has none. A data set's official test fold is never learned.
+    """
+    folds = choose_folds(dataset, wanted)
+    if wanted != "all" or len(folds) > 1 or folds == [None] or folds[0] in dataset.validation_folds:
+        return folds
+    return [None, *folds]
+
+
+def choose_folds(dataset: Dataset, wanted: FoldOption) -> list[Fold]:
+    """Return the test parts that `wanted` names."""
+    recordings = annotated(dataset)
+    folds = {recording.fold for recording in recordings}
+    known = sorted(fold for fold in folds if fold is not None)
+    if wanted == "none":
+        return [None]
+    if wanted == "all":
+        if len(folds) > 1:
+            # A layout that says which fold validates which has named its test folds.
+            return [*([fold for fold in known if fold in dataset.validation_folds] or known)]
+        return [HOLD_OUT if _set_aside(recordings, dataset) else None]
+    if wanted == HOLD_OUT or (not known and str(wanted) == "1"):
         return [HOLD_OUT]
     names = str(wanted).split(",") if isinstance(wanted, int | str) else list(map(str, wanted))
     if not {name.strip() for name in names} <= set(map(str, known)):
-        remedy = "give " + "".join(f"{fold}, " for fold in known) + "all or none"
-        raise UsageError(
-            f"there is no fold {wanted}; {remedy}{', or extract --folds N' * (not known)}"
-        )
+        listed = "".join(f"{fold}, " for fold in known)
+        remedy = f"give {listed}all or none" if known else "give all or none, or extract --folds N"
+        raise UsageError(f"there is no fold {wanted}; {remedy}")
     return [*sorted(set(map(int, names)))]
 
 
 def annotated(dataset: Dataset) -> list[Recording]:
+    """Return the recordings that the labels cover, with or without events."""
     names = set(dataset.events.recordings)
     return [recording for recording in dataset.recordings if recording.name in names]
 
 
 def split(dataset: Dataset, fold: Fold, validate: str) -> Split:
-    """Nothing about the test recordings but their names and folds has any effect."""
+    """Return a member's parts. Validation is empty where training cannot spare a recording."""
     recordings = annotated(dataset)
     if fold == HOLD_OUT:
-        test = set(_shuffled(recordings)[: max(1, round(len(recordings) * SET_ASIDE))])
+        test = _set_aside(recordings, dataset)
     else:
         test = {r for r in recordings if fold is not None and r.fold == fold}
     rest = [recording for recording in recordings if recording not in test]
+    if fold is not None and not (test and rest):
+        raise InputError(
+            f"{len(recordings)} annotated recording(s) are too few to test on some and learn "
+            "from the others; add more, or give --fold none"
+        )
     if validate == "test" and not test:
         raise UsageError("validate=test needs a test part; give a --fold other than none")
 
-    prescribed = dataset.validation_folds.get(fold) if isinstance(fold, int) else None
     validation = test if validate == "test" else set()
     if validate == "training":
-        validation = {r for r in rest if prescribed is not None and r.fold == prescribed}
-        if not 0 < len(validation) < len(rest):
-            validation = _set_aside(rest, dataset)
-    training = tuple(recording for recording in rest if recording not in validation)
-    if not training or (validate != "none" and not validation):
-        raise InputError(
-            f"{len(recordings)} annotated recording(s) are too few to set some aside; "
-            "add more, or give --fold none --set validate=none"
-        )
-    return Split(training, tuple(recording for recording in recordings if recording in validation))
+        validation = _prescribed_validation(rest, dataset, fold) or _set_aside(rest, dataset)
+    return Split(
+        training=tuple(recording for recording in rest if recording not in validation),
+        validation=tuple(recording for recording in recordings if recording in validation),
+        test=tuple(recording for recording in recordings if recording in test),
+    )
 
 
-def _shuffled(recordings: Sequence[Recording]) -> list[Recording]:
-    """In an order that only the files' own names decide, so that all runs and seeds share it."""
-    return sorted(recordings, key=lambda r: (xxh3_64_intdigest(fsencode(stem(r.name))), r.name))
+def _prescribed_validation(
+    recordings: Sequence[Recording], dataset: Dataset, fold: Fold
+) -> set[Recording]:
+    """Return the layout's validation fold, less the recordings of classes that only it has."""
+    if not isinstance(fold, int) or fold not in dataset.validation_folds:
+        return set()
+    prescribed = {r for r in recordings if r.fold == dataset.validation_folds[fold]}
+    if len(prescribed) == len(recordings):
+        return set()
+    classes = _classes_by_recording(recordings, dataset)
+    learned = {label for r in recordings if r not in prescribed for label in classes[r.name]}
+    return {recording for recording in prescribed if classes[recording.name] <= learned}
 
 
 def _set_aside(recordings: Sequence[Recording], dataset: Dataset) -> set[Recording]:
-    """A fifth of them, but if possible never the last one that has some class."""
-    events = dataset.events.reindex(recordings=[recording.name for recording in recordings])
-    classes = {name: set(own.label.tolist()) for name, own in events.by_recording().items()}
-    holders = Counter(label for own in classes.values() for label in own)
-    order, chosen = _shuffled(recordings), set[Recording]()
-    for recording in order:
-        own = classes[recording.name]
+    """Return up to a fifth of the recordings, but never the last one that has some class."""
+    classes = _classes_by_recording(recordings, dataset)
+    remaining = Counter(label for labels in classes.values() for label in labels)
+    chosen = set[Recording]()
+    for recording in _shuffled(recordings):
+        labels = classes[recording.name]
         # The first has to have events, or the error rate would be undefined.
-        if all(holders[label] > 1 for label in own) and (own or chosen):
-            holders.subtract(own)
+        if all(remaining[label] > 1 for label in labels) and (labels or chosen):
+            remaining.subtract(labels)
             chosen.add(recording)
         if len(chosen) >= max(1, round(len(recordings) * SET_ASIDE)):
             break
-    return chosen or set(order[:1])
+    return chosen
+
+
+def _shuffled(recordings: Sequence[Recording]) -> list[Recording]:
+    """Return an order that depends only on the file names, so that all runs and seeds share it."""
+    return sorted(recordings, key=lambda r: (xxh3_64_intdigest(fsencode(stem(r.name))), r.name))
+
+
+def _classes_by_recording(recordings: Sequence[Recording], dataset: Dataset) -> dict[str, set[int]]:
+    events = dataset.events.reindex(recordings=[recording.name for recording in recordings])
+    return {name: set(table.label.tolist()) for name, table in events.by_recording().items()}

@@ -1,4 +1,4 @@
-"""The turns and reflections that map an array onto itself, and what they do to its features."""
+"""The rotations and reflections that map an array onto itself, and what they do to its features."""
 
 from itertools import product
 
@@ -16,27 +16,29 @@ Symmetry = tuple[np.ndarray, np.ndarray]
 
 
 def symmetries(features: FeatureSettings) -> list[Symmetry]:
-    """The identity comes first, and is the only one where the geometry is unknown."""
+    """Return the array's symmetries, the identity first. An unknown geometry has only that one."""
     if features.name == "intensity":
-        return [(turn, np.block([[1, np.zeros(3)], [np.zeros((3, 1)), turn]])) for turn in _turns()]
-    if features.array == "tetrahedral" and features.channels == len(TETRAHEDRON):
-        cosines = [(turn, TETRAHEDRON @ turn @ TETRAHEDRON.T) for turn in _turns()]
         return [
-            (turn, _renumbering(cosine.argmax(axis=1).tolist()))
+            (turn, np.block([[1, np.zeros(3)], [np.zeros((3, 1)), turn]])) for turn in _rotations()
+        ]
+    if features.array == "tetrahedral" and features.channels == len(TETRAHEDRON):
+        cosines = [(turn, TETRAHEDRON @ turn @ TETRAHEDRON.T) for turn in _rotations()]
+        return [
+            (turn, _channel_permutation(cosine.argmax(axis=1).tolist()))
             for turn, cosine in cosines
             if np.allclose(cosine.max(axis=1), 1)
         ]
     return [(np.eye(3), np.eye(GROUP * (features.planes - 1)))]
 
 
-def _turns() -> list[np.ndarray]:
-    """The 16 ways to mirror the axes and swap x with y. Rooms keep their floors level."""
+def _rotations() -> list[np.ndarray]:
+    """Return the 16 ways to mirror the axes and swap x with y, which keep a room's floor level."""
     orders = ([0, 1, 2], [1, 0, 2])
     return [np.diag(signs)[order] for order in orders for signs in product((1, -1), repeat=3)]
 
 
-def _renumbering(moved: list[int]) -> np.ndarray:
-    """For the covariance, when channel `moved[i]` hears what channel `i` heard."""
+def _channel_permutation(moved: list[int]) -> np.ndarray:
+    """Return the matrix that reorders the covariance cues when channel i becomes `moved[i]`."""
     channels = len(moved)
     pairs = np.transpose(np.triu_indices(channels, 1)).tolist()
     real, imaginary = channels, channels + len(pairs)

@@ -11,20 +11,28 @@ NOT_INHERITED = ("epochs", "steps", "patience", "validate", "precision")
 
 
 def inherited_recipe(model: Model) -> dict[str, Any]:
-    """A recipe that builds the model's networks again."""
-    recipes = [member.info.recipe for member in _lineages(model)[0]]
+    """Return a recipe that builds the model's networks again."""
+    recipes = [member.info.recipe for member in _by_fold_and_run(model)[0]]
     return {"members": [{k: v for k, v in r.items() if k not in NOT_INHERITED} for r in recipes]}
 
 
-def starting_member(model: Model, number: int, tested: Sequence[Recording]) -> Member:
-    """The recipe's member `number`, counted from 1, from the fold that saw fewest of `tested`."""
-    members = [lineage[number - 1] for lineage in _lineages(model) if len(lineage) >= number]
-    return min(members, key=lambda member: sum(member.info.saw(r.fingerprint) for r in tested))
+def starting_member(model: Model, number: int, test: Sequence[Recording]) -> Member:
+    """Return the recipe's member `number`, counted from 1, that saw the fewest `test` recordings.
+
+    Among equals, one that learned from all its labels comes first.
+    """
+
+    def leakage(member: Member) -> tuple[int, bool]:
+        return sum(member.info.saw(r.fingerprint) for r in test), member.info.evaluation_only
+
+    groups = _by_fold_and_run(model)
+    return min((group[number - 1] for group in groups if len(group) >= number), key=leakage)
 
 
-def _lineages(model: Model) -> list[list[Member]]:
-    """The members of each fold and run, which are in the recipe's order."""
+def _by_fold_and_run(model: Model) -> list[list[Member]]:
+    """Return the members in groups that each hold the recipe's networks, in its order."""
     groups: dict[tuple, list[Member]] = {}
     for member in model.members:
-        groups.setdefault((member.info.fold, member.info.run), []).append(member)
+        info = member.info
+        groups.setdefault((info.fold, info.evaluation_only, info.run), []).append(member)
     return list(groups.values())

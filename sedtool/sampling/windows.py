@@ -9,24 +9,24 @@ import numpy as np
 
 from sedtool.core.blocks import cut
 from sedtool.core.spans import ranges
-from sedtool.recipes.schema import Windowed
-from sedtool.sampling.corpus import Clip, Corpus
-from sedtool.sampling.sequences import Batch
+from sedtool.recipes.schema import WindowedRecipe
+from sedtool.sampling.corpus import Corpus, LabelledClip
+from sedtool.sampling.sequences import TrainingBatch
 
-ALONE = -1  # In place of the window that is added to another.
+ALONE = -1  # stands for the second window of a pair where nothing is added to the first
 
 
 @dataclass(frozen=True)
-class Windows:
+class WindowBatches:
     """A window has every class that sounds anywhere in it.
 
     With `located`, windows without events are dropped, and the target is (classes, 3): azimuth,
-    elevation, and whether the class is there. With `reordered`, each window's channels come in an
-    order that is drawn anew every time.
+    elevation, and whether the class sounds there, from one direction at a time. With `reordered`,
+    each window's channels are shuffled anew every time.
     """
 
     corpus: Corpus
-    settings: Windowed
+    settings: WindowedRecipe
     located: bool = False
     reordered: bool = False
 
@@ -50,11 +50,11 @@ class Windows:
 
     @cached_property
     def normaliser(self) -> tuple[np.ndarray, np.ndarray]:
-        """One gain for everything, so that the channels' differences stay and windows add up."""
+        """A mean of zero and one scale, so that level differences stay and windows can be added."""
         mean, spread = self.corpus.normaliser
         return np.zeros_like(mean), np.full_like(mean, np.sqrt(np.mean(mean**2 + spread**2)))
 
-    def __call__(self, rng: np.random.Generator) -> Iterator[Batch]:
+    def __call__(self, rng: np.random.Generator) -> Iterator[TrainingBatch]:
         plain = np.column_stack([np.arange(len(self._places)), np.full(len(self._places), ALONE)])
         shuffled = rng.permutation(np.concatenate([plain, self._pairs(rng)]))
         # The last batch is filled up from the first, so that every step has one shape.
@@ -63,53 +63,70 @@ class Windows:
 
     @cached_property
     def _places(self) -> np.ndarray:
+        """A record for each window: its clip, its first sample and its target."""
         places = np.concatenate([self._places_in(*each) for each in enumerate(self.corpus.clips)])
         return places[places["target"][..., -1].any(axis=1)] if self.located else places
 
-    def _places_in(self, number: int, clip: Clip) -> np.ndarray:
+    def _places_in(self, number: int, clip: LabelledClip) -> np.ndarray:
         features, events = self.corpus.features, clip.events
         step = max(1, round(self.settings.window * self.settings.training_step * features.rate))
         starts = np.arange(0, max(len(clip.frames) * features.bands - self.samples, 0) + 1, step)
         shape = (len(self.corpus.classes), 3 if self.located else 1)
-        places = np.zeros(len(starts), [("clip", int), ("start", int), ("target", "f4", shape)])
+        fields = [("clip", int), ("start", int), ("target", "f4", shape), ("masked", bool)]
+        places = np.zeros(len(starts), fields)
         places["clip"], places["start"] = number, starts
 
-        onset, offset = (np.round(times * features.rate) for times in (events.onset, events.offset))
-        first = np.searchsorted(starts + self.samples, onset, side="right")
-        row, window = ranges(first, np.searchsorted(starts, offset))
+        def touched(onset: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """Return each pair of an interval and a window that meet, the longest meeting last."""
+            onset, offset = np.round(onset * features.rate), np.round(offset * features.rate)
+            ends = starts + self.samples
+            row, window = ranges(ends.searchsorted(onset, "right"), starts.searchsorted(offset))
+            shared = np.minimum(offset[row], ends[window]) - np.maximum(onset[row], starts[window])
+            order = shared.argsort(kind="stable")
+            return row[order], window[order]
+
+        # Of the steps of a moving source, the one that fills most of the window gives the target.
+        row, window = touched(events.onset, events.offset)
         angles: list = [events.azimuth, events.elevation] if self.located else []
         targets = np.column_stack([*angles, np.ones(len(events))])
         places["target"][window, events.label[row]] = targets[row]
+        if self.located:
+            row, window = touched(clip.ambiguous.start, clip.ambiguous.stop)
+            places["target"][window, clip.ambiguous.group[row]] = 0
+            places["masked"][window] = True
         return places
 
     @cached_property
-    def _single(self) -> tuple[np.ndarray, np.ndarray]:
+    def _single_class(self) -> tuple[np.ndarray, np.ndarray]:
         """The windows that hold exactly one class, and that class, sorted by it."""
         present = self._places["target"][..., -1]
-        windows = np.flatnonzero(present.sum(axis=1) == 1)
+        windows = np.flatnonzero((present.sum(axis=1) == 1) & ~self._places["masked"])
         labels = present[windows].argmax(axis=1)
         order = labels.argsort(kind="stable")
         return windows[order], labels[order]
 
     @property
     def _mixtures(self) -> int:
-        possible = len(np.unique(self._single[1])) > 1
-        return round(self.settings.extra_overlap * len(self._places)) * possible
+        """How many sums of two windows an epoch has."""
+        if len(np.unique(self._single_class[1])) < 2:
+            return 0
+        return round(self.settings.extra_overlap * len(self._places))
 
     def _pairs(self, rng: np.random.Generator) -> np.ndarray:
-        windows, labels = self._single
+        """Return the pairs of windows to add up, each of two different classes."""
+        windows, labels = self._single_class
         one = rng.integers(max(len(windows), 1), size=self._mixtures)
-        # The other is drawn from all that lie outside the stretch of the first one's class.
+        # The windows are sorted by class, so skipping that class's range gives another class.
         start, stop = (np.searchsorted(labels, labels[one], side) for side in ("left", "right"))
         other = (stop + rng.integers(len(windows) - (stop - start))) % max(len(windows), 1)
         return np.column_stack([windows[one], windows[other]])
 
-    def _batch(self, pairs: np.ndarray, rng: np.random.Generator) -> Batch:
+    def _batch(self, pairs: np.ndarray, rng: np.random.Generator) -> TrainingBatch:
         features = self.corpus.features
         samples = np.zeros((len(pairs), self.samples, features.planes), np.float32)
         targets = np.zeros((len(pairs), 1, *self._places["target"].shape[1:]), np.float32)
         for row, column in np.argwhere(pairs != ALONE).tolist():
-            clip, start, target = self._places[pairs[row, column]]
+            clip, start, target, _ = self._places[pairs[row, column]]
             first, skip = divmod(start, features.bands)
             stretch = self.corpus.clips[clip].frames[first : first + self.frames + 1]
             window = cut(stretch.reshape(-1, features.planes), skip, skip + self.samples)

@@ -11,7 +11,6 @@ import numpy as np
 import soundfile
 
 import sedtool
-from sedtool.io.store.features import FeaturesFile
 from sedtool.io.store.model import read_model
 from tests.benchmarks import baseline
 from tests.benchmarks.harness import SEDTOOL, WORK, corpus, measure, print_table
@@ -83,11 +82,11 @@ def multi():
 def train():
     """Whole epochs on fold 1 with their validation, after the first, which compiles."""
     from sedtool.networks.fitting import loop as fitting
-    from sedtool.sampling.assignment import Material
+    from sedtool.sampling.training_data import TrainingData
 
     features = sedtool.extract(corpus("yard"), feature="bin-mbe", output=WORK / "features.h5")
-    ours, report = [], fitting.Fit._report
-    fitting.Fit._report = lambda fit, seconds: ours.append(seconds) or report(fit, seconds)
+    ours, report = [], fitting.TrainingLoop._report
+    fitting.TrainingLoop._report = lambda fit, seconds: ours.append(seconds) or report(fit, seconds)
     settings = {"epochs": 1 + TIMED_EPOCHS}
     sedtool.train(
         features, recipe="crnn", fold=1, settings=settings, output=WORK / "ours.h5", force=True
@@ -101,7 +100,7 @@ def train():
             np.concatenate([*map(baseline.sequences, own)], dtype="f4") for own in (frames, active)
         ]
 
-    parts = Material([FeaturesFile(features)]).corpora(1, "training")
+    parts = TrainingData([features]).corpora(1, "training")
     (frames, active), validation = map(arrays, parts)
     network = baseline.crnn()
     network.compile("adam", "binary_crossentropy")

@@ -12,7 +12,7 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.inference.graph import Graph
 from sedtool.networks.dcase2019 import doa, long, short, toom_cook
 from sedtool.networks.dcase2019.mel_power import MelPower
-from sedtool.networks.dcase2019.windowed import Stage, layers_of
+from sedtool.networks.dcase2019.windowed import PooledConvolution, layers_of
 from sedtool.networks.fitting.export import export_graph
 from sedtool.recipes.loading import load_recipe
 
@@ -86,7 +86,7 @@ def test_the_hierarchical_recipe_has_the_papers_members():
 def test_the_time_estimate_counts_each_networks_multiplications(name):
     recipe, counted = load_recipe(name, feature="waveform").members[0], 0
     network = built(name, dense_units=1)
-    for stage in layers_of(network, Stage):
+    for stage in layers_of(network, PooledConvolution):
         cells = np.prod(stage.output.shape[1:3]) * np.prod(stage.pooling)
         counted += cells * np.prod(stage.kernel.shape) / (1 if name == "long" else 4)
     samples = np.prod(network.input_shape[1:3])
@@ -97,14 +97,14 @@ def test_the_time_estimate_counts_each_networks_multiplications(name):
 def test_the_stated_shortest_window_is_exact(name):
     shortest = load_recipe(name, feature="waveform").members[0].shortest
     network = built(name, waveform(1), window=shortest / 16000, width=0.02)
-    assert min(layers_of(network, Stage)[-1].output.shape[1:]) >= 1
+    assert min(layers_of(network, PooledConvolution)[-1].output.shape[1:]) >= 1
     with pytest.raises((ValueError, InvalidArgumentError)):
         too_short = built(name, waveform(1), window=(shortest - 1) / 16000, width=0.02)
         too_short(noise(1, shortest - 1, 1, 4))
 
 
 def test_a_stage_is_convolution_relu_and_pooling():
-    stage, values = Stage(3, (1, 10), (1, 5), "valid", "float32"), noise(2, 4, 61, 2)
+    stage, values = PooledConvolution(3, (1, 10), (1, 5), "valid", "float32"), noise(2, 4, 61, 2)
     stage.build(values.shape)
     kernel, bias = with_biases(stage).get_weights()
     full = np.einsum("brtpk,kpf->brtf", sliding_window_view(values, 10, axis=2), kernel[0]) + bias

@@ -48,7 +48,7 @@ def located(tmp_path_factory):
     (folder / "labels.tsv").write_text("\n".join(rows).replace(",", "\t"))
     (folder / "dataset.toml").write_text('array = "foa"\n')
     features = sedtool.extract(folder, output=folder / "features.h5")
-    return features, sedtool.train(features, settings=BRIEF, output=folder / "m.h5")
+    return features, sedtool.train(features, fold=1, settings=BRIEF, output=folder / "m.h5")
 
 
 def test_the_detector_finds_tones_to_the_frame(trained):
@@ -66,7 +66,7 @@ def test_arrays_of_one_band_with_events_of_one_frame(tmp_path):
         rows += [f"{number}.npy\t{second}\t{second + 1}\tpeak" for second in range(10, 300, 20)]
     (tmp_path / "labels.tsv").write_text("\n".join(rows))
     features = sedtool.extract(tmp_path, feature="array", hop=1)
-    model = sedtool.train(features, settings=BRIEF | {"sequence": 64, "epochs": 1})
+    model = sedtool.train(features, fold=1, settings=BRIEF | {"sequence": 64, "epochs": 1})
     assert sedtool.evaluate(sedtool.predict([features, model]))["event"]["micro"]["f_measure"] > 0.9
 
 

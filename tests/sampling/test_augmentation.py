@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 import sedtool
-from sedtool.io.store.features import FeaturesFile
 from sedtool.recipes.loading import load_recipe
-from sedtool.sampling.assignment import Material
-from sedtool.sampling.augmentation import Augmented, Example, mixture
+from sedtool.sampling.augmentation import Augmented, TrainingExample, mixture
 from sedtool.sampling.spectra import UNIT, Spectra
+from sedtool.sampling.training_data import TrainingData
 
 HOP = 0.02
 
@@ -16,7 +15,7 @@ def spectra_of(folder, frames, events):
     rows = "".join(f"a.npy\t{a * HOP}\t{b * HOP}\t{label}\n" for a, b, label in events)
     (folder / "labels.tsv").write_text("filename\tonset\toffset\tevent_label\n" + rows)
     path = sedtool.extract(folder / "a.npy", labels=folder / "labels.tsv", feature="array", hop=HOP)
-    return Spectra(Material([FeaturesFile(path)]).corpora(None, "none")[0])
+    return Spectra(TrainingData([path]).corpora(None, "none")[0])
 
 
 def examples(spectra, **settings):
@@ -53,7 +52,7 @@ def test_a_mixture_adds_energies_and_weighs_cues_by_them():
     def example(energy, cue, directions):
         levels = np.full((1, 2, 4), np.log(energy) / UNIT)
         active = np.any(directions, axis=1)[None].repeat(2, axis=0)
-        return Example(
+        return TrainingExample(
             levels, levels[:, :1], active, np.full((1, 1, 4), cue), np.array([directions])
         )
 

@@ -7,10 +7,10 @@ import pytest
 from sedtool.core.events import Event, EventTable
 from sedtool.core.recording import Recording
 from sedtool.core.settings import FeatureSettings
-from sedtool.io.store.container import Rows
+from sedtool.io.store.container import StoredRows
 from sedtool.recipes.loading import load_recipe
-from sedtool.sampling.corpus import Clip, Corpus
-from sedtool.sampling.windows import Windows
+from sedtool.sampling.corpus import Corpus, LabelledClip
+from sedtool.sampling.windows import WindowBatches
 
 # At 100 Hz, a window of 0.1 s has 10 samples and the next begins 5 later, inside a frame.
 FEATURES = FeatureSettings("waveform", Fraction(1, 50), 2, 4, 100, 4)
@@ -30,12 +30,12 @@ class Stored:
 def epoch(events=(A, B), *, frames=50, settings=None, seed=0, **kind):
     """The windows and their targets. Sample n of channel c is n + 1000 c."""
     samples = np.arange(2 * frames, dtype=np.float32)[:, None] + np.float32(1000) * np.arange(4)
-    rows = Rows(Stored(samples.astype(np.float32).reshape(frames, 2, 4)), 0, frames)
+    rows = StoredRows(Stored(samples.astype(np.float32).reshape(frames, 2, 4)), 0, frames)
     table = EventTable.of({"r": events})
-    corpus = Corpus([Clip(Recording("r", "r"), rows, table)], table.classes, FEATURES, [])
+    corpus = Corpus([LabelledClip(Recording("r", "r"), rows, table)], table.classes, FEATURES, [])
     values = {"batch": 1} | (settings or {})
     (recipe,) = load_recipe("short", feature="waveform", settings=values).members
-    windows = Windows(corpus, recipe, **kind)
+    windows = WindowBatches(corpus, recipe, **kind)
     batches = list(windows(np.random.default_rng(seed)))
     assert len(batches) == windows.steps
     mean, scale = windows.normaliser
@@ -58,6 +58,32 @@ def test_direction_windows_all_have_events():
     assert sorted(found) == list(range(5, 46, 5))
     assert found[5] == [[10, -20, 1], [0, 0, 0]]
     assert found[25] == [[10, -20, 1], [90, 30, 1]]
+
+
+def test_a_class_that_sounds_from_two_directions_is_no_target_there():
+    second = Event(0.25, 0.5, "a", None, -90, 0)
+    found = {int(w[0, 0]): target[0].tolist() for w, target in epoch([A, second], located=True)}
+    assert sorted(found) == [5, 10, 15, 30, 35, 40, 45]
+    assert (found[15], found[30]) == ([10, -20, 1], [-90, 0, 1])
+
+
+def test_a_moving_source_gives_each_window_the_step_that_fills_most_of_it():
+    steps = [Event(0.1, 0.22, "a", None, 10, 0), Event(0.22, 0.4, "a", None, 20, 0)]
+    found = {int(w[0, 0]): target[0, 0] for w, target in epoch(steps, located=True)}
+    assert found == {5: 10, 10: 10, 15: 10, 20: 20, 25: 20, 30: 20, 35: 20}
+
+
+@pytest.mark.parametrize(
+    ("onset", "azimuth", "known"),
+    [(0.05, 90, [1, 1, 1, 1, 1]), (0.03, 90, [1, 0, 0, 1, 1]), (0.03, 0, [1, 1, 1, 1, 1])],
+    ids=["touching", "overlapping", "same direction"],
+)
+def test_a_frame_has_a_direction_unless_two_sources_overlap(onset, azimuth, known):
+    events = [Event(0, 0.05, "a", None, 0, 0), Event(onset, 0.1, "a", None, azimuth, 0)]
+    clip = LabelledClip(Recording("r", "r"), None, EventTable.of({"r": events}))
+    vectors = clip.directions(FEATURES.grid, 0, 6)[:, 0]
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), [*known, 0], atol=1e-6)
+    np.testing.assert_allclose(vectors[[0, 4], 0], [1, np.cos(np.radians(azimuth))], atol=1e-6)
 
 
 def test_extra_overlap_adds_sums_of_two_windows_of_different_classes():

@@ -121,7 +121,7 @@ def test_other_channel_counts_and_labels_in_other_units_are_named(corpus):
     with pytest.raises(InputError, match=r"r2\.wav: has 2 channel.*need 1"):
         sedtool.extract(corpus, feature="bin-mbe")
     Path("ms.tsv").write_text("filename\tonset\toffset\tevent_label\nr0.wav\t250\t900\tlow\n")
-    with pytest.raises(InputError, match="lasts 4 s, but its 'low' begins at 250 s"):
+    with pytest.raises(InputError, match="lasts 4 s, but its 'low' runs from 250"):
         sedtool.extract(corpus, labels="ms.tsv", **FEATURE)
 
 

@@ -11,7 +11,8 @@ from sedtool.cli.main import build_app
 from sedtool.core.errors import Diverged
 from sedtool.io.store.model import read_model
 from sedtool.recipes.loading import BUILT_IN, load_recipe
-from sedtool.recipes.spaces import search_space
+from sedtool.tuning import recipe_search
+from sedtool.tuning.search_spaces import search_space
 
 stage = import_module("sedtool.stages.search")
 
@@ -45,7 +46,7 @@ def trainings(monkeypatch):
     monkeypatch.setattr(stage, "train", train)
     score = "validation_error_rate"
     monkeypatch.setattr(
-        stage, "_figures", lambda s: {score: float(s["dropout"]) + int(s["filters"])}
+        recipe_search, "_validation_scores", lambda s: {score: s["dropout"] + s["filters"]}
     )
     return calls, failures
 

@@ -10,8 +10,8 @@ import sedtool
 from sedtool import Event, EventTable, InputError, UsageError
 from sedtool.core.recording import Dataset, Recording
 from sedtool.io.store.model import read_model
-from sedtool.sampling.splits import HOLD_OUT, split
-from tests.tones import FEATURE, QUICK_MLP, RATE
+from sedtool.sampling.splits import HOLD_OUT, member_folds, split
+from tests.tones import FEATURE, QUICK_MLP, RATE, scene
 
 TINY_CRNN = {"epochs": 3, "width": 0.1, "sequence": 32, "pooling": [4, 2], "recurrent_layers": 1}
 
@@ -37,7 +37,7 @@ def test_an_interrupted_run_resumes_and_gives_the_same_model(tones, monkeypatch)
 
     options = {"recipe": "crnn", "fold": 1, "settings": TINY_CRNN}
     whole = sedtool.train(tones.features, **options, output="whole.h5")
-    epochs, epoch = [], fitting.Fit._epoch
+    epochs, epoch = [], fitting.TrainingLoop._epoch
 
     def interrupted(fit):
         epochs.append(len(fit.history) + 1)
@@ -45,7 +45,7 @@ def test_an_interrupted_run_resumes_and_gives_the_same_model(tones, monkeypatch)
             raise KeyboardInterrupt
         return epoch(fit)
 
-    monkeypatch.setattr(fitting.Fit, "_epoch", interrupted)
+    monkeypatch.setattr(fitting.TrainingLoop, "_epoch", interrupted)
     with pytest.raises(KeyboardInterrupt):
         sedtool.train(tones.features, **options, output="resumed.h5")
     resumed = sedtool.train(tones.features, **options, output="resumed.h5")
@@ -106,6 +106,79 @@ def test_validation_leaves_a_rare_class_in_training(holder):
     assert f"r{holder}" in [recording.name for recording in parts.training]
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_no_split_takes_a_class_from_training(seed):
+    rng = np.random.default_rng(seed)
+    labels = ["".join(rng.choice(list("abcdefghij"), rng.integers(3))) for _ in range(seed + 1)]
+    data = dataset([labels[0] + "a", *labels[1:]])
+    folds = member_folds(data, "all")
+    assert len(split(data, folds[0], "none").training) == len(labels)
+    for fold in folds:
+        training = split(data, fold, "training").training
+        events = data.events.reindex(recordings=[recording.name for recording in training])
+        assert {event.label for _, event in events} == set("".join(labels) + "a")
+
+
+@pytest.mark.parametrize(
+    ("data", "folds"),
+    [
+        (dataset("aaaaa"), [None, HOLD_OUT]),
+        (dataset("abcde"), [None]),
+        (dataset("a"), [None]),
+        (dataset("aaa", [1, 1, 1]), [None, HOLD_OUT]),
+        (dataset("aab", [None, None, 1]), [None, 1]),
+        (dataset("aab", [1, 2, 3]), [1, 2, 3]),
+        (dataset("aaa", [3, 3, 4], validation_folds={4: 0}), [4]),
+    ],
+)
+def test_by_default_every_label_is_learned_but_an_official_test_fold(data, folds):
+    assert member_folds(data, "all") == folds
+
+
+def relabelled(tones, *, folds):
+    """Features of the tones, with r0 replaced by the only recording of a third one."""
+    corpus, time = Path(shutil.copytree(tones.corpus, "corpus")), np.arange(8 * RATE) / RATE
+    noise = np.random.default_rng(0).normal(0, 0.01, len(time))
+    soundfile.write(corpus / "r0.wav", noise + 0.2 * np.sin(2 * np.pi * 3500 * time), RATE)
+    rows = [line.split("\t") for line in (corpus / "labels.tsv").read_text().splitlines()]
+    rows = [row for row in rows if row[0] != "r0.wav"] + [["r0.wav", "0", "8", "rare", "1"]]
+    lines = ["\t".join(row if folds else row[:4]) for row in rows]
+    (corpus / "labels.tsv").write_text("\n".join(lines))
+    return sedtool.extract(corpus, **FEATURE)
+
+
+def probabilities(audio, model):
+    file = sedtool.ProbabilitiesFile(sedtool.predict(audio, models=model))
+    return file.track(file.info.recordings[0], file.info.tracks[0])[:]
+
+
+def test_new_audio_gets_the_member_that_learned_everything_and_the_score_the_other(tones):
+    features = relabelled(tones, folds=False)
+    model = sedtool.train(features, **QUICK_MLP)
+    full, held_out = (member.info for member in read_model(model).members)
+    assert full.classes == held_out.classes == ("high", "low", "rare")
+    assert len(full.trained_on | full.validated_on) == 8
+
+    alone = sedtool.train(features, **QUICK_MLP, fold="none")
+    soundfile.write("new.wav", scene(99)[0], RATE)
+    np.testing.assert_array_equal(probabilities("new.wav", model), probabilities("new.wav", alone))
+
+    scored = sedtool.ProbabilitiesFile(sedtool.predict([features, model])).info
+    assert (len(scored.recordings), scored.seen) == (2, frozenset())
+    assert not any(held_out.saw(recording.fingerprint) for recording in scored.recordings)
+
+
+def test_a_class_of_one_fold_is_not_diluted_by_the_member_that_lacks_it(tones):
+    model = sedtool.train(relabelled(tones, folds=True), **QUICK_MLP)
+    assert [len(member.info.classes) for member in read_model(model).members] == [2, 3]
+    assert np.median(probabilities("corpus/r0.wav", model)[:, 2]) > 0.8
+
+
+def test_a_class_that_only_the_validation_fold_has_is_trained_on():
+    parts = split(dataset("aaba", [1, 2, 2, 3], validation_folds={1: 2}), 1, "training")
+    assert ([r.name for r in parts.training], len(parts.validation)) == (["r2", "r3"], 1)
+
+
 def test_a_layouts_own_validation_fold_is_used():
     parts = split(dataset("aaaa", [1, 2, 3, 4], validation_folds={1: 2}), 1, "training")
     assert ([r.fold for r in parts.training], [r.fold for r in parts.validation]) == ([3, 4], [2])
@@ -119,4 +192,4 @@ def test_what_cannot_be_trained_is_said_at_once(tones):
     with pytest.raises(InputError, match="no labelled events"):
         sedtool.train(sedtool.extract(shutil.copy(tones.corpus / "r0.wav", "."), **FEATURE))
     with pytest.raises(InputError, match="too few"):
-        split(dataset("a"), None, "training")
+        split(dataset("a"), HOLD_OUT, "training")

@@ -15,7 +15,7 @@ from sedtool.networks.fitting.plan import trained_weights
 
 
 class ConvBlock(layers.Layer):
-    """On (batch, bands, frames, planes), with 3 x 3 filters and pooling over bands."""
+    """Takes (batch, bands, frames, planes). It has 3 x 3 filters, and pools over bands."""
 
     def __init__(self, filters: int, pooling: int, dropout: float, precision: str) -> None:
         super().__init__(autocast=False)
@@ -37,8 +37,8 @@ class ConvBlock(layers.Layer):
         # A negative scale would turn the maximum into a minimum, so its sign moves to the kernel.
         sign = ops.where(norm.gamma < 0, -1.0, 1.0)
         kernel = ops.transpose(self.convolution.kernel, (1, 0, 2, 3)) * sign
-        low = ops.cast(inputs, self.precision), ops.cast(kernel, self.precision)
-        full = ops.conv(*low, padding="same")
+        operands = ops.cast(inputs, self.precision), ops.cast(kernel, self.precision)
+        full = ops.conv(*operands, padding="same")
         if training:
             mean, variance = _moments(inputs, kernel, full)
             mean = mean * sign + bias
@@ -52,14 +52,14 @@ class ConvBlock(layers.Layer):
         return self._dropped(outputs) if training and self.dropout else outputs
 
     def folded(self) -> tuple[np.ndarray, np.ndarray]:
-        """The kernel and bias of one convolution that does the trained normalisation too."""
+        """Return the kernel and bias with the trained batch normalisation folded in."""
         kernel, bias = trained_weights(self.convolution)
         gamma, beta, mean, variance = trained_weights(self.normalisation)
         scale = gamma / np.sqrt(variance + self.normalisation.epsilon)
         return kernel * scale, beta + (bias - mean) * scale
 
     def _dropped(self, values: Any) -> Any:
-        """A random byte decides each value, since drawing is slow. The rate is kept to 1/256."""
+        """Apply dropout, with its rate rounded to 1/256: random bytes are cheaper than floats."""
         cut = min(round(self.dropout * 256), 255)
         shape = ops.shape(values)
         words = -(-shape[0] * math.prod(shape[1:]) // 4)
@@ -70,11 +70,11 @@ class ConvBlock(layers.Layer):
 
 
 def _moments(inputs: Any, kernel: Any, outputs: Any) -> tuple[Any, Any]:
-    """The mean and variance of each filter's `outputs`."""
+    """Return the mean and variance of each filter's `outputs`."""
     kernel = ops.reshape(kernel, (-1, kernel.shape[-1]))
     if kernel.shape[0] >= kernel.shape[1]:
         return ops.moments(ops.cast(outputs, "float32"), axes=(0, 1, 2))
-    # A patch has fewer values than there are filters, so the patches' covariance is the short way.
+    # A patch has fewer values than there are filters, so the patches' covariance costs less.
     padded = ops.pad(ops.cast(inputs, "float32"), [(0, 0), (1, 1), (1, 1), (0, 0)])
     bands, frames = inputs.shape[1:3]
     shifts = [padded[:, i : i + bands, j : j + frames] for i in range(3) for j in range(3)]

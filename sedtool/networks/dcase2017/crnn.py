@@ -7,17 +7,18 @@ import keras
 from keras import layers, ops
 
 from sedtool.core.settings import Tiling
+from sedtool.networks.backend import compute_type
 from sedtool.networks.dcase2017.conv_block import ConvBlock
 from sedtool.networks.dcase2017.recurrent import BidirectionalGru
 from sedtool.networks.dcase2017.winograd import exported_blocks
 from sedtool.networks.fitting.onnx_gru import onnx_gru
-from sedtool.networks.fitting.plan import Plan, compute_type
-from sedtool.recipes.schema import Crnn
+from sedtool.networks.fitting.plan import TrainingPlan
+from sedtool.recipes.schema import CrnnRecipe
 from sedtool.sampling.corpus import Corpus
-from sedtool.sampling.sequences import Sequences
+from sedtool.sampling.sequences import SequenceBatches
 
 
-def build(settings: Crnn, bands: int, planes: int, classes: int) -> keras.Model:
+def build(settings: CrnnRecipe, bands: int, planes: int, classes: int) -> keras.Model:
     frames = keras.Input((settings.sequence, bands, planes))
     # Convolutions run faster along the longer axis, so time goes last.
     hidden = layers.Permute((2, 1, 3))(frames)
@@ -40,7 +41,7 @@ def build(settings: Crnn, bands: int, planes: int, classes: int) -> keras.Model:
 
 
 def exported(network: keras.Model) -> keras.Model:
-    """The trained layers, in the arrangement that ONNX Runtime runs fastest."""
+    """Return the trained layers in the arrangement that ONNX Runtime runs fastest."""
     blocks = [layer for layer in network.layers if isinstance(layer, ConvBlock)]
     sequence = network.get_layer("sequence")
 
@@ -56,11 +57,11 @@ def exported(network: keras.Model) -> keras.Model:
     return keras.Model(frames, {"activity": activity})
 
 
-def plan(settings: Crnn, corpus: Corpus) -> Plan:
+def plan(settings: CrnnRecipe, corpus: Corpus) -> TrainingPlan:
     network = build(settings, corpus.features.bands, corpus.features.planes, len(corpus.classes))
     network.compile(keras.optimizers.Adam(settings.learning_rate), "binary_crossentropy")
-    batches = Sequences(corpus, settings.sequence, settings.batch)
-    return Plan(
+    batches = SequenceBatches(corpus, settings.sequence, settings.batch)
+    return TrainingPlan(
         network=network,
         batches=batches,
         steps=batches.steps,

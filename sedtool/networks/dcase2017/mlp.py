@@ -4,14 +4,14 @@ import keras
 from keras import layers
 
 from sedtool.core.settings import Tiling
-from sedtool.networks.fitting.plan import Plan
-from sedtool.recipes.schema import Mlp
+from sedtool.networks.fitting.plan import TrainingPlan
+from sedtool.recipes.schema import MlpRecipe
 from sedtool.sampling.corpus import Corpus
-from sedtool.sampling.sequences import Sequences
+from sedtool.sampling.sequences import SequenceBatches
 
 
-def build(settings: Mlp, bands: int, planes: int, classes: int) -> keras.Model:
-    """Gives a row for each frame that has its whole context."""
+def build(settings: MlpRecipe, bands: int, planes: int, classes: int) -> keras.Model:
+    """Return the network, which gives a row for each frame that has its whole context."""
     frames = keras.Input((None, bands, planes))
     hidden = layers.Reshape((-1, bands * planes))(frames)
     for depth in range(settings.dense_layers):
@@ -24,11 +24,11 @@ def build(settings: Mlp, bands: int, planes: int, classes: int) -> keras.Model:
     return keras.Model(frames, {"activity": layers.Dense(classes, "sigmoid")(hidden)})
 
 
-def plan(settings: Mlp, corpus: Corpus) -> Plan:
+def plan(settings: MlpRecipe, corpus: Corpus) -> TrainingPlan:
     network = build(settings, corpus.features.bands, corpus.features.planes, len(corpus.classes))
     network.compile(keras.optimizers.Adam(settings.learning_rate), "binary_crossentropy")
-    batches = Sequences(corpus, settings.sequence, settings.batch, settings.context)
-    return Plan(
+    batches = SequenceBatches(corpus, settings.sequence, settings.batch, settings.context)
+    return TrainingPlan(
         network=network,
         batches=batches,
         steps=batches.steps,

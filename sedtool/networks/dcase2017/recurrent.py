@@ -10,11 +10,11 @@ from typing import Any
 import tensorflow as tf
 from keras import layers
 
-from sedtool.networks.fitting.plan import has_gpu
+from sedtool.networks.backend import has_gpu
 
 
 class BidirectionalGru(layers.Bidirectional):
-    """On (batch, frames, inputs). The outputs of the two directions are multiplied."""
+    """Takes (batch, frames, inputs), and multiplies the outputs of the two directions."""
 
     def __init__(self, units: int) -> None:
         super().__init__(layers.GRU(units, return_sequences=True), merge_mode="mul")
@@ -38,16 +38,16 @@ class BidirectionalGru(layers.Bidirectional):
 
 @tf.custom_gradient
 def _states(inputs: Any, kernel: Any, bias: Any) -> tuple[Any, Any]:
-    """From (frames, 2, batch, 3 * units) to (frames, 2, batch, units)."""
+    """Return the states, (frames, 2, batch, units), for inputs of (frames, 2, batch, 3 * units)."""
     states = _forward(inputs, kernel, bias)
     return states, lambda upstream: _backward(inputs, kernel, bias, states, upstream)
 
 
 def _step(state: Any, inputs: Any, recurrent: Any) -> Any:
-    """Keras's gates, in its order: update, reset, candidate."""
-    (update, reset, candidate), own = tf.split(inputs, 3, -1), tf.split(recurrent, 3, -1)
-    candidate = tf.tanh(candidate + tf.sigmoid(reset + own[1]) * own[2])
-    return candidate + tf.sigmoid(update + own[0]) * (state - candidate)
+    """Return the next state. The gates are in Keras's order: update, reset, candidate."""
+    (update, reset, candidate), from_state = tf.split(inputs, 3, -1), tf.split(recurrent, 3, -1)
+    candidate = tf.tanh(candidate + tf.sigmoid(reset + from_state[1]) * from_state[2])
+    return candidate + tf.sigmoid(update + from_state[0]) * (state - candidate)
 
 
 @tf.function(jit_compile=True, autograph=False)
@@ -60,7 +60,7 @@ def _forward(inputs: Any, kernel: Any, bias: Any) -> Any:
 def _backward(inputs: Any, kernel: Any, bias: Any, states: Any, upstream: Any) -> tuple:
     before = tf.concat([tf.zeros_like(states[:1]), states[:-1]], axis=0)
     operands = [before, inputs, tf.einsum("tdbu,dug->tdbg", before, kernel) + bias]
-    # A step acts on each unit alone, so one pass gives its slopes for all frames.
+    # A step acts on each unit alone, so one pass gives its derivatives for all frames.
     with tf.GradientTape() as tape:
         tape.watch(operands)
         after = _step(*operands)

@@ -1,1 +1,3 @@
 """The hierarchical CNNs of Chytas and Potamianos (2019)."""
+
+from sedtool.networks import backend  # noqa: F401

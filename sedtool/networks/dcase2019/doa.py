@@ -9,23 +9,23 @@ from keras import layers, ops
 
 from sedtool.core.settings import DetectionSettings, FeatureSettings, Tiling
 from sedtool.networks.dcase2019 import toom_cook, windowed
-from sedtool.networks.dcase2019.windowed import Stage, layers_of
-from sedtool.networks.fitting.plan import Plan, trained_weights
-from sedtool.recipes.schema import Doa
+from sedtool.networks.dcase2019.windowed import PooledConvolution, layers_of
+from sedtool.networks.fitting.plan import TrainingPlan, trained_weights
+from sedtool.recipes.schema import DoaRecipe
 from sedtool.sampling.corpus import Corpus
-from sedtool.sampling.windows import Windows
+from sedtool.sampling.windows import WindowBatches
 
 TAPS = 10
 POOLING = (3, 5, 5, 5)
-# The last layer's unit. In single degrees, its weights would have to grow a hundredfold first.
+# The unit of the last layer's outputs. With single degrees, its weights would have to be huge.
 DEGREES = 60.0
 
 
-def build(settings: Doa, features: FeatureSettings, classes: int) -> keras.Model:
+def build(settings: DoaRecipe, features: FeatureSettings, classes: int) -> keras.Model:
     frames, channels = windowed.window_input(settings, features), features.planes
     shapes = [*(((channels, TAPS), (1, size)) for size in POOLING), ((channels, 1), (1, 1))]
     hidden = windowed.channel_rows(frames)
-    for stage in windowed.stages(settings, shapes, "same"):
+    for stage in windowed.convolutions(settings, shapes, "same"):
         hidden = stage(hidden)
     angles = windowed.dense_layers(settings, hidden, layers.Dense(2 * classes))
     angles = layers.Permute((1, 3, 2))(layers.Reshape((1, 2, classes))(angles * DEGREES))
@@ -33,8 +33,8 @@ def build(settings: Doa, features: FeatureSettings, classes: int) -> keras.Model
 
 
 def exported(network: keras.Model) -> keras.Model:
-    """The trained layers, with the three costly convolutions in Toom and Cook's form."""
-    first, *costly, last = layers_of(network, Stage)
+    """Return the trained layers, with the three costly convolutions in Toom and Cook's form."""
+    first, *costly, last = layers_of(network, PooledConvolution)
     if costly[0].filters < toom_cook.FILTERS_WORTH_IT:
         return network
     opening = keras.Model(network.input, first.output)
@@ -58,14 +58,14 @@ def exported(network: keras.Model) -> keras.Model:
 
 
 def masked_squared_error(target: Any, angles: Any) -> Any:
-    """Each window's mean over the angles of the classes that are in it."""
+    """Return each window's mean squared error over the classes whose direction is known."""
     present = target[..., 2]
     errors = ops.mean(ops.square(angles - target[..., :2]), axis=-1)
     return ops.sum(errors * present, axis=-1) / ops.sum(present, axis=-1)
 
 
-def plan(settings: Doa, corpus: Corpus) -> Plan:
-    batches = Windows(corpus, settings, located=True)
+def plan(settings: DoaRecipe, corpus: Corpus) -> TrainingPlan:
+    batches = WindowBatches(corpus, settings, located=True)
     network = build(settings, corpus.features, len(corpus.classes))
     return replace(
         windowed.plan(network, batches, masked_squared_error, role="direction"),

@@ -15,7 +15,7 @@ OUTER, INNER = 64, 32  # Sample n is at (n // INNER, n % INNER), bin k at (k % O
 
 
 class MelPower(layers.Layer):
-    """From (signals, samples) to (signals, bands, frames)."""
+    """Takes (signals, samples), and gives (signals, bands, frames)."""
 
     def __init__(self, rate: int) -> None:
         super().__init__()

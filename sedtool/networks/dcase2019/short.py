@@ -12,29 +12,29 @@ from keras import layers, ops
 
 from sedtool.core.settings import FeatureSettings
 from sedtool.networks.dcase2019 import toom_cook, windowed
-from sedtool.networks.dcase2019.windowed import Stage, layers_of
-from sedtool.networks.fitting.plan import Plan, trained_weights
-from sedtool.recipes.schema import Short
+from sedtool.networks.dcase2019.windowed import PooledConvolution, layers_of
+from sedtool.networks.fitting.plan import TrainingPlan, trained_weights
+from sedtool.recipes.schema import ShortRecipe
 from sedtool.sampling.corpus import Corpus
-from sedtool.sampling.windows import Windows
+from sedtool.sampling.windows import WindowBatches
 
 TAPS = 10
 POOLING = (5, 6, 7)
 BLOCK = 192  # Tiles that are multiplied at a time, so that their sums stay in the cache.
 
 
-def build(settings: Short, features: FeatureSettings, presence: np.ndarray) -> keras.Model:
+def build(settings: ShortRecipe, features: FeatureSettings, presence: np.ndarray) -> keras.Model:
     frames = windowed.window_input(settings, features)
     shapes = [*(((1, TAPS), (1, size)) for size in POOLING), ((features.planes, 1), (1, 1))]
     hidden = windowed.channel_rows(frames)
-    for stage in windowed.stages(settings, shapes, "valid"):
+    for stage in windowed.convolutions(settings, shapes, "valid"):
         hidden = stage(hidden)
     activity = windowed.dense_layers(settings, hidden, windowed.activity_layer(presence))
     return keras.Model(frames, {"activity": activity})
 
 
 def whole_signal(network: keras.Model, step: int, *, trained: bool = False) -> keras.Model:
-    """Takes one stretch of frames, and gives a row for each window, `step` frames apart.
+    """Return a model that takes a stretch of frames, and gives a row for a window every `step`.
 
     Overlapping windows share their first three convolutions. The step has to be a whole number of
     first poolings. It need not be one of second poolings, so those come in several phases. All
@@ -42,7 +42,7 @@ def whole_signal(network: keras.Model, step: int, *, trained: bool = False) -> k
 
     A `trained` form holds the weights as they are now, and is faster.
     """
-    first, second, third, across = layers_of(network, Stage)
+    first, second, third, across = layers_of(network, PooledConvolution)
     _, length, bands, channels = network.input_shape
     apart = step * bands // POOLING[0]  # From one window to the next, after the first pooling.
     stride = math.gcd(apart, POOLING[1])
@@ -52,7 +52,7 @@ def whole_signal(network: keras.Model, step: int, *, trained: bool = False) -> k
 
     def forward(frames: Any) -> Any:
         samples = ops.transpose(ops.reshape(frames, (-1, channels)))
-        samples = ops.pad(samples, [(0, 0), (0, _lacking(ops.shape(samples)[1], cell))])
+        samples = ops.pad(samples, [(0, 0), (0, _padding_to_multiple(ops.shape(samples)[1], cell))])
         cells = ops.shape(samples)[1] // cell  # Of one channel and phase.
         hidden = convolved(second, _first_stage(first, ops.reshape(samples, (-1,))))
 
@@ -81,8 +81,8 @@ def whole_signal(network: keras.Model, step: int, *, trained: bool = False) -> k
     return windowed.rearranged(network, forward, None)
 
 
-def _first_stage(stage: Stage, samples: Any) -> Any:
-    """With one plane, a matrix for each place in the pooling is faster than a convolution."""
+def _first_stage(stage: PooledConvolution, samples: Any) -> Any:
+    """Apply the first layer as matrix products, which on one plane beat a convolution."""
     size, kernel = POOLING[0], stage.kernel[0, :, 0]
     reach = math.ceil((TAPS + size - 1) / size)
     stretches = ops.concatenate(_shifts(ops.reshape(samples, (-1, size)), reach), axis=1)
@@ -90,32 +90,34 @@ def _first_stage(stage: Stage, samples: Any) -> Any:
     return stage.activated(reduce(ops.maximum, (ops.matmul(stretches, own) for own in moved)))
 
 
-def _lacking(count: Any, unit: int) -> Any:
-    """`-count % unit`, which would be exported with the wrong sign."""
+def _padding_to_multiple(count: Any, unit: int) -> Any:
+    """Return `-count % unit`, whose own operator would be exported with the wrong sign."""
     return (count + unit - 1) // unit * unit - count
 
 
 def _shifts(values: Any, count: int) -> list[Any]:
-    """The rows from 0, 1, ... on, each filled up with zeros."""
+    """Return `values` shifted by 0, 1, ... rows, each padded with zeros at its end."""
     return [values, *(ops.pad(values[shift:], [(0, shift), (0, 0)]) for shift in range(1, count))]
 
 
-def _direct(stage: Stage, values: Any) -> Any:
+def _direct(stage: PooledConvolution, values: Any) -> Any:
     """Convolve (samples, planes), with zeros after the end."""
     padded = ops.pad(values, [(0, TAPS - 1), (0, 0)])
     return stage.convolution_op(padded[None, None], stage.kernel)[0, 0]
 
 
-def _toom_cook(stage: Stage, values: Any) -> Any:
+def _toom_cook(stage: PooledConvolution, values: Any) -> Any:
     samples = ops.shape(values)[0]
-    padded = ops.pad(values, [(0, TAPS + _lacking(samples, BLOCK * toom_cook.TILE)), (0, 0)])
+    padded = ops.pad(
+        values, [(0, TAPS + _padding_to_multiple(samples, BLOCK * toom_cook.TILE)), (0, 0)]
+    )
     tiles = ops.reshape(padded, (1, 1, -1, toom_cook.TILE, values.shape[1]))
     (full,) = toom_cook.convolved(tiles, trained_weights(stage)[0], BLOCK)
     return ops.reshape(ops.transpose(full, (1, 0, 2)), (-1, stage.filters))[:samples]
 
 
-def plan(settings: Short, corpus: Corpus) -> Plan:
-    batches = Windows(corpus, settings)
+def plan(settings: ShortRecipe, corpus: Corpus) -> TrainingPlan:
+    batches = WindowBatches(corpus, settings)
     network = build(settings, corpus.features, batches.presence)
     plain = windowed.plan(network, batches, "binary_crossentropy", role="short")
     step = plain.tiling.step

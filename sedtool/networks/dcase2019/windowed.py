@@ -8,14 +8,15 @@ import numpy as np
 from keras import layers, ops
 
 from sedtool.core.settings import FeatureSettings, Tiling
-from sedtool.networks.fitting.plan import Plan, compute_type
-from sedtool.recipes.schema import Windowed
-from sedtool.sampling.windows import Windows
+from sedtool.networks.backend import compute_type
+from sedtool.networks.fitting.plan import TrainingPlan
+from sedtool.recipes.schema import WindowedRecipe
+from sedtool.sampling.windows import WindowBatches
 
 Size = tuple[int, int]
 
 
-class Stage(layers.Conv2D):
+class PooledConvolution(layers.Conv2D):
     """Convolution, ReLU and max-pooling.
 
     The bias and ReLU commute with pooling, so they follow it and see a fraction of the values.
@@ -39,44 +40,46 @@ class Stage(layers.Conv2D):
         return ops.relu(values + self.bias)
 
 
-def stages(settings: Windowed, shapes: Sequence[tuple[Size, Size]], padding: str) -> list[Stage]:
-    """One for each pair of a filter's size and a pooling."""
+def convolutions(
+    settings: WindowedRecipe, shapes: Sequence[tuple[Size, Size]], padding: str
+) -> list[PooledConvolution]:
+    """Return a layer for each pair of a filter size and a pooling size."""
     precision = compute_type(settings.precision)
     return [
-        Stage(settings.scaled(filters), size, pooling, padding, precision)
+        PooledConvolution(settings.scaled(filters), size, pooling, padding, precision)
         for filters, (size, pooling) in zip(settings.filters, shapes, strict=True)
     ]
 
 
-def window_input(settings: Windowed, features: FeatureSettings) -> Any:
+def window_input(settings: WindowedRecipe, features: FeatureSettings) -> Any:
     frames = settings.frames(settings.window, features)
     return keras.Input((frames, features.bands, features.planes))
 
 
 def channel_rows(frames: Any) -> Any:
-    """From (batch, frames, samples, channels) to the paper's (batch, channels, samples, 1)."""
+    """Return (batch, frames, samples, channels) as the paper's (batch, channels, samples, 1)."""
     return layers.Permute((2, 1, 3))(layers.Reshape((-1, frames.shape[-1], 1))(frames))
 
 
-def dense_layers(settings: Windowed, hidden: Any, last: layers.Dense) -> Any:
-    """(batch, 1, outputs) from the last convolution's values."""
+def dense_layers(settings: WindowedRecipe, hidden: Any, last: layers.Dense) -> Any:
+    """Return (batch, 1, outputs) from the last convolution's values."""
     dense = layers.Dense(settings.scaled(settings.dense_units), "relu")
     hidden = layers.Dropout(settings.dropout)(layers.Reshape((1, -1))(hidden))
     return last(layers.Dropout(settings.dense_dropout)(dense(hidden)))
 
 
 def activity_layer(presence: np.ndarray) -> layers.Dense:
-    """It starts out at each class's share of the windows, so no steps go into learning that."""
+    """Return the output layer, whose bias starts at each class's share of the windows."""
     share = presence.clip(0.001, 0.999)
     logits = np.log(share / (1 - share))
     return layers.Dense(len(share), "sigmoid", bias_initializer=keras.initializers.Constant(logits))
 
 
-def plan(network: keras.Model, batches: Windows, loss: Any, *, role: str) -> Plan:
-    """With a window at every step. A network changes what is particular to it."""
+def plan(network: keras.Model, batches: WindowBatches, loss: Any, *, role: str) -> TrainingPlan:
+    """Return the plan that the three networks share, which predicts a window at every step."""
     settings, features = batches.settings, batches.corpus.features
     network.compile(keras.optimizers.Adam(settings.learning_rate), loss)
-    return Plan(
+    return TrainingPlan(
         network=network,
         batches=batches,
         steps=batches.steps,
@@ -91,7 +94,7 @@ def layers_of(network: keras.Model, kind: type) -> list[Any]:
 
 
 def rearranged(network: keras.Model, forward: Callable[[Any], Any], frames: int | None) -> Any:
-    """A network that gets the same output from the same layers by way of `forward`."""
+    """Return a model that computes the network's output by `forward`, from so many `frames`."""
     ((name, output),) = network.output.items()
     inputs = keras.Input((frames, *network.input_shape[2:]))
     shape = (frames and 1, *output.shape[2:])

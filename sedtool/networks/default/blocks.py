@@ -6,6 +6,14 @@ import tensorflow as tf
 from keras import layers
 
 
+class OutputLayer(layers.Dense):
+    """A dense layer that Adam trains, since Muon's orthogonal steps suit only hidden layers."""
+
+
+class ClassOutputLayer(OutputLayer):
+    """An output layer whose units are (..., classes), so that `--init` can match them by class."""
+
+
 class FastNormalisation(layers.BatchNormalization):
     """Trains with TensorFlow's fused kernel, which saves a third of a step on a processor."""
 
@@ -25,6 +33,6 @@ class FastNormalisation(layers.BatchNormalization):
 
 
 def activated(layer: layers.Layer, inputs: Any) -> Any:
-    """The layer, batch normalisation and ReLU."""
+    """Apply the layer, batch normalisation and ReLU."""
     policy = layer.dtype_policy.name
     return layers.ReLU(dtype=policy)(FastNormalisation(policy)(layer(inputs)))

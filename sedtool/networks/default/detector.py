@@ -9,10 +9,11 @@ import numpy as np
 from keras import layers, ops
 
 from sedtool.core.settings import Tiling
-from sedtool.networks.default.blocks import activated
+from sedtool.networks.backend import compute_type
+from sedtool.networks.default.blocks import ClassOutputLayer, OutputLayer, activated
 from sedtool.networks.fitting.muon import Muon, Trapezoid
-from sedtool.networks.fitting.plan import Plan, compute_type
-from sedtool.recipes.schema import Detector
+from sedtool.networks.fitting.plan import TrainingPlan
+from sedtool.recipes.schema import DetectorRecipe
 from sedtool.sampling.augmentation import CUE_STEP, Augmented
 from sedtool.sampling.auto_settings import detection_settings, suited
 from sedtool.sampling.corpus import Corpus
@@ -33,7 +34,7 @@ def level_inputs(spectra: Spectra) -> dict[str, Any]:
     return {name: keras.Input(shape, name=name) for name in ("levels", "background")}
 
 
-def spectral(settings: Detector, inputs: Mapping[str, Any], policy: str) -> Any:
+def spectral(settings: DetectorRecipe, inputs: Mapping[str, Any], policy: str) -> Any:
     """(batch, frames / stride, values)."""
     planes = [inputs["levels"]]
     if settings.background:
@@ -60,7 +61,7 @@ def _folded(values: Any, stem: int) -> Any:
     return layers.Reshape((-1, values.shape[2] // stem, stem * values.shape[3]))(values)
 
 
-def temporal(settings: Detector, hidden: Any, policy: str) -> Any:
+def temporal(settings: DetectorRecipe, hidden: Any, policy: str) -> Any:
     """Residual blocks: convolutions place the boundaries, and maxima gather distant evidence."""
     units = settings.scaled(settings.units)
     dropout = partial(layers.SpatialDropout1D, settings.dropout, dtype=policy)
@@ -78,18 +79,17 @@ def temporal(settings: Detector, hidden: Any, policy: str) -> Any:
     return hidden
 
 
-def logits(settings: Detector, hidden: Any, classes: int) -> Any:
+def logits(settings: DetectorRecipe, hidden: Any, classes: int) -> Any:
     """Each row gives `stride` frames, so boundaries keep the feature's resolution."""
-    head = layers.Dense(
+    head = ClassOutputLayer(
         settings.stride * classes,
         kernel_initializer="zeros",
         bias_initializer=keras.initializers.Constant(INITIAL_LOGIT),
-        name="head_activity",
     )
     return layers.Reshape((-1, classes))(head(hidden))
 
 
-def build(settings: Detector, spectra: Spectra, policy: str) -> keras.Model:
+def build(settings: DetectorRecipe, spectra: Spectra, policy: str) -> keras.Model:
     inputs = level_inputs(spectra)
     hidden = temporal(settings, spectral(settings, inputs, policy), policy)
     return keras.Model(inputs, {"activity": logits(settings, hidden, len(spectra.corpus.classes))})
@@ -113,23 +113,22 @@ def served(network: keras.Model, spectra: Spectra, stride: int) -> keras.Model:
 
 
 def plan(
-    settings: Detector,
+    settings: DetectorRecipe,
     corpus: Corpus,
     builder: Builder = build,
     losses: Mapping[str, Any] | None = None,
     reach: int = 0,
-) -> Plan:
+) -> TrainingPlan:
     """Another `builder` may add outputs, with their `losses`, that see `reach` rows farther."""
     settings, spectra = suited(settings, corpus), Spectra(corpus)
     precision = compute_type(settings.precision)
     network = builder(settings, spectra, "mixed_bfloat16" if precision == "bfloat16" else precision)
     rate = Trapezoid(settings.learning_rate, settings.epochs * settings.steps)
-    # A layer named "head..." is left to Adam, and one named "head_..." has outputs for each class.
     kernels = [
         layer.kernel
         for layer in network.layers
-        if type(layer) in (layers.Conv2D, layers.Conv1D, layers.Dense)
-        and not layer.name.startswith("head")
+        if isinstance(layer, layers.Conv2D | layers.Conv1D | layers.Dense)
+        and not isinstance(layer, OutputLayer)
         and settings.optimiser == "muon"
     ]
     network.compile(
@@ -144,7 +143,7 @@ def plan(
         return served(twin, spectra, settings.stride)
 
     rows = STRIDES_SEEN_BY_CONVOLUTIONS + sum(settings.dilations + settings.pools) + reach
-    return Plan(
+    return TrainingPlan(
         network=network,
         batches=Augmented(spectra, settings),
         steps=settings.steps,
@@ -154,7 +153,7 @@ def plan(
         ),
         serving=served(network, spectra, settings.stride),
         exported=exported,
-        heads=[layer for layer in network.layers if layer.name.startswith("head_")],
+        class_layers=[layer for layer in network.layers if isinstance(layer, ClassOutputLayer)],
         settings=settings,
         detection=detection_settings(corpus),
     )

@@ -13,8 +13,9 @@ from keras import layers, ops
 
 from sedtool.features.spatial import GROUP
 from sedtool.networks.default import detector
-from sedtool.networks.fitting.plan import Plan
-from sedtool.recipes.schema import Locator
+from sedtool.networks.default.blocks import ClassOutputLayer, OutputLayer
+from sedtool.networks.fitting.plan import TrainingPlan
+from sedtool.recipes.schema import LocatorRecipe
 from sedtool.sampling.augmentation import CUE_STEP
 from sedtool.sampling.corpus import Corpus
 from sedtool.sampling.spectra import UNIT, Spectra
@@ -25,43 +26,43 @@ FALL, RISE = -1.0, 1.5  # the largest changes of level that count, in the unit o
 CALIBRATION_SCALE = 0.1
 
 
-def build(settings: Locator, spectra: Spectra, policy: str) -> keras.Model:
+def build(settings: LocatorRecipe, spectra: Spectra, policy: str) -> keras.Model:
     features, classes = spectra.corpus.features, len(spectra.corpus.classes)
     groups, units = features.bands // GROUP, settings.scaled(settings.direction_units)
     inputs = detector.level_inputs(spectra) | {
         "cues": keras.Input((None, groups, GROUP * (features.planes - 1)), name="cues"),
         "unturn": keras.Input((1, 3, 3), name="unturn"),
     }
-    votes = _votes(_at_onsets(settings, inputs), units, policy)
-    both = [detector.spectral(settings, inputs, policy), ops.mean(votes, axis=2)]
+    embeddings = _direction_embeddings(_at_onsets(settings, inputs), units, policy)
+    both = [detector.spectral(settings, inputs, policy), ops.mean(embeddings, axis=2)]
     hidden = detector.temporal(settings, layers.Concatenate(dtype=policy)(both), policy)
 
-    lanes = votes.shape[2]
-    attention = layers.Dense(
-        lanes * classes, "sigmoid", kernel_initializer="zeros", name="head_attention", dtype=policy
+    ranges = embeddings.shape[2]
+    attention = ClassOutputLayer(
+        ranges * classes, "sigmoid", kernel_initializer="zeros", dtype=policy
     )(hidden)
-    attention = layers.Reshape((-1, lanes, classes), dtype=policy)(attention)
-    evidence = ops.matmul(ops.transpose(attention, (0, 1, 3, 2)), votes)
+    attention = layers.Reshape((-1, ranges, classes), dtype=policy)(attention)
+    evidence = ops.matmul(ops.transpose(attention, (0, 1, 3, 2)), embeddings)
     evidence = layers.AveragePooling2D((2 * REACH + 1, 1), 1, "same", dtype=policy)(evidence)
-    evidence = _scaled(evidence) * units**0.5
+    evidence = _unit_length(evidence) * units**0.5
     for _ in range(2):
         evidence = layers.Dense(2 * units, "relu", dtype=policy)(evidence)
-    direction = _scaled(layers.Dense(3, name="head")(evidence))
+    direction = _unit_length(OutputLayer(3)(evidence))
 
-    # No real array is quite symmetric or quite aligned with its labels. Turning the examples
-    # would average that away, so it is learned after the turn has been undone.
+    # A real array is slightly misaligned with its labels. Rotating the examples would average
+    # that error away, so it is learned after the rotation has been undone.
     direction = ops.matmul(direction, inputs["unturn"])
     if settings.calibrate:
-        skew = layers.Dense(3, kernel_initializer="zeros", name="head-calibration")(direction)
-        direction = _scaled(direction + CALIBRATION_SCALE * skew)
+        skew = OutputLayer(3, kernel_initializer="zeros")(direction)
+        direction = _unit_length(direction + CALIBRATION_SCALE * skew)
     activity = detector.logits(settings, hidden, classes)
     return keras.Model(inputs, {"activity": activity, "direction": direction})
 
 
-def _at_onsets(settings: Locator, inputs: Mapping[str, Any]) -> Any:
-    """Each row's cues, from mostly the frames in which a group's level rises.
+def _at_onsets(settings: LocatorRecipe, inputs: Mapping[str, Any]) -> Any:
+    """Return each row's cues, weighted towards the frames in which a group's level rises.
 
-    Those hold the direct sound of one source, before its echoes and over whatever else sounds.
+    An onset holds the direct sound of one source, ahead of its echoes and above other sources.
     """
     cues, step = inputs["cues"], min(CUE_STEP, settings.stride)
     by_row = layers.AveragePooling2D((settings.stride // step, 1))
@@ -75,37 +76,36 @@ def _at_onsets(settings: Locator, inputs: Mapping[str, Any]) -> Any:
     change = ops.clip(level - ops.maximum(before[:, :-2], before[:, 1:-1]), FALL, RISE)
     weights = ops.exp(UNIT * change)[..., None]
     total = by_row(weights)
-    trust = [by_row(level[..., None]) / 2, ops.log(total) / 2]
-    return ops.concatenate([by_row(cues * weights) / total, *trust], axis=3)
+    reliability = [by_row(level[..., None]) / 2, ops.log(total) / 2]
+    return ops.concatenate([by_row(cues * weights) / total, *reliability], axis=3)
 
 
-def _votes(cues: Any, units: int, policy: str) -> Any:
-    """(batch, rows, lanes, units), in terms that all lanes share."""
+def _direction_embeddings(cues: Any, units: int, policy: str) -> Any:
+    """Return each frequency range's embedding of the direction: (batch, rows, ranges, units)."""
     # A delay turns each frequency's phase by another angle, so each pair of groups has its weights.
     groups = cues.shape[2]
-    lanes = groups if groups % 2 else groups // 2
-    cues = layers.Reshape((-1, lanes, groups // lanes * cues.shape[3]))(cues)
-    votes = layers.EinsumDense(
+    ranges = groups if groups % 2 else groups // 2
+    cues = layers.Reshape((-1, ranges, groups // ranges * cues.shape[3]))(cues)
+    embeddings = layers.EinsumDense(
         "btli,lio->btlo",
-        (None, lanes, units),
+        (None, ranges, units),
         activation="relu",
         bias_axes="lo",
         kernel_initializer=keras.initializers.RandomNormal(0, cues.shape[3] ** -0.5),
         dtype=policy,
     )(cues)
-    return layers.Dense(units, "relu", dtype=policy)(votes)
+    return layers.Dense(units, "relu", dtype=policy)(embeddings)
 
 
-def _scaled(vectors: Any) -> Any:
-    """To a length of one."""
+def _unit_length(vectors: Any) -> Any:
     return vectors * ops.rsqrt(ops.sum(ops.square(vectors), axis=-1, keepdims=True) + 1e-4)
 
 
 def distance(true: Any, estimated: Any) -> Any:
-    """Between unit vectors, wherever a true one is given."""
+    """Return the distance between unit vectors, or zero where the true direction is unknown."""
     known = ops.sum(ops.square(true), axis=-1)
     return known * ops.sqrt(ops.sum(ops.square(true - estimated), axis=-1) + 1e-4)
 
 
-def plan(settings: Locator, corpus: Corpus) -> Plan:
+def plan(settings: LocatorRecipe, corpus: Corpus) -> TrainingPlan:
     return detector.plan(settings, corpus, build, {"direction": distance}, REACH)

@@ -1,1 +1,3 @@
 """What all networks share: the training loop, validation, the optimiser and the export."""
+
+from sedtool.networks import backend  # noqa: F401

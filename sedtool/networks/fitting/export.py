@@ -22,7 +22,7 @@ SHARED_FROM = 1024
 def export_graph(
     network: keras.Model, weights: Sequence[np.ndarray]
 ) -> tuple[np.ndarray, tuple[SharedWeight, ...]]:
-    """The graph's bytes, and which of its constants are to be taken from `weights`."""
+    """Return the graph's bytes, and which of its constants are to be taken from `weights`."""
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
     signature = [tf.TensorSpec(network.input_shape, tf.float32, name="frames")]
     function = tf.function(lambda frames: network(frames, training=False), autograph=False)
@@ -31,22 +31,22 @@ def export_graph(
     )
     shared = []
     for constant in graph.graph.initializer:
-        if np.prod(constant.dims) >= SHARED_FROM and (source := _find(constant, weights)):
+        if np.prod(constant.dims) >= SHARED_FROM and (source := _source_weight(constant, weights)):
             shared.append(source)
             onnx.external_data_helper.set_external_data(constant, location="weights")
             constant.ClearField("raw_data")
     return np.frombuffer(graph.SerializeToString(), np.uint8), tuple(shared)
 
 
-def _find(constant: Any, weights: Sequence[np.ndarray]) -> SharedWeight | None:
+def _source_weight(constant: Any, weights: Sequence[np.ndarray]) -> SharedWeight | None:
+    """Return the weight that a constant is a transposed or reshaped copy of, if any."""
     values = onnx.numpy_helper.to_array(constant)
     flat = values.ravel()
     for number, weight in enumerate(weights):
         if (weight.size, weight.dtype) == (values.size, values.dtype):
             for axes in permutations(range(weight.ndim)):
-                turned = weight.transpose(axes)
-                if np.array_equal(turned.flat[:64], flat[:64]) and np.array_equal(
-                    turned.ravel(), flat
-                ):
+                candidate = weight.transpose(axes)
+                starts_alike = np.array_equal(candidate.flat[:64], flat[:64])  # A quick test first.
+                if starts_alike and np.array_equal(candidate.ravel(), flat):
                     return SharedWeight(constant.name, number, axes, values.shape)
     return None

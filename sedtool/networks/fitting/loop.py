@@ -15,10 +15,10 @@ from sedtool.core.errors import Diverged
 from sedtool.execution.progress import progress
 from sedtool.io.store.checkpoint import read_checkpoint, write_checkpoint
 from sedtool.networks.fitting.min_batch import paired
-from sedtool.networks.fitting.plan import Plan
-from sedtool.networks.fitting.validation import Figures, rank
-from sedtool.recipes.schema import Training
-from sedtool.sampling.sequences import Batch
+from sedtool.networks.fitting.plan import TrainingPlan
+from sedtool.networks.fitting.validation import EpochScores, rank
+from sedtool.sampling.member_tasks import MemberTask
+from sedtool.sampling.sequences import TrainingBatch
 
 log = logging.getLogger(__name__)
 
@@ -27,23 +27,20 @@ SECONDS_BETWEEN_CHECKPOINTS = 2
 
 
 @dataclass
-class Fit:
-    """A training run. `seed` and the epoch's number decide each epoch's batches."""
+class TrainingLoop:
+    """A training run. The task's seed and the epoch's number decide each epoch's batches."""
 
-    plan: Plan
-    settings: Training
-    validate: Callable[[], Figures] | None
-    seed: int
+    plan: TrainingPlan
+    task: MemberTask
+    validate: Callable[[], EpochScores] | None
     checkpoint: Path
-    title: str
-    work_after: float = 0
-    history: list[Figures] = field(default_factory=list)
+    history: list[EpochScores] = field(default_factory=list)
     _best: list[np.ndarray] = field(default_factory=list)
     _estimated: bool = False
 
     @property
     def kept_epoch(self) -> int:
-        """The one that validated best or, without validation, the last."""
+        """The epoch, counted from 1, that validated best or, without validation, the last."""
         return 1 + min(range(len(self.history)), key=lambda i: (rank(self.history[i]), -i))
 
     def run(self) -> None:
@@ -57,13 +54,13 @@ class Fit:
             self.history, state, self._best = read_checkpoint(self.checkpoint)
             for variable, value in zip(variables, state, strict=True):
                 variable.assign(value)
-            log.info("%s: resuming after epoch %d", self.title, len(self.history))
+            log.info("%s: resuming after epoch %d", self.task.title, len(self.history))
 
         saved = -math.inf
         while not self._finished():
             started = time.monotonic()
-            figures: Figures = {"loss": self._epoch()}
-            self.history.append(figures | (self.validate() if self.validate else {}))
+            scores: EpochScores = {"loss": self._epoch()}
+            self.history.append(scores | (self.validate() if self.validate else {}))
             if self.validate and self.kept_epoch == len(self.history):
                 self._best = network.get_weights()
             if time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
@@ -74,40 +71,43 @@ class Fit:
 
         if self.validate:
             network.set_weights(self._best)
-            log.info("%s: keeping epoch %d", self.title, self.kept_epoch)
+            log.info("%s: keeping epoch %d", self.task.title, self.kept_epoch)
         else:
             network.optimizer.finalize_variable_values(network.trainable_variables)
 
     def _finished(self) -> bool:
         done = len(self.history)
         waited = done - self.kept_epoch if done else 0
-        return done >= self.settings.epochs or waited >= self.settings.patience
+        return done >= self.task.settings.epochs or waited >= self.task.settings.patience
 
     def _epoch(self) -> float:
+        """Train one epoch, and return its mean loss."""
         epoch = len(self.history) + 1
-        batches = self.plan.batches(np.random.default_rng([self.seed, epoch]))
+        batches = self.plan.batches(np.random.default_rng([self.task.seed, epoch]))
         losses, times = [], []
-        with progress(f"{self.title}, epoch {epoch}", self.plan.steps) as advance:
-            for frames, targets in _one_ahead(map(paired, batches)):
+        with progress(f"{self.task.title}, epoch {epoch}", self.plan.steps) as advance:
+            for frames, targets in _prefetched(map(paired, batches)):
                 losses.append(
                     self.plan.network.train_on_batch(frames, targets, return_dict=True)["loss"]
                 )
                 times.append(time.monotonic())
                 if len(times) == STEPS_BEFORE_AN_ESTIMATE and not self._estimated:
-                    self._estimate(float(np.median(np.diff(times))))
+                    self._log_time_estimate(float(np.median(np.diff(times))))
                 advance()
         if not np.isfinite(losses).all():
-            raise Diverged(f"{self.title}: training diverged; --set a lower learning_rate")
+            raise Diverged(f"{self.task.title}: training diverged; --set a lower learning_rate")
         return float(np.mean(losses))
 
-    def _estimate(self, seconds_a_step: float) -> None:
+    def _log_time_estimate(self, seconds_a_step: float) -> None:
         self._estimated = True
-        seconds = seconds_a_step * self.plan.steps * (self.settings.epochs - len(self.history))
-        whole = seconds_a_step * self.plan.steps * self.settings.epochs
-        total = f"; all that are left, roughly {_clock(seconds + whole * self.work_after)}"
-        early = " plus validation, unless it stops early" * bool(self.validate)
-        more = total * bool(self.work_after)
-        log.info("%s: takes about %s%s%s", self.title, _clock(seconds), early, more)
+        epochs, seconds_an_epoch = self.task.settings.epochs, seconds_a_step * self.plan.steps
+        seconds = seconds_an_epoch * (epochs - len(self.history))
+        message = f"takes about {_clock(seconds)}"
+        if self.validate:
+            message += " plus validation, unless it stops early"
+        if later := seconds_an_epoch * epochs * self.task.work_after:
+            message += f"; with the members after it, roughly {_clock(seconds + later)}"
+        log.info("%s: %s", self.task.title, message)
 
     def _report(self, seconds: float) -> None:
         done, latest = len(self.history), self.history[-1]
@@ -116,22 +116,16 @@ class Fit:
             for name in ("loss", "validation_error_rate", "validation_doa_error")
             if (value := latest.get(name)) is not None
         ]
-        left = _clock(seconds * (self.settings.epochs - done))
-        log.info(
-            "%s: epoch %d/%d, %s, %s left",
-            self.title,
-            done,
-            self.settings.epochs,
-            ", ".join(shown),
-            left,
-        )
+        title, epochs = self.task.title, self.task.settings.epochs
+        left = _clock(seconds * (epochs - done))
+        log.info("%s: epoch %d/%d, %s, %s left", title, done, epochs, ", ".join(shown), left)
 
 
 def _clock(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
 
 
-def _one_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+def _prefetched(batches: Iterator[TrainingBatch]) -> Iterator[TrainingBatch]:
     """Prepare the next batch while the network works on this one."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, batches, None)

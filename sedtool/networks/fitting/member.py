@@ -14,40 +14,41 @@ import tensorflow as tf
 from sedtool.inference.scorer import Scorer
 from sedtool.io.store.model import Member, MemberInfo
 from sedtool.networks.fitting.export import export_graph
-from sedtool.networks.fitting.loop import Fit
+from sedtool.networks.fitting.loop import TrainingLoop
 from sedtool.networks.fitting.min_batch import predict
-from sedtool.networks.fitting.plan import Plan
+from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.networks.fitting.transfer import transfer
 from sedtool.networks.fitting.validation import validate
-from sedtool.sampling.assignment import Assignment
+from sedtool.sampling.class_bands import class_bandwidths
 from sedtool.sampling.corpus import Corpus
+from sedtool.sampling.member_tasks import MemberTask
 
 # Keras's seed belongs to the process, so a cluster's worker trains one member at a time.
 _one_at_a_time = Lock()
 
 
 def train_member(
-    task: Assignment,
+    task: MemberTask,
     training: Corpus,
     validation: Corpus | None,
     checkpoint: Path,
     start: Member | None = None,
 ) -> Member:
-    """What a `start` had seen counts as trained on."""
+    """Return the trained member. Whatever the member `start` had seen counts as trained on."""
     inherited = start.info.trained_on | start.info.validated_on if start else frozenset()
     with _one_at_a_time:
         keras.backend.clear_session()
         _make_repeatable(task.seed)
         module = import_module(f"sedtool.networks.{task.settings.family}.{task.settings.network}")
-        plan: Plan = module.plan(task.settings, training)
+        plan: TrainingPlan = module.plan(task.settings, training)
         if start:
             transfer(start, plan, training.classes)
         serving = plan.serving or plan.network
         tiling = plan.validation_tiling or plan.tiling
         scorer = Scorer(partial(predict, serving), tiling, *plan.normaliser)
         check = (lambda: validate(scorer, validation, plan.detection)) if validation else None
-        fit = Fit(plan, task.settings, check, task.seed, checkpoint, task.title, task.work_after)
-        fit.run()
+        loop = TrainingLoop(plan, task, check, checkpoint)
+        loop.run()
 
         weights = plan.network.get_weights()
         exported = plan.exported() if plan.exported else serving
@@ -63,9 +64,11 @@ def train_member(
         detection=replace(plan.detection, priors=training.priors()),
         trained_on=_fingerprints(training) | inherited,
         validated_on=_fingerprints(validation),
-        history=tuple(fit.history),
-        kept_epoch=fit.kept_epoch,
+        history=tuple(loop.history),
+        kept_epoch=loop.kept_epoch,
         shared=shared,
+        evaluation_only=task.evaluation_only,
+        bandwidths=class_bandwidths(training),
     )
     return Member(info, *plan.normaliser, graph, weights)
 

@@ -1,6 +1,6 @@
 """Muon (Jordan and others, 2024): momentum, with each kernel's step made nearly orthogonal.
 
-Keras's own leaves convolutions to Adam, and they are where it gains most.
+Keras's Muon leaves convolutions to Adam, but they are where Muon gains most.
 """
 
 import math
@@ -11,15 +11,15 @@ import keras
 from keras import ops
 
 MOMENTUM = 0.9
-ADAM_SHARE = 0.2  # of the learning rate
+ADAM_SHARE = 0.2  # of the learning rate, for the variables that get Adam's steps
 # A polynomial that drives singular values towards one, and how often it is applied.
 QUINTIC, ROUNDS = (3.4445, -4.7750, 2.0315), 4
 WARM_UP = 30  # steps
-DECAY_SHARE = 0.7
+DECAY_SHARE = 0.7  # of the steps, over which the rate falls
 
 
 class Trapezoid(keras.optimizers.schedules.LearningRateSchedule):
-    """Up quickly, level, and then straight down to nothing at the last step."""
+    """A learning rate that warms up, stays level, and falls linearly to zero at the last step."""
 
     def __init__(self, peak: float, steps: int) -> None:
         self.peak, self.steps = peak, steps
@@ -52,7 +52,7 @@ class Muon(keras.optimizers.Adam):
 
 
 def orthogonal(matrix: Any, dtype: str = "float32") -> Any:
-    """The same singular vectors, with all singular values that matter near one."""
+    """Return the matrix with its large singular values moved near one (Newton and Schulz)."""
     if matrix.shape[0] > matrix.shape[1]:
         return ops.transpose(orthogonal(ops.transpose(matrix), dtype))
     matrix = ops.cast(matrix * ops.rsqrt(ops.sum(ops.square(matrix)) + 1e-20), dtype)

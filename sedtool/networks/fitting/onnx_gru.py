@@ -10,11 +10,11 @@ from sedtool.networks.fitting.plan import trained_weights
 
 
 def onnx_gru(layer: keras.layers.Bidirectional, frames: Any) -> Any:
-    """`layer(frames)` with the directions multiplied, in a form that can only be exported."""
+    """Return `layer(frames)` with the directions multiplied. It can be exported, but not run."""
     directions = map(trained_weights, (layer.forward_layer, layer.backward_layer))
     kernel, recurrent, bias = map(np.stack, zip(*directions, strict=True))
     operands = [kernel.transpose(0, 2, 1), recurrent.transpose(0, 2, 1), bias.reshape(2, -1)]
-    # TensorFlow has no such operator, so one that it cannot look into holds the place.
+    # TensorFlow has no such operator, so an opaque one stands in until `_convert` replaces it.
     (states,) = tf.raw_ops.PyFuncStateless(
         input=[tf.transpose(frames, (1, 0, 2)), *operands], token="gru", Tout=[tf.float32]
     )

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from sedtool.core.errors import UsageError
 from sedtool.io.store.model import Member
-from sedtool.networks.fitting.plan import Plan
+from sedtool.networks.fitting.plan import TrainingPlan
 
 
-def transfer(member: Member, plan: Plan, classes: Sequence[str]) -> None:
-    """A class keeps its outputs' weights by name. Those of a new class stay as initialised."""
+def transfer(member: Member, plan: TrainingPlan, classes: Sequence[str]) -> None:
+    """Copy the weights. Known classes keep their outputs, and new ones stay as initialised."""
     network, known = plan.network, member.info.classes
-    heads = plan.heads or [layer for layer in network.layers if layer.weights][-1:]
-    by_class = {id(weight) for layer in heads for weight in layer.weights}
+    class_layers = plan.class_layers or [layer for layer in network.layers if layer.weights][-1:]
+    by_class = {id(weight) for layer in class_layers for weight in layer.weights}
     kept = [label for label in classes if label in known]
     try:
         for weight, stored in zip(network.weights, member.weights, strict=True):

@@ -4,25 +4,24 @@ import numpy as np
 
 from sedtool.core.background import with_background
 from sedtool.core.blocks import chunks
-from sedtool.core.directions import to_vectors
+from sedtool.core.directions import to_angles, to_vectors
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
 from sedtool.detection.detector import Detector, Frames
-from sedtool.inference.ensemble import as_track
 from sedtool.inference.scorer import Scorer, chunking
 from sedtool.metrics.segment import segment_scores
+from sedtool.recipes.schema import VALIDATION_CRITERIA
 from sedtool.sampling.corpus import Corpus
 
-Figures = dict[str, float | None]
+EpochScores = dict[str, float | None]
 
-# Epochs are compared on the first of these that they have, and on the next where that ties.
-CRITERIA = ("validation_error_rate", "validation_loss", "validation_doa_error")
 # Keras is slow to start on a chunk, so it gets larger ones than ONNX Runtime.
 CHUNKS_AT_ONCE = 4
 
 
-def validate(scorer: Scorer, corpus: Corpus, settings: DetectionSettings) -> Figures:
+def validate(scorer: Scorer, corpus: Corpus, settings: DetectionSettings) -> EpochScores:
+    """Return the segment scores and the loss, and the angular error if there are directions."""
     grid = TimeGrid(corpus.features.hop * scorer.tiling.stride)
     detector = Detector(corpus.classes, grid, settings)
     size, context = chunking([scorer.tiling], corpus.features)
@@ -38,21 +37,28 @@ def validate(scorer: Scorer, corpus: Corpus, settings: DetectionSettings) -> Fig
             found.append(detector.detect([Frames(activity)], clip.recording.name).events)
             losses.append(-np.log(np.where(active, activity, 1 - activity).clip(1e-7)).mean(axis=1))
         if "direction" in outputs:
-            pair = as_track(outputs["direction"]), clip.angles(grid, 0, cells)
-            estimated, true = (to_vectors(*track[active].T) for track in pair)
-            angles.append(np.degrees(np.arccos((estimated * true).sum(axis=1).clip(-1, 1))))
+            angles.append(_angular_errors(outputs["direction"], clip.directions(grid, 0, cells)))
 
-    figures = {}
+    scores = {}
     if found:
         micro = segment_scores(corpus.events, EventTable.concatenate(found))["micro"]
-        figures["validation_error_rate"] = micro["error_rate"]
-        figures["validation_f_measure"] = micro["f_measure"]
-        figures["validation_loss"] = np.concatenate(losses).mean()
+        scores["validation_error_rate"] = micro["error_rate"]
+        scores["validation_f_measure"] = micro["f_measure"]
+        scores["validation_loss"] = np.concatenate(losses).mean()
     if sum(map(len, angles)):
-        figures["validation_doa_error"] = np.concatenate(angles).mean()
-    return {name: float(value) if np.isfinite(value) else None for name, value in figures.items()}
+        scores["validation_doa_error"] = np.concatenate(angles).mean()
+    return {name: float(value) if np.isfinite(value) else None for name, value in scores.items()}
 
 
-def rank(figures: Figures) -> tuple[float, ...]:
-    """Lower is better."""
-    return tuple(value for name in CRITERIA if (value := figures.get(name)) is not None)
+def _angular_errors(estimated: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """Return the degrees between a network's angles or vectors and each known direction."""
+    known = true.any(axis=2)
+    estimated = estimated[known]
+    angles = estimated.T if estimated.shape[1] == 2 else to_angles(estimated)
+    cosines = (to_vectors(*angles) * true[known]).sum(axis=1)
+    return np.degrees(np.arccos(cosines.clip(-1, 1)))
+
+
+def rank(scores: EpochScores) -> tuple[float, ...]:
+    """Return a key by which the best epoch sorts first."""
+    return tuple(value for name in VALIDATION_CRITERIA if (value := scores.get(name)) is not None)

@@ -2,15 +2,22 @@
 
 import math
 
-from sedtool.recipes.schema import Crnn, Detector, Mlp, Training, Windowed
+from sedtool.recipes.schema import (
+    CrnnRecipe,
+    DetectorRecipe,
+    MlpRecipe,
+    NetworkRecipe,
+    WindowedRecipe,
+)
 
 # Adavanne and Virtanen (2017) give these. Their layer counts and sizes are not stated.
 DROPOUT = [0.05, 0.25, 0.5, 0.75]
 
 
-def search_space(settings: Training) -> dict[str, list]:
+def search_space(settings: NetworkRecipe) -> dict[str, list]:
+    """Return the values to try for each key of a network's recipe."""
     match settings:
-        case Crnn():
+        case CrnnRecipe():
             return {
                 "pooling": [_in_blocks(settings.pooling, blocks) for blocks in (1, 2, 3, 4)],
                 "filters": [32, 64, 128, 256],
@@ -20,24 +27,24 @@ def search_space(settings: Training) -> dict[str, list]:
                 "dense_units": [16, 32, 64],
                 "dropout": DROPOUT,
             }
-        case Mlp():
+        case MlpRecipe():
             return {
                 "dense_layers": [1, 2, 3],
                 "dense_units": [25, 50, 100, 200],
                 "dropout": DROPOUT,
             }
-        case Detector():
+        case DetectorRecipe():
             return {
                 "units": [64, 96, 128],
                 "dilations": [[1, 2, 4], [1, 2, 4, 8], [1, 2, 4, 8, 16]],
                 "dropout": [0.0, 0.05, 0.25],
             }
-        case Windowed():
+        case WindowedRecipe():
             return {"dense_units": [250, 500, 1000], "dropout": DROPOUT, "dense_dropout": DROPOUT}
     return {}
 
 
 def _in_blocks(pooling: tuple[int, ...], blocks: int) -> list[int]:
-    """The same pooling in all, by another number of convolutional blocks."""
+    """Return a pooling for each of `blocks` convolutional blocks, with the same product."""
     padded = [*pooling, *[1] * blocks]
     return [*padded[: blocks - 1], math.prod(padded[blocks - 1 :])]
