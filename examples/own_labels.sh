@@ -10,7 +10,8 @@ sedtool convert corpus/labels.tsv --format audacity -o labels
 mv recordings/scene32.wav new.wav
 rm labels/scene32.txt
 
-# A fifth of the recordings is held out, so the score and the report are of unheard audio.
+# The model learns from every recording. The score and the report come from a second network,
+# on the fifth of the recordings that it was not trained on.
 sedtool extract recordings --labels labels |
     sedtool train -o model.h5 "$@" |
     sedtool predict -o held-out.h5 |

@@ -19,6 +19,7 @@ from sedtool.features.extractor import Extractor
 from sedtool.inference.ensemble import Chosen, Ensemble
 from sedtool.inference.models import check_features, load_models
 from sedtool.io.datasets import find_recordings
+from sedtool.io.receipts import content_hash
 from sedtool.io.store.container import provenance
 from sedtool.io.store.features import FeaturesFile, open_together
 from sedtool.io.store.pieces import Piece
@@ -48,8 +49,13 @@ class Predictor:
 
     @cached_property
     def _pickled(self) -> tuple:
-        digests = (self.ensemble.model.digest, *(file.digest for file in self.files))
+        digests = (self.model_digest, *(file.digest for file in self.files))
         return digests, *astuple(self)
+
+    @cached_property
+    def model_digest(self) -> str:
+        """A hash of the weights too, since training twice with one digest may give other ones."""
+        return digest_of(sorted(set(map(content_hash, self.model_paths))), self.direction_step)
 
     @cached_property
     def ensemble(self) -> Ensemble:
@@ -90,7 +96,7 @@ class Predictor:
         """Return everything that the recording's probabilities depend on."""
         file = self.extracted.get(recording.name)
         content = (file.digest, recording.name) if file else file_state(recording.path)
-        return self.ensemble.model.digest, content
+        return self.model_digest, content
 
     def _rows(self, frames: Iterable[np.ndarray], recording: Recording) -> Iterator[np.ndarray]:
         """Yield blocks with a row for each frame, in which all tracks lie side by side."""

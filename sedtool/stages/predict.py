@@ -47,7 +47,7 @@ def predict(
         digest=prediction.digest,
         inputs=[*model_paths, *given[features.KIND], *(r.path for r in prediction.audio)],
         force=force,
-        job=(predictor.ensemble.model.digest, as_paths(paths)),
+        job=(predictor.model_digest, as_paths(paths)),
     )
     run = ResumableRun(keep_going, jobs, scheduler)
     return run.make(target, partial(prediction.write, run, target))

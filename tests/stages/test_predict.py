@@ -1,3 +1,4 @@
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -79,3 +80,36 @@ def test_features_that_do_not_fit_the_model_are_named(tones):
         sedtool.predict([other, tones.model])
     with pytest.raises(InputError, match="is a features file; this command takes model"):
         sedtool.predict(tones.corpus, models=tones.features)
+
+
+def test_audio_or_a_model_replaced_with_cp_p_is_not_stale(tones):
+    def copy(source, target):
+        shutil.copy(source, target)
+        os.utime(target, (0, 0))
+
+    def predicted(**options):
+        return activity(sedtool.predict("a.wav", models="m.h5", **options))["a.wav"]
+
+    model = read_model(tones.model)
+    for number, member in enumerate(model.members):
+        write_model(Path(f"{number}.h5"), replace(model, members=[member]))
+    copy(tones.corpus / "r0.wav", "a.wav")
+    copy("0.h5", "m.h5")
+    before = predicted(output="p.h5")
+    for change in (tones.corpus / "r1.wav", "a.wav"), ("1.h5", "m.h5"):
+        copy(*change)
+        after = predicted(output="p.h5")
+        assert not np.array_equal(after, before)
+        np.testing.assert_array_equal(after, predicted(force=True))
+        before = after
+
+
+@pytest.mark.parametrize("paths", [["audio"], ["audio/a.wav", "audio/gone.wav"]])
+def test_a_dangling_link_is_one_bad_recording(tones, paths):
+    Path("audio").mkdir()
+    shutil.copy(tones.corpus / "r0.wav", "audio/a.wav")
+    Path("audio/gone.wav").symlink_to("absent.wav")
+    with pytest.raises(sedtool.PartialResult) as raised:
+        sedtool.predict(paths, models=tones.model, keep_going=True)
+    assert (len(activity(raised.value.path)), len(raised.value.failures)) == (1, 1)
+    assert "gone.wav" in str(raised.value.failures[0])
