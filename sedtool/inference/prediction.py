@@ -19,6 +19,7 @@ from sedtool.features.extractor import Extractor
 from sedtool.inference.ensemble import Chosen, Ensemble
 from sedtool.inference.models import check_features, load_models
 from sedtool.io.datasets import find_recordings
+from sedtool.io.datasets.arrays import check_array
 from sedtool.io.receipts import content_hash
 from sedtool.io.store.container import provenance
 from sedtool.io.store.features import FeaturesFile, open_together
@@ -63,7 +64,7 @@ class Predictor:
 
     @cached_property
     def extractor(self) -> Extractor:
-        return Extractor(self.ensemble.model.features, self.ensemble.model.banks)
+        return Extractor.for_model(self.ensemble.model)
 
     @cached_property
     def files(self) -> list[FeaturesFile]:
@@ -89,7 +90,9 @@ class Predictor:
 
     def check(self, recording: Recording) -> None:
         """Refuse a recording that the model cannot run on, judging by its header alone."""
-        if recording.name not in self.extracted:
+        if recording.name in self.extracted:
+            self.extractor.check_rate(recording.name, recording.rate)
+        else:
             self.extractor.check(recording)
 
     def state(self, recording: Recording) -> Any:
@@ -117,8 +120,10 @@ class Prediction:
 
     def __init__(self, predictor: Predictor, audio_paths: Sequence[Path]) -> None:
         self.predictor = predictor
-        arrays = predictor.ensemble.model.features.name == ARRAY
+        features = predictor.ensemble.model.features
+        arrays = features.name == ARRAY
         self.audio = find_recordings(audio_paths, arrays=arrays) if audio_paths else ()
+        check_array(self.audio, features)
         if twice := predictor.extracted.keys() & {recording.name for recording in self.audio}:
             raise InputError(f"{min(twice)}: is given as features and as audio; give it once")
         extracted = [r for file in predictor.files for r in file.dataset.recordings]
