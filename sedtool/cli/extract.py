@@ -6,6 +6,7 @@ from typer import Option
 import sedtool
 from sedtool.cli.label_options import with_label_options
 from sedtool.cli.options import (
+    AllowTruncated,
     Force,
     Jobs,
     KeepGoing,
@@ -69,6 +70,7 @@ def extract(
     output: Output = None,
     force: Force = False,
     keep_going: KeepGoing = False,
+    allow_truncated: AllowTruncated = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     label_options: LabelOptions = DEFAULTS,
@@ -93,6 +95,7 @@ def extract(
         output=output,
         force=force,
         keep_going=keep_going,
+        allow_truncated=allow_truncated,
         jobs=jobs,
         scheduler=scheduler,
     )

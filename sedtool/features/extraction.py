@@ -39,8 +39,9 @@ class Extraction:
         feature: str | None,
         options: FeatureOptions,
         like: Model | None,
+        allow_truncated: bool,
     ) -> None:
-        self._dataset, self._run = dataset, run
+        self._dataset, self._run, self._allow_truncated = dataset, run, allow_truncated
         if like is None:
             self._extractor = self._suited_extractor(feature, options)
         elif feature or options != FeatureOptions():
@@ -48,11 +49,11 @@ class Extraction:
         else:
             check_array(dataset.recordings, like.features)
             features = replace(like.features, array=dataset.array)
-            self._extractor = Extractor.for_model(replace(like, features=features))
+            self._extractor = Extractor.for_model(replace(like, features=features), allow_truncated)
             run.screen(dataset.recordings, self._extractor.check)
         self.settings = self._extractor.settings
         log.info("%s", describe(self.settings))
-        self._file_states = {r.name: file_state(r.path) for r in self._usable()}
+        self._file_states = {r.name: (file_state(r.path), allow_truncated) for r in self._usable()}
 
     @property
     def digest(self) -> str:
@@ -93,10 +94,13 @@ class Extraction:
         if feature == ARRAY:
             arrays = run.screen(recordings, lambda recording: FrameArray(recording.path))
             return Extractor(array_settings(options, arrays[0]), [])
-        headers = run.screen(recordings, lambda recording: audio.probe(recording.path))
+        probe = partial(audio.probe, allow_truncated=self._allow_truncated)
+        headers = run.screen(recordings, lambda recording: probe(recording.path))
         readable = replace(self._dataset, recordings=self._usable())
         settings = audio_settings(feature, options, readable, headers)
-        extractor = Extractor(settings, stored_feature(settings).banks(settings))
+        extractor = Extractor(
+            settings, stored_feature(settings).banks(settings), self._allow_truncated
+        )
         channels = {r: info.channels for r, info in zip(readable.recordings, headers, strict=True)}
         run.screen(readable.recordings, lambda r: extractor.check_channels(r.path, channels[r]))
         return extractor

@@ -29,26 +29,28 @@ class Extractor:
         self,
         settings: FeatureSettings,
         banks: Sequence[np.ndarray],
+        allow_truncated: bool = False,
         bandwidth: BandwidthCheck | None = None,
     ) -> None:
-        self.settings, self.banks, self._bandwidth = settings, banks, bandwidth
+        self.settings, self.banks = settings, banks
+        self._allow_truncated, self._bandwidth = allow_truncated, bandwidth
         if settings.name != ARRAY:
             self._transform = _checked_transform(settings, banks)
 
     @classmethod
-    def for_model(cls, model: Model) -> "Extractor":
+    def for_model(cls, model: Model, allow_truncated: bool = False) -> "Extractor":
         """Return an extractor of the model's features, which checks that audio has its bands."""
-        return cls(model.features, model.banks, BandwidthCheck.of(model))
+        return cls(model.features, model.banks, allow_truncated, BandwidthCheck.of(model))
 
     def __reduce__(self) -> tuple:
-        return Extractor, (self.settings, self.banks, self._bandwidth)
+        return Extractor, (self.settings, self.banks, self._allow_truncated, self._bandwidth)
 
     def check(self, recording: Recording) -> None:
         """Refuse what the file's header shows to be unusable."""
         if self.settings.name == ARRAY:
             self._read_array(recording)
         else:
-            info = audio.probe(recording.path)
+            info = audio.probe(recording.path, allow_truncated=self._allow_truncated)
             self.check_channels(recording.path, info.channels)
             self.check_rate(recording.path, info.rate)
 
@@ -56,7 +58,7 @@ class Extractor:
         """Return the recording's frames, which are computed as they are asked for."""
         if self.settings.name == ARRAY:
             return self._read_array(recording)
-        info, blocks = audio.read_audio(recording.path)
+        info, blocks = audio.read_audio(recording.path, allow_truncated=self._allow_truncated)
         self.check_channels(recording.path, info.channels)
         samples = _MeasuredBlocks(blocks, Fraction(1, info.rate))
         return FeatureStream(

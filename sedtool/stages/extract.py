@@ -11,7 +11,9 @@ from sedtool.execution.resumable import ResumableRun
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extraction import Extraction
 from sedtool.features.feature import FeatureOptions, SecondsOption
+from sedtool.io.annotations.reading import label_suffixes
 from sedtool.io.datasets import find_dataset
+from sedtool.io.names import suffix
 from sedtool.io.store import features
 from sedtool.io.store.model import read_model
 from sedtool.io.store.workspace import Target
@@ -35,14 +37,15 @@ def extract(
     output: str | Path | None = None,
     force: bool = False,
     keep_going: bool = False,
+    allow_truncated: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Path:
     """Write the features of audio files, folders or a data set, and return the file's path.
 
     `hop` and `windows` are seconds, also as a ratio such as "1024/44100". With `keep_going`, bad
-    recordings raise `PartialResult` once the good ones are written. `like` is a model whose
-    features to make.
+    recordings raise `PartialResult` once the good ones are written. `allow_truncated` keeps what
+    can be decoded of a file that is cut short. `like` is a model whose features to make.
     """
     options = FeatureOptions.parse(rate, hop, windows, bands, low, high)
     model = read_model(like) if like else None
@@ -57,11 +60,15 @@ def extract(
         skip_absent=keep_going,
     )
     run = ResumableRun(keep_going, jobs, scheduler)
-    extraction = Extraction(dataset, run, feature=feature, options=options, like=model)
+    extraction = Extraction(
+        dataset, run, feature=feature, options=options, like=model, allow_truncated=allow_truncated
+    )
 
     # The name of the one input, or of the folder that holds them all.
     title = Path(os.path.commonpath([path.absolute() for path in given])).resolve().stem
-    named = filter(None, [labels, label_options.class_map, like])
+    # Layouts find their own label files, so an output that is named like one may be one.
+    label_file = output if suffix(str(output)) in label_suffixes(label_options) else None
+    named = filter(None, [labels, label_options.class_map, label_file, like])
     target = Target.plan(
         output,
         kind=features.KIND,

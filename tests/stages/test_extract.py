@@ -65,7 +65,7 @@ def test_a_named_output_is_touched_if_current_and_replaced_if_not(corpus):
 def test_an_input_is_never_overwritten(corpus, name):
     before = (corpus / name).read_bytes()
     with pytest.raises(UsageError, match="also an input"):
-        sedtool.extract(corpus, **FEATURE, output=corpus / name)
+        sedtool.extract(corpus, **FEATURE, output=corpus / name, force=True)
     assert (corpus / name).read_bytes() == before
 
 
@@ -114,6 +114,17 @@ def test_keep_going_lists_the_bad_files_and_retries_only_those(corpus, reads):
         assert (sorted(reads), len(partial.value.failures)) == (expected, 2)
     assert list(content(partial.value.path)) == ["r0.wav", "r3.wav"]
     assert FeaturesFile(partial.value.path).dataset.events.recordings == ("r0.wav", "r3.wav")
+
+
+def test_a_file_that_is_cut_short_is_kept_only_on_request(corpus):
+    whole = (corpus / "r1.wav").read_bytes()
+    (corpus / "r1.wav").write_bytes(whole[:-RATE])
+    with pytest.raises(InputError, match="--allow-truncated"):
+        sedtool.extract(corpus, **FEATURE)
+    file = FeaturesFile(sedtool.extract(corpus, **FEATURE, allow_truncated=True))
+    assert [recording.duration for recording in file.dataset.recordings] == [4, 3.5, 4, 4]
+    with pytest.raises(InputError, match="--allow-truncated"):
+        sedtool.extract(corpus, **FEATURE)
 
 
 def test_other_channel_counts_and_labels_in_other_units_are_named(corpus):
