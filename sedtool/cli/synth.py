@@ -12,34 +12,40 @@ SCENES, CLIPS, SPACE = "Scenes", "Clips", "Directions"
 def synth(
     clips: Annotated[
         Path,
-        Argument(help="A folder with a folder a class, or a table of path, label and maybe fold."),
+        Argument(help="A folder with one subfolder per class, or a table of path, label and fold."),
     ],
     output: Output = None,
     scenes: Annotated[
-        int, Option(metavar="N", help="How many to make.", rich_help_panel=SCENES)
+        int, Option(metavar="N", help="Number of scenes to make.", rich_help_panel=SCENES)
     ] = 80,
     duration: Annotated[
-        float, Option(metavar="SECONDS", help="Seconds a scene.", rich_help_panel=SCENES)
+        float, Option(metavar="SECONDS", help="Length of each scene.", rich_help_panel=SCENES)
     ] = 30,
     rate: Annotated[
         int, Option(metavar="HZ", help="Sample rate in Hz.", rich_help_panel=SCENES)
     ] = 44_100,
     density: Annotated[
         float,
-        Option(metavar="PER_MINUTE", help="Clips a minute, on average.", rich_help_panel=SCENES),
+        Option(
+            metavar="PER_MINUTE", help="Average number of clips per minute.", rich_help_panel=SCENES
+        ),
     ] = 12,
     polyphony: Annotated[
         int, Option(metavar="N", help="The most clips that play at once.", rich_help_panel=SCENES)
     ] = 2,
     snr: Annotated[
         tuple[float, float],
-        Option(metavar="LOW HIGH", help="dB above the background.", rich_help_panel=SCENES),
+        Option(
+            metavar="LOW HIGH",
+            help="Range of a clip's level over the background, in dB.",
+            rich_help_panel=SCENES,
+        ),
     ] = (6, 30),
     backgrounds: Annotated[
         Path | None,
         Option(
             metavar="PATH",
-            help="A recording, or a folder of them, free of the classes.",
+            help="A recording, or a folder of them, in which none of the classes occurs.",
             show_default="coloured noise",
             rich_help_panel=SCENES,
         ),
@@ -48,7 +54,7 @@ def synth(
         int | None,
         Option(
             metavar="N",
-            help="Deal the clips into this many folds.",
+            help="Number of folds. Each clip is used in one fold only.",
             show_default="the table's, or else 4",
             rich_help_panel=CLIPS,
         ),
@@ -56,20 +62,24 @@ def synth(
     trim: Annotated[
         float,
         Option(
-            metavar="DB", help="Silence is this many dB below a clip's peak.", rich_help_panel=CLIPS
+            metavar="DB",
+            help="Treat what is this many dB below a clip's peak as silence.",
+            rich_help_panel=CLIPS,
         ),
     ] = 30,
     max_gap: Annotated[
         float,
         Option(
             metavar="SECONDS",
-            help="A longer silence, in seconds, splits an event.",
+            help="Split a clip into two events at a silence longer than this.",
             rich_help_panel=CLIPS,
         ),
     ] = 0.3,
     responses: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Measured responses in a SOFA file.", rich_help_panel=SPACE),
+        Option(
+            metavar="FILE", help="A SOFA file of measured impulse responses.", rich_help_panel=SPACE
+        ),
     ] = None,
     array: Annotated[
         str | None,
@@ -97,6 +107,22 @@ def synth(
             rich_help_panel=SPACE,
         ),
     ] = None,
+    moving: Annotated[
+        float,
+        Option(
+            metavar="SHARE",
+            help="Share of the clips, from 0 to 1, that circle the microphones as they sound.",
+            rich_help_panel=SPACE,
+        ),
+    ] = 0,
+    speed: Annotated[
+        tuple[float, float],
+        Option(
+            metavar="LOW HIGH",
+            help="Range of a moving clip's speed, in degrees of azimuth a second.",
+            rich_help_panel=SPACE,
+        ),
+    ] = (10, 40),
     directions: Annotated[
         bool,
         Option(metavar=FLAG, help="Write the directions into the labels.", rich_help_panel=SPACE),

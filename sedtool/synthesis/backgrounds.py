@@ -17,7 +17,7 @@ SHORTEST_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
-class Stretch:
+class BackgroundPart:
     """Part of a background recording, in seconds."""
 
     path: Path
@@ -33,28 +33,28 @@ def find_backgrounds(source: Path) -> list[Path]:
     raise InputError(f"{source}: holds no audio; give a recording or a folder of them")
 
 
-def share_backgrounds(paths: Sequence[Path], folds: int) -> list[list[Stretch]]:
+def share_backgrounds(paths: Sequence[Path], folds: int) -> list[list[BackgroundPart]]:
     """Each fold's own recordings or, if there are too few, its own part of each."""
-    whole = [Stretch(path, 0, float(probe(path).duration)) for path in paths]
-    parts = 1 if len(paths) >= folds else folds
-    for stretch in whole:
-        if stretch.stop < (needed := SHORTEST_SECONDS * parts):
-            raise InputError(f"{stretch.path}: is under {needed:g} s; give a longer background")
-    if parts == 1:
+    whole = [BackgroundPart(path, 0, float(probe(path).duration)) for path in paths]
+    pieces = 1 if len(paths) >= folds else folds
+    for part in whole:
+        if part.stop < (needed := SHORTEST_SECONDS * pieces):
+            raise InputError(f"{part.path}: is under {needed:g} s; give a longer background")
+    if pieces == 1:
         return [whole[fold::folds] for fold in range(folds)]
     return [
-        [Stretch(s.path, s.stop * fold / folds, s.stop * (fold + 1) / folds) for s in whole]
+        [BackgroundPart(s.path, s.stop * fold / folds, s.stop * (fold + 1) / folds) for s in whole]
         for fold in range(folds)
     ]
 
 
 def recorded(
-    stretch: Stretch, length: int, channels: int, rate: int, rng: np.random.Generator
+    part: BackgroundPart, length: int, channels: int, rate: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """A random (length, channels) excerpt with unit power, looped if the stretch is short."""
-    start = rng.uniform(stretch.start, max(stretch.start, stretch.stop - length / rate))
-    stop = min(start + length / rate + CROSSFADE_SECONDS, stretch.stop)
-    audio, own_rate = read_span(stretch.path, start, stop)
+    """A random (length, channels) excerpt with unit power, looped if the part is short."""
+    start = rng.uniform(part.start, max(part.start, part.stop - length / rate))
+    stop = min(start + length / rate + CROSSFADE_SECONDS, part.stop)
+    audio, own_rate = read_span(part.path, start, stop)
     audio = np.concatenate(list(resample([audio - audio.mean(axis=0)], own_rate, rate)))
     if audio.shape[1] != channels:
         # The same samples in every channel would be a source straight ahead.
@@ -66,7 +66,7 @@ def recorded(
         audio[:fade] = audio[:fade] * np.sin(turn) + audio[-fade:] * np.cos(turn)
         audio = np.resize(audio[:-fade], (length, channels))
     if not 0 < np.abs(audio[:length]).max() < np.inf:
-        raise InputError(f"{stretch.path}: has no sound at {start:.0f} s; give another background")
+        raise InputError(f"{part.path}: has no sound at {start:.0f} s; give another background")
     return _unit_power(audio[:length])
 
 

@@ -24,12 +24,25 @@ AZIMUTH, ELEVATION = (a.ravel() for a in np.mgrid[-180:180:10.0, -40:41:10.0])
 
 @dataclass(frozen=True)
 class Responses:
-    """`at(i)` gives the (taps, channels) response for `azimuth[i]` and `elevation[i]`."""
+    """`at(i)` gives the (taps, channels) response for `azimuth[i]` and `elevation[i]`.
+
+    `anywhere(azimuth, elevation)` gives it for any direction, where that is cheap to compute.
+    """
 
     azimuth: np.ndarray
     elevation: np.ndarray
     channels: int
     at: Callable[[int], np.ndarray]
+    anywhere: Callable[[float, float], np.ndarray] | None = None
+
+    def nearest(self, azimuth: float, elevation: float) -> tuple[tuple[float, float], np.ndarray]:
+        """The nearest direction that has a response, and that response."""
+        if self.anywhere:
+            direction = (round((azimuth + 180) % 360 - 180, 1), elevation)
+            return direction, self.anywhere(*direction)
+        closeness = to_vectors(self.azimuth, self.elevation) @ to_vectors(azimuth, elevation)
+        index = int(closeness.argmax())
+        return (self.azimuth[index], self.elevation[index]), self.at(index)
 
 
 def apply_response(samples: np.ndarray, response: np.ndarray) -> tuple[np.ndarray, int]:
@@ -43,17 +56,23 @@ def apply_response(samples: np.ndarray, response: np.ndarray) -> tuple[np.ndarra
 
 def free_field(microphones: Microphones, rate: int) -> Responses:
     """Plane waves: a delay and a gain for each capsule."""
-    toward = to_vectors(AZIMUTH, ELEVATION)
-    delays = -toward @ microphones.positions.T / SPEED_OF_SOUND * rate
-    gains = microphones.omni + (1 - microphones.omni) * (toward @ microphones.facing.T)
-    reach = int(np.abs(delays).max()) + SINC_TAPS
+
+    def delays(toward: np.ndarray) -> np.ndarray:
+        return -toward @ microphones.positions.T / SPEED_OF_SOUND * rate
+
+    reach = int(np.abs(delays(to_vectors(AZIMUTH, ELEVATION))).max()) + SINC_TAPS
+
+    def anywhere(azimuth: float, elevation: float) -> np.ndarray:
+        toward = to_vectors(azimuth, elevation)
+        gains = microphones.omni + (1 - microphones.omni) * (microphones.facing @ toward)
+        lag = np.arange(-reach, reach + 1)[:, None] - delays(toward)
+        window = np.cos(np.clip(lag / SINC_TAPS, -1, 1) * np.pi / 2) ** 2
+        return np.sinc(lag) * window * gains
 
     def at(index: int) -> np.ndarray:
-        lag = np.arange(-reach, reach + 1)[:, None] - delays[index]
-        window = np.cos(np.clip(lag / SINC_TAPS, -1, 1) * np.pi / 2) ** 2
-        return np.sinc(lag) * window * gains[index]
+        return anywhere(AZIMUTH[index], ELEVATION[index])
 
-    return Responses(AZIMUTH, ELEVATION, len(microphones.positions), at)
+    return Responses(AZIMUTH, ELEVATION, len(microphones.positions), at, anywhere)
 
 
 def simulated_room(
@@ -119,7 +138,7 @@ def measured(path: Path, rate: int) -> Responses:
 
 
 def _is_mirrored(responses: np.ndarray, directions: np.ndarray, receivers: np.ndarray) -> bool:
-    """Some binaural files count azimuth clockwise. The head's shadow gives them away."""
+    """Whether a binaural file counts azimuth clockwise, as the head's shadow shows."""
     lateral = np.abs(directions[:, 1]) > 0.5
     if len(receivers) != 2 or not lateral.any():
         return False

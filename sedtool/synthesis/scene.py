@@ -7,9 +7,11 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import Event
+from sedtool.synthesis.motion import Trajectory, circling
 from sedtool.synthesis.responses import Responses, apply_response
-from sedtool.synthesis.sources import Clip
-from sedtool.synthesis.trimming import Sound
+from sedtool.synthesis.settings import SynthSettings
+from sedtool.synthesis.sources import SourceClip
+from sedtool.synthesis.trimming import TrimmedSound
 
 BACKGROUND_DBFS = (-52, -44)
 PEAK = 0.99
@@ -20,33 +22,34 @@ ATTEMPTS = 50
 
 @dataclass(frozen=True)
 class Placement:
-    """The events that one use of a clip made."""
+    """The events of one use of a clip. `located` has them in pieces, each with its direction."""
 
-    clip: Clip
+    clip: SourceClip
     snr: float
     events: list[Event]
+    located: list[Event]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Mixer:
-    rate: int
-    density: float
-    polyphony: int
-    snr: tuple[float, float]
+    settings: SynthSettings
     responses: Responses | None
-    load: Callable[[Clip], Sound | None]
+    load: Callable[[SourceClip], TrimmedSound | None]
 
     def mix(
-        self, background: np.ndarray, clips: Mapping[str, Sequence[Clip]], rng: np.random.Generator
+        self,
+        background: np.ndarray,
+        clips: Mapping[str, Sequence[SourceClip]],
+        rng: np.random.Generator,
     ) -> tuple[np.ndarray, list[Placement], int]:
         """Add clips of each class to a (samples, channels) background of unit power.
 
         Returns the audio, what it holds, and how many clips found no room.
         """
         audio, length = background, len(background)
-        timeline = _Timeline(length, self.rate, self.polyphony)
+        timeline = _Timeline(length, self.settings.rate, self.settings.polyphony)
         labels = list(clips)
-        wanted = rng.poisson(self.density * length / self.rate / 60)
+        wanted = rng.poisson(self.settings.density * length / self.settings.rate / 60)
         drawn = [self._draw(clips[labels[i]], rng) for i in rng.integers(len(labels), size=wanted)]
         placements = []
         # Longest first, or a crowded scene would favour the classes with short clips.
@@ -61,7 +64,9 @@ class Mixer:
         audio *= min(gain, PEAK / max(audio.max(), -audio.min()))
         return audio, placements, wanted - len(placements)
 
-    def _draw(self, clips: Sequence[Clip], rng: np.random.Generator) -> tuple[Clip, Sound]:
+    def _draw(
+        self, clips: Sequence[SourceClip], rng: np.random.Generator
+    ) -> tuple[SourceClip, TrimmedSound]:
         first = int(rng.integers(len(clips)))
         for step in range(len(clips)):
             clip = clips[(first + step) % len(clips)]
@@ -72,25 +77,50 @@ class Mixer:
         )
 
     def _add(
-        self, audio: np.ndarray, clip: Clip, sound: Sound, start: int, rng: np.random.Generator
+        self,
+        audio: np.ndarray,
+        clip: SourceClip,
+        sound: TrimmedSound,
+        start: int,
+        rng: np.random.Generator,
     ) -> Placement:
-        heard, latency, direction = sound.samples[:, None], 0, {}
-        if self.responses:
-            index = int(rng.integers(len(self.responses.azimuth)))
-            heard, latency = apply_response(sound.samples, self.responses.at(index))
-            direction["azimuth"] = float(self.responses.azimuth[index])
-            direction["elevation"] = float(self.responses.elevation[index])
-        snr = round(rng.uniform(*self.snr), 1)
+        heard, latency, trajectory = self._spatialised(sound.samples, start, rng)
+        snr = round(rng.uniform(*self.settings.snr), 1)
         labelled = np.concatenate([heard[first:last] for first, last in sound.spans + latency])
         gain = 10 ** (snr / 20) / np.sqrt(np.mean(np.square(labelled), dtype=np.float64))
         heard = heard[max(latency - start, 0) : len(audio) - start + latency]
         audio[max(start - latency, 0) :][: len(heard)] += np.float32(gain) * heard
-        times = ((start + sound.spans) / self.rate).round(6).tolist()
-        return Placement(clip, snr, [Event(on, off, clip.label, **direction) for on, off in times])
+        times = ((start + sound.spans) / self.settings.rate).round(6).tolist()
+        pieces = [piece for span in times for piece in trajectory.pieces(*span)]
+        located = [
+            Event(on, off, clip.label, azimuth=az, elevation=el) for on, off, az, el in pieces
+        ]
+        return Placement(clip, snr, [Event(on, off, clip.label) for on, off in times], located)
+
+    def _spatialised(
+        self, samples: np.ndarray, start: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, int, Trajectory]:
+        """(samples, channels) as heard, how many precede the direct sound, and where it is."""
+        settings, responses = self.settings, self.responses
+        if responses is None:
+            return samples[:, None], 0, Trajectory(0, np.zeros((1, 2)))
+        index = int(rng.integers(len(responses.azimuth)))
+        direction = (float(responses.azimuth[index]), float(responses.elevation[index]))
+        if settings.moving and rng.random() < settings.moving:
+            speed = rng.uniform(*settings.speed) * rng.choice([-1, 1])
+            return circling(
+                samples,
+                responses,
+                start=start,
+                rate=settings.rate,
+                direction=direction,
+                speed=speed,
+            )
+        return *apply_response(samples, responses.at(index)), Trajectory(0, np.array([direction]))
 
 
 class _Timeline:
-    """Which cells of a scene are taken."""
+    """How many clips, and which classes, play in each 10 ms cell of a scene."""
 
     def __init__(self, length: int, rate: int, polyphony: int) -> None:
         self._length, self._polyphony = length, polyphony
@@ -99,7 +129,7 @@ class _Timeline:
         self._by_label: dict[str, np.ndarray] = {}
 
     def book(self, label: str, length: int, rng: np.random.Generator) -> int | None:
-        """A random start with a voice to spare and no other clip of the class, if one is found."""
+        """A random start within the polyphony and clear of the class's other clips, or None."""
         own = self._by_label.setdefault(label, np.zeros(len(self._playing), dtype=bool))
         for start in rng.integers(self._length - length + 1, size=ATTEMPTS).tolist():
             first, last = start // self._cell, (start + length - 1) // self._cell + 1

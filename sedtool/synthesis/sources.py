@@ -14,7 +14,7 @@ from sedtool.io.annotations.sheet import from_text, split
 from sedtool.io.audio.decoding import mixed_down, probe, read_audio, resample
 from sedtool.io.folders import files_below
 from sedtool.io.names import AUDIO_SUFFIXES
-from sedtool.synthesis.trimming import Sound, trim
+from sedtool.synthesis.trimming import TrimmedSound, trim
 
 log = logging.getLogger(__name__)
 
@@ -23,14 +23,16 @@ LONGEST_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Clip:
+class SourceClip:
+    """An isolated recording of one class. `name` is its path as the labels give it."""
+
     path: Path
     name: str
     label: str
     fold: int | None = None
 
 
-def load(clip: Clip, *, rate: int, depth: float, max_gap: float) -> Sound | None:
+def load(clip: SourceClip, *, rate: int, depth: float, max_gap: float) -> TrimmedSound | None:
     """The clip in mono at `rate` without its silence, or None if that is all it holds."""
     if probe(clip.path).duration > LONGEST_SECONDS:
         raise InputError(f"{clip.path}: is over {LONGEST_SECONDS} s; cut it into single sounds")
@@ -42,34 +44,38 @@ def load(clip: Clip, *, rate: int, depth: float, max_gap: float) -> Sound | None
     return sound
 
 
-def find_clips(source: Path) -> list[Clip]:
+def find_clips(source: Path) -> list[SourceClip]:
     """The clips that a table lists (also as the folder's `meta.csv`), or a folder's own."""
     if not source.exists():
-        raise InputError(f"{source}: does not exist; give a folder with a folder a class")
-    table = source / "meta.csv" if source.is_dir() else source
-    clips = _listed(table) if table.is_file() else _by_folder(source)
+        raise InputError(f"{source}: does not exist; give a folder with one subfolder per class")
+    table = clip_table(source)
+    clips = _listed(table) if table else _by_folder(source)
     if not clips:
-        raise InputError(f"{source}: has no clips; give a folder with a folder a class")
+        raise InputError(f"{source}: has no clips; give a folder with one subfolder per class")
     return clips
 
 
-def _by_folder(folder: Path) -> list[Clip]:
+def clip_table(source: Path) -> Path | None:
+    table = source / "meta.csv" if source.is_dir() else source
+    return table if table.is_file() else None
+
+
+def _by_folder(folder: Path) -> list[SourceClip]:
     names = [Path(name) for name in files_below(folder, AUDIO_SUFFIXES)]
     # Scenes from an earlier run may lie among the clips.
     made = [manifest.parent.relative_to(folder) for manifest in folder.rglob("synth.json")]
     names = [name for name in names if not any(map(name.is_relative_to, made))]
-    for name in names:
-        if len(name.parts) == 1:
-            raise InputError(f"{folder / name}: has no class; move it to a folder named for one")
+    if loose := [name for name in names if len(name.parts) == 1]:
+        raise InputError(f"{folder / loose[0]}: has no class; move it to a folder named for one")
     if len({name.parts[0] for name in names}) == 1 < len({name.parent for name in names}):
         inner = folder / names[0].parts[0]
         log.info(
             "every clip is of class %r; if the classes are in %s, give that", inner.name, inner
         )
-    return [Clip(folder / name, name.as_posix(), name.parts[0]) for name in names]
+    return [SourceClip(folder / name, name.as_posix(), name.parts[0]) for name in names]
 
 
-def _listed(table: Path) -> list[Clip]:
+def _listed(table: Path) -> list[SourceClip]:
     document = Document(str(table))
     header = find_header(document, "filename", "label")
     if header is None:
@@ -77,7 +83,7 @@ def _listed(table: Path) -> list[Clip]:
     sheet = split(document.text, header.delimiter, source=str(table), skip=header.line)
     columns = [header.find(role) for role in ("filename", "label", "fold")]
     cells = [from_text([c.strip() for c in sheet.column(i)]) for i in columns if i is not None]
-    clips: dict[Path, Clip] = {}
+    clips: dict[Path, SourceClip] = {}
     for row, (name, label, *fold) in enumerate(zip(*cells, strict=True)):
         if not (name or label):
             continue
@@ -86,25 +92,25 @@ def _listed(table: Path) -> list[Clip]:
             raise sheet.error(row, f"there is no {path}; give paths from the table's folder")
         if not label or not all(map(str.isdecimal, fold)):
             raise sheet.error(row, "the label or the fold's number is missing; fill it in")
-        clip = Clip(path, name, label, int(fold[0]) if fold else None)
+        clip = SourceClip(path, name, label, int(fold[0]) if fold else None)
         if clips.setdefault(path, clip) != clip:
             raise sheet.error(row, f"{name} is listed before with another label or fold; keep one")
     return list(clips.values())
 
 
 def deal(
-    clips: list[Clip], folds: int | None, rng: np.random.Generator
-) -> dict[int | None, dict[str, list[Clip]]]:
+    clips: list[SourceClip], folds: int | None, rng: np.random.Generator
+) -> dict[int | None, dict[str, list[SourceClip]]]:
     """Clips by fold and class. Folds that the clips came with are kept."""
     given = {clip.fold for clip in clips} - {None}
     if folds == 1:
         clips = [replace(clip, fold=None) for clip in clips]
     elif not given:
-        clips = _in_turn(clips, folds or DEFAULT_FOLDS, rng)
+        clips = _assign_folds(clips, folds or DEFAULT_FOLDS, rng)
     elif folds not in (None, len(given)):
         raise UsageError(f"the clips come in {len(given)} folds, not {folds}; leave --folds out")
 
-    dealt: dict[int | None, dict[str, list[Clip]]] = defaultdict(lambda: defaultdict(list))
+    dealt: dict[int | None, dict[str, list[SourceClip]]] = defaultdict(lambda: defaultdict(list))
     for clip in sorted(clips, key=lambda clip: (clip.fold or 0, clip.label, clip.name)):
         dealt[clip.fold][clip.label].append(clip)
     labels = {clip.label for clip in clips}
@@ -113,7 +119,9 @@ def deal(
     return dealt
 
 
-def _in_turn(clips: list[Clip], folds: int, rng: np.random.Generator) -> list[Clip]:
+def _assign_folds(
+    clips: list[SourceClip], folds: int, rng: np.random.Generator
+) -> list[SourceClip]:
     if len(clips) < folds:
         raise UsageError(f"{len(clips)} clips cannot fill {folds} folds; give --folds 1")
     shuffled = sorted((clips[i] for i in rng.permutation(len(clips))), key=lambda c: c.label)

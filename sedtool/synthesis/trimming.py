@@ -9,18 +9,18 @@ FADE_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
-class Sound:
+class TrimmedSound:
     """Mono samples that are zero outside `spans`, which are (events, 2) sample positions."""
 
     samples: np.ndarray
     spans: np.ndarray
 
-    def excerpt(self, start: int, length: int) -> "Sound":
+    def excerpt(self, start: int, length: int) -> "TrimmedSound":
         spans = np.clip(self.spans - start, 0, length)
-        return Sound(self.samples[start : start + length], spans[spans[:, 1] > spans[:, 0]])
+        return TrimmedSound(self.samples[start : start + length], spans[spans[:, 1] > spans[:, 0]])
 
 
-def trim(samples: np.ndarray, rate: int, *, depth: float, max_gap: float) -> Sound | None:
+def trim(samples: np.ndarray, rate: int, *, depth: float, max_gap: float) -> TrimmedSound | None:
     """Keep what is within `depth` dB of the loudest 5 ms, and pauses up to `max_gap` seconds.
 
     A longer pause separates two events and is muted. A silent clip gives None.
@@ -44,4 +44,4 @@ def trim(samples: np.ndarray, rate: int, *, depth: float, max_gap: float) -> Sou
         fade = np.linspace(0, 1, min(round(FADE_SECONDS * rate), len(event) // 8) + 2)[1:-1]
         event[: len(fade)] *= fade
         event[len(event) - len(fade) :] *= fade[::-1]
-    return Sound(kept, spans - spans[0, 0])
+    return TrimmedSound(kept, spans - spans[0, 0])

@@ -150,9 +150,10 @@ def test_reruns_keep_or_replace_our_files_but_never_a_users(clips, tmp_path):
 
     corrected = (folder / "labels.tsv").read_text().replace("low", "owl")
     (folder / "labels.tsv").write_text(corrected)
-    for target in (folder, clips):
-        with pytest.raises(UsageError, match="which synth did not write"):
-            sedtool.synth(clips, output=target, force=True, **SMALL)
+    with pytest.raises(UsageError, match="which was edited"):
+        sedtool.synth(clips, output=folder, **SMALL)
+    with pytest.raises(UsageError, match="which synth did not write"):
+        sedtool.synth(clips, output=clips, force=True, **SMALL)
     assert (folder / "labels.tsv").read_text() == corrected
 
 
