@@ -28,6 +28,10 @@ def download(
         Option("--keep-archives", metavar=FLAG, help="Keep the archives once they are unpacked."),
     ] = False,
     output: Output = None,
+    force: Annotated[
+        bool,
+        Option("--force", metavar=FLAG, help="Fetch everything anew, and replace edited files."),
+    ] = False,
 ) -> None:
     """Fetch one of the papers' data sets, verify its checksums, and print its folder.
 
@@ -37,5 +41,7 @@ def download(
     if target is None or (folder and output):
         raise UsageError(f"name one folder for the data, as in: sedtool download {name} data/")
     print_paths(
-        sedtool.download(name, target, parts=part or (), mirror=mirror, keep_archives=keep_archives)
+        sedtool.download(
+            name, target, parts=part or (), mirror=mirror, keep_archives=keep_archives, force=force
+        )
     )

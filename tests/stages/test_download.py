@@ -5,7 +5,6 @@ import zipfile
 from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
-from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
@@ -51,7 +50,7 @@ def host(tmp_path, monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=root)) as server:
         address = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setattr(import_module("sedtool.stages.download"), "HOST", address)
+        monkeypatch.setattr("sedtool.io.datasets.published.HOST", address)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield SimpleNamespace(address=address, asked=asked, paths=paths)
@@ -83,6 +82,8 @@ def test_a_rerun_fetches_only_what_is_missing_and_keeps_edits(host, tmp_path):
     assert host.asked == [f"/record/814831/files/{TUT}.audio.2.zip"]
     assert (root / "audio/street/b.wav").read_text() == "b"
     assert (root / "meta.txt").read_text() == "edited"
+    download("tut2017", tmp_path / "data", force=True)
+    assert "car" in (root / "meta.txt").read_text()
 
 
 def test_archives_in_the_folder_are_used_and_kept(host, tmp_path):

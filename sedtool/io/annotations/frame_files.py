@@ -2,10 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,6 @@ from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import FrameTable
 from sedtool.core.frames import to_frames
 from sedtool.core.movement import STEP, class_numbers
-from sedtool.execution.processes import map_many
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.number_grids import read_grid
 from sedtool.io.names import stem
@@ -45,13 +43,15 @@ def read_frames(
     layout: str | None = None,
     hop: Fraction = HOP_2020,
     reference: bool = False,
+    mapper: Callable = map,
 ) -> FrameTable:
     """The rows in their order, with each class named by its number.
 
     `layout` settles what the content leaves open: the hop of rows with four fields, which is
     `hop` otherwise, and whether six fields end in x, y, z (dcase2022) or in a distance (dcase2024).
+    `mapper` may parse the files in parallel.
     """
-    files = list(zip(documents, map_many(_read_rows, documents), strict=True))
+    files = list(zip(documents, mapper(_read_rows, documents), strict=True))
     filled = [(document, rows) for document, rows in files if len(rows)]
     first, width = (filled[0][0], filled[0][1].shape[1]) if filled else (files[0][0], 4)
     if others := [document for document, rows in filled if rows.shape[1] != width]:
@@ -177,7 +177,11 @@ def write_frame_files(
             (draft / files[name]).write_bytes(_lines(own, layout))
 
 
-write_dcase2019 = partial(write_frame_files, layout="dcase2019")
+def write_dcase2019(
+    tables: Iterable[FrameTable | None], output: str | Path | None, *, force: bool = False
+) -> None:
+    """Write frames of 20 ms on a grid of 10 degrees, as a submission to DCASE 2019."""
+    write_frame_files(tables, output, layout="dcase2019", force=force)
 
 
 def _on_2020_grid(table: FrameTable) -> FrameTable:

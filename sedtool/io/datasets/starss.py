@@ -49,10 +49,12 @@ def _with_folds(recordings: list[Recording]) -> tuple[list[Recording], dict[int,
         fold_of = {"test": 6, "val": 5}  # TAU-NIGENS 2021
     else:
         fold_of = {"test": 4}  # STARSS
-    for role in ("test", "val"):
-        named = [f for f, own in zip(folds, roles, strict=True) if own == role and f is not None]
+    for held_out in ("test", "val"):
+        named = [
+            f for f, own in zip(folds, roles, strict=True) if own == held_out and f is not None
+        ]
         if named:
-            fold_of[role] = min(named)
+            fold_of[held_out] = min(named)
     for index, role in enumerate(roles):
         if role in fold_of:
             folds[index] = fold_of[role]
