@@ -1,7 +1,19 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
 import sedtool
-from sedtool.cli.label_options import Format, Replace, Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Output
+from sedtool.cli.label_options import Format, Tables, tables_or_paths, with_label_options
+from sedtool.cli.options import Output, Overwrite
 from sedtool.core.label_options import DEFAULTS, LabelOptions
+
+AudioFolder = Annotated[
+    Path | None,
+    Option(
+        metavar="DIR", help="Name the recordings by their paths in this folder, as Raven needs."
+    ),
+]
 
 
 @with_label_options
@@ -9,12 +21,14 @@ def convert(
     paths: Tables = None,
     format: Format = None,
     output: Output = None,
-    force: Replace = False,
+    audio: AudioFolder = None,
+    force: Overwrite = False,
     label_options: LabelOptions = DEFAULTS,
 ) -> None:
     """Rewrite labels in another format, and rename, merge or select their classes.
 
-    Reads tables, Audacity, Raven, JAMS, TextGrid, RTTM and the DCASE formats.
+    Reads tables and workbooks, the DCASE formats, and the files of Audacity, Raven, ELAN, Praat,
+    Label Studio, BirdNET, Kaleidoscope and others.
 
     Example: sedtool convert labels/ --rename 'tawny owl=owl' > labels.tsv
 
@@ -24,6 +38,7 @@ def convert(
         tables_or_paths(paths),
         output=output,
         format=format,
+        audio=audio,
         force=force,
         label_options=label_options,
     )

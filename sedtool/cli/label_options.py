@@ -9,7 +9,7 @@ from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
-from sedtool.cli.options import FLAG, given_or_piped, option_group
+from sedtool.cli.options import FLAG, Overwrite, given_or_piped, option_group
 from sedtool.core.errors import UsageError
 from sedtool.core.label_options import COLUMN_ROLES, DEFAULTS, LabelOptions
 
@@ -17,14 +17,12 @@ Tables = Annotated[
     list[Path] | None,
     Argument(metavar="PATH", help="Without any, stdin holds a table, or one path a line."),
 ]
-Replace = Annotated[
-    bool, Option("--force", metavar=FLAG, help="Replace label files in the output folder.")
-]
+Replace = Overwrite
 Format = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="tsv, csv, jsonl, raven, audacity or dcase.",
+        help="The format to write: tsv, csv, jsonl, desed, dcase, raven or audacity.",
         show_default="by the extension of -o, or tsv",
     ),
 ]
@@ -70,17 +68,25 @@ def _parse(
     ] = False,
     label_format: Annotated[
         str | None,
-        _reading("NAME", "table, dcase, audacity, raven, jams, textgrid, rttm, jsonl and others."),
+        _reading("NAME", "The format, where the content leaves it open: table, dcase, elan, ..."),
     ] = None,
     column: Annotated[
         list[str] | None,
-        _reading("ROLE=NAME", f"The column that holds one of: {', '.join(COLUMN_ROLES)}."),
+        _reading(
+            "ROLE=NAME",
+            "Say which column has a role, by its name, its number from 1, or 'none'. "
+            f"Roles: {', '.join(COLUMN_ROLES)}.",
+        ),
+    ] = None,
+    time_unit: Annotated[
+        str | None,
+        _reading("UNIT", "The unit of times that state none: s, ms, or samples:RATE."),
     ] = None,
     tier: Annotated[
-        list[str] | None, _reading("NAME", "A TextGrid tier or JAMS annotation, or its number.")
+        list[str] | None, _reading("NAME", "Read only this tier, sheet, annotation or annotator.")
     ] = None,
     points: Annotated[
-        str | None, _reading("SECONDS|drop", "The width that point labels get.")
+        str | None, _reading("SECONDS|drop", "Give point labels this width, or leave them out.")
     ] = None,
     decimal: Annotated[str | None, _reading("MARK", "The decimal mark: '.' or ','.")] = None,
     encoding: Annotated[
@@ -95,6 +101,7 @@ def _parse(
         encoding=encoding,
         decimal=decimal,
         columns=_pairs(column, "--column ROLE=NAME"),
+        time_unit=time_unit,
         tiers=tuple(tier or ()),
         points=width,
         exact=exact_labels,

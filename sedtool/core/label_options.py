@@ -1,24 +1,31 @@
 """What a user can say about label files: how to read them, and which classes to keep."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from sedtool.core.errors import UsageError, choose
 
-COLUMN_ROLES = ("filename", "onset", "offset", "duration", "label", "score", "azimuth", "elevation")
+COLUMN_ROLES = (
+    *("filename", "onset", "offset", "duration", "label", "score", "azimuth", "elevation"),
+    *("low_hz", "high_hz", "status", "fold"),
+)
+NO_COLUMN = "none"  # In place of a column's name: no column has this role.
+_TIME_UNIT = re.compile(r"s|ms|samples:([1-9]\d*(?:\.\d+)?)")
 
 
 @dataclass(frozen=True, kw_only=True)
 class LabelOptions:
-    """An ordinary file needs none of these. An ambiguous one is refused with the option to give."""
+    """How to read label files, and which classes to keep. Ordinary files need no options."""
 
     format: str | None = None
     encoding: str = "utf-8-sig"
     decimal: str | None = None  # "." or ","
-    columns: Mapping[str, str] = field(default_factory=dict)  # from a role to a header's name
-    tiers: Sequence[str] = ()  # TextGrid tiers or a JAMS annotation, by name or number
+    columns: Mapping[str, str] = field(default_factory=dict)  # a role's column, by name or from "1"
+    time_unit: str | None = None  # "s", "ms" or "samples:RATE", for times that state no unit
+    tiers: Sequence[str] = ()  # the tiers, sheet or annotation to read, by name or number
     points: float | Literal["drop"] | None = None  # the width in seconds that point labels get
     exact: bool = False  # labels that differ in case or spacing are different classes
     rename: Mapping[str, str] = field(default_factory=dict)  # two labels with one new name merge
@@ -34,6 +41,28 @@ class LabelOptions:
         width = 0 if self.points in (None, "drop") else self.points
         if not isinstance(width, int | float) or not 0 <= width < float("inf"):
             raise UsageError(f"--points is {self.points!r}; give a width in seconds, or 'drop'")
+        if self.time_unit is not None and not _TIME_UNIT.fullmatch(self.time_unit):
+            raise UsageError(
+                f"--time-unit is {self.time_unit!r}; give s, ms, or samples with their rate, "
+                "as in samples:48000"
+            )
+
+    @property
+    def per_second(self) -> float:
+        """How many of `time_unit` make a second."""
+        unit, _, rate = (self.time_unit or "s").partition(":")
+        return float(rate or {"s": 1, "ms": 1000}[unit])
+
+    @property
+    def numbers_columns(self) -> bool:
+        """Whether a column is given by its number, as those of a file without a header are."""
+        return any(map(str.isdecimal, self.columns.values()))
+
+    def for_program_output(self) -> Self:
+        """The options without those that describe a person's file, for reading an estimate."""
+        return replace(
+            self, format=None, encoding=DEFAULTS.encoding, decimal=None, columns={}, time_unit=None
+        )
 
 
 DEFAULTS = LabelOptions()

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -47,3 +49,15 @@ def test_an_ambiguous_name_is_an_error_that_names_it(names, known):
 def test_a_tree_matches_its_copy_on_another_computer(names):
     ours = {"D:\\old\\" + name.replace("/", "\\") + ".WAV": f"/new/{name}.flac" for name in names}
     assert match_names(ours, sorted(ours.values())) == ours
+
+
+def test_a_name_never_matches_another_file_that_exists(tmp_path):
+    for folder, content in ("north", "one"), ("south", "other"), ("copy", "one"):
+        Path("data", folder).mkdir(parents=True)
+        Path("data", folder, "X.flac").write_text(content)
+    south = str(tmp_path / "data/south/X.flac")
+    for north in ("data/north/X.flac", "north/X.flac", "north/X", r"D:\data\north\X.flac"):
+        assert match_names([north], [south]) == match_names([south], [north]) == {}
+        assert match_names([north], ["data/copy/X.flac"]) == {north: "data/copy/X.flac"}
+    for name in ("X.flac", "south/X.wav", "data/moved/X.flac", "/another/machine/X.flac"):
+        assert match_names([name], [south]) == {name: south}

@@ -7,6 +7,7 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
+from sedtool.core.labels import Labels
 from sedtool.io.annotations import table
 from sedtool.io.annotations.document import STDIN, Document
 from sedtool.io.annotations.frame_files import CLASSES_2019, is_frame_file, read_frames
@@ -18,7 +19,7 @@ def recognise(document: Document) -> bool:
     return is_frame_file(document) and document.head[0].count(",") >= 4
 
 
-def read(document: Document) -> EventTable:
+def read(document: Document) -> EventTable | Labels:
     layout = document.options.format
     if layout == "dcase2019" and table.recognise(document):  # That year's references are events.
         return table.read(document)

@@ -7,7 +7,7 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.io.annotations.document import Document
-from sedtool.io.annotations.header import find_header
+from sedtool.io.annotations.header import PER_SECOND, find_header
 from sedtool.io.annotations.numbers import read_numbers
 from sedtool.io.annotations.sheet import from_text, split
 
@@ -22,11 +22,13 @@ def read_durations(path: str | Path, options: LabelOptions = DEFAULTS) -> dict[s
     name_column, duration_column = (header.candidates(r)[0] for r in ("filename", "duration"))
     sheet = sheet.rows(np.array([bool(name.strip()) for name in sheet.column(name_column)], bool))
     (seconds,) = read_numbers(sheet, [duration_column], options.decimal)
-    for row in np.flatnonzero(~(np.isfinite(seconds) & (seconds > 0)))[:1]:
-        raise sheet.error(row, "the duration is not a positive number; correct it")
+    if (unit := header.unit(duration_column) or "s") not in PER_SECOND and ":" not in unit:
+        raise header.error(f"the durations are in {unit!r}; give them in seconds")
+    if not (valid := np.isfinite(seconds) & (seconds > 0)).all():
+        raise sheet.error(int(valid.argmin()), "the duration is not a positive number; correct it")
 
     names = [name.strip() for name in from_text(sheet.column(name_column))]
-    values = (seconds * header.seconds_in(duration_column)).tolist()
+    values = (seconds / PER_SECOND.get(unit, 1)).tolist()
     durations: dict[str, float] = {}
     for index, (name, value) in enumerate(zip(names, values, strict=True)):
         if durations.setdefault(name, value) != value:

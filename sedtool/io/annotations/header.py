@@ -1,25 +1,24 @@
 """Finding a table's header, and what each of its columns holds."""
 
-import logging
 import re
 import unicodedata
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from sedtool.core.errors import InputError, suggest
+from sedtool.core.label_options import NO_COLUMN
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.numbers import is_number
-from sedtool.io.annotations.sheet import DELIMITERS, Sheet, split_line
+from sedtool.io.annotations.sheet import DELIMITERS, split_line
 from sedtool.io.names import has_extension, some
-
-log = logging.getLogger(__name__)
 
 # Names in lower case, without units, spaces or punctuation. Within a role, earlier groups win,
 # and two columns of one group are ambiguous.
 NAMES = {
     "filename": (
-        "beginpath filepath audiopath",
+        "beginpath filepath audiopath audiofilepath",
         "filename audiofilename beginfile file audiofile soundfile soundfiles wavfile wavfilename "
         "fname infile notatedpath",
         "recording recordingname recordingid audio audioid fileid clip clipid clipname segmentid "
@@ -43,118 +42,120 @@ NAMES = {
         "eventtype soundevent soundtype tag manualid",
         "speciescode scientificname type sound call name text",
     ),
-    "score": ("score", "confidence probability"),
+    "score": ("score", "confidence probability softlabel detprob"),
     "azimuth": ("azimuth azi",),
     "elevation": ("elevation ele",),
+    "low_hz": ("low lowfreq lowfrequency freqlow", "minfreq minfrequency freqmin fmin"),
+    "high_hz": ("high highfreq highfrequency freqhigh", "maxfrequency freqmax fmax maxfreq"),
+    "status": ("status",),
     "fold": ("fold",),
 }
-SECONDS_IN = {"s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0}
-SECONDS_IN |= {"ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3}
-SECONDS_IN |= {"min": 60.0, "mins": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
+# How many of each unit make a second.
+PER_SECOND = dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0)
+PER_SECOND |= dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 1000.0)
+PER_SECOND |= dict.fromkeys(("min", "mins", "minutes"), 1 / 60)
+PER_SECOND |= dict.fromkeys(("h", "hours"), 1 / 3600)
 
-_MEANING = {
+_ROLE_AND_RANK = {
     name: (role, rank)
     for role, groups in NAMES.items()
     for rank, group in enumerate(groups)
     for name in group.split()
 }
-_UNITS = "|".join([*SECONDS_IN, "samples?", "frames?", "deg", "degrees"])
+_UNITS = "|".join([*PER_SECOND, "samples?", "frames?", "deg(?:rees)?", "rad(?:ians)?", "k? ?hz"])
 _UNIT = re.compile(rf"[(\[](.*)[)\]]\W*$|[\W_](?:in[\W_])?({_UNITS})\W*$")
-_NO_LABELS = re.compile(r"note|comment|remark|annotator|observer|author|scene|date|site|view|file")
 
 
 @lru_cache(maxsize=4096)
 def name_and_unit(cell: str) -> tuple[str, str]:
-    """`("begintime", "s")` for `Begin Time (s)`, `begin_time_s` or `BeginTime [s]`."""
+    """A column's name and unit: `("begintime", "s")` for `Begin Time (s)` or `begin_time_s`."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", cell)).lower()
     found = _UNIT.search(text)
-    unit = (found[1] or found[2] or "").strip() if found else ""
-    return re.sub(r"[\W_]", "", text[: found.start()] if found else text), unit
+    unit = (found[1] or found[2] or "").replace(" ", "") if found else ""
+    name = re.sub(r"[\W_]", "", text[: found.start()] if found else text)
+    if name + unit in ("tmin", "xmin", "fmin", "freqmin"):  # A minimum, not minutes.
+        return name + unit, ""
+    return name, unit
 
 
 @dataclass(frozen=True)
 class Header:
+    """A column gets its role from `--column`, or else from `layout`, or else from its name."""
+
     document: Document
-    line: int  # counted from 1
+    line: int  # Counted from 1.
     delimiter: str
     cells: list[str]
+    layout: Mapping[str, int | None] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name_and_unit(cell)[0] for cell in self.cells]
 
     def named(self, name: str) -> int | None:
         """The first column with a name, as `name_and_unit` spells it."""
-        names = [name_and_unit(cell)[0] for cell in self.cells]
-        return names.index(name) if name in names else None
+        return self.names.index(name) if name in self.names else None
+
+    def unit(self, index: int) -> str:
+        return name_and_unit(self.cells[index])[1]
+
+    def role_of(self, index: int) -> str | None:
+        """The role that a column has or that its name suggests, even if another column wins."""
+        return self._assigned.get(index) or _ROLE_AND_RANK.get(self.names[index], (None,))[0]
 
     def candidates(self, role: str) -> list[int]:
-        """The columns whose names suit a role best."""
-        given = self.document.options.columns
-        keys = [name_and_unit(cell) for cell in self.cells]
-        if role in given:
-            wanted = name_and_unit(given[role])
-            return [i for i, key in enumerate(keys) if key in (wanted, (wanted[0], key[1]))][:1]
-        taken = {name_and_unit(name)[0] for name in given.values()}
+        """The columns that suit a role best."""
+        if role in self.document.options.columns:
+            return self.columns_called(self.document.options.columns[role])
+        if role in self.layout:
+            return [index for index, assigned in self._assigned.items() if assigned == role]
         ranks = {
-            index: _MEANING[name][1]
-            for index, (name, _) in enumerate(keys)
-            if name not in taken and _MEANING.get(name, ("",))[0] == role
+            index: _ROLE_AND_RANK[name][1]
+            for index, name in enumerate(self.names)
+            if index not in self._assigned and self.role_of(index) == role
         }
         return [index for index, rank in ranks.items() if rank == min(ranks.values())]
 
     def find(self, role: str) -> int | None:
         """The column that has a role, if any does."""
-        found, given = self.candidates(role), self.document.options.columns
-        if role in given and not found:
-            raise self.error(
-                f"no column is named {given[role]!r}; {suggest(given[role], self.cells)}"
-            )
+        found, given = self.candidates(role), self.document.options.columns.get(role, NO_COLUMN)
+        if given != NO_COLUMN and not found:
+            raise self.error(f"no column is named {given!r}; {suggest(given, self.cells)}")
         if len(found) > 1:
-            raise self._ambiguous(role, found)
+            raise self.ambiguous(role, found)
         return found[0] if found else None
 
-    def find_recordings(self, sheet: Sheet) -> int | None:
-        """The column of recordings: by its name or, failing that, by the extensions in it."""
-        found = self.find("filename")
-        if found is None:
-            firsts = [next(filter(None, column), "").strip() for column in sheet.columns]
-            return next((i for i, cell in enumerate(firsts) if has_extension(cell)), None)
-        return found
-
-    def find_labels(self, sheet: Sheet, recordings: int | None) -> int | None:
-        """The column of labels: by its name or, failing that, as the only one left with text."""
-        filled = [i for i in range(len(self.cells)) if any(map(str.strip, sheet.column(i)))]
-        if "label" in self.document.options.columns:
-            return self.find("label")
-        found = [index for index in self.candidates("label") if index != recordings]
-        if not set(found) & set(filled):
-            found = [i for i in filled if i != recordings and self._may_label(i, sheet)]
-            if len(found) == 1:
-                log.info("%s: the labels are column %r", self.document, self.cells[found[0]])
-        found = [index for index in found if index in filled]
-        if len(found) > 1:
-            raise self._ambiguous("label", found)
-        return found[0] if found else None
-
-    def seconds_in(self, index: int, unit: str = "") -> float:
-        """The unit of a column of times."""
-        unit = unit or name_and_unit(self.cells[index])[1]
-        if unit and ":" not in unit and unit not in SECONDS_IN:
-            raise self.error(f"column {self.cells[index]!r} is in {unit!r}; give times in seconds")
-        return SECONDS_IN.get(unit, 1.0)
+    def columns_called(self, given: str) -> list[int]:
+        """The column, if any, that the user means by a name or by a number from 1."""
+        keys, wanted = list(map(name_and_unit, self.cells)), name_and_unit(given)
+        if wanted in keys:
+            return [keys.index(wanted)]
+        if given.isdecimal():
+            return [int(given) - 1] if 0 < int(given) <= len(keys) else []
+        return [self.names.index(wanted[0])] if wanted[0] in self.names else []
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.document}:{self.line}: {message}")
 
-    def _may_label(self, index: int, sheet: Sheet) -> bool:
-        name, unit = name_and_unit(self.cells[index])
-        if unit or _NO_LABELS.search(name) or _MEANING.get(name, ("label",))[0] != "label":
-            return False
-        return not all(is_number(cell) for cell in set(sheet.column(index)) if cell.strip())
-
-    def _ambiguous(self, role: str, found: list[int]) -> InputError:
+    def ambiguous(self, role: str, found: list[int]) -> InputError:
         names = [self.cells[index] for index in found]
         return self.error(
             f"the {role} could be in any of the columns {some(names, 6)}; "
             f"choose one, as in --column '{role}={names[0]}'"
         )
+
+    @cached_property
+    def _assigned(self) -> dict[int, str]:
+        given = self.document.options.columns
+        assigned = {
+            i: role for role, i in self.layout.items() if i is not None and role not in given
+        }
+        return assigned | {i: role for role in given for i in self.columns_called(given[role])}
+
+
+def find_event_header(document: Document) -> Header | None:
+    """The header of a table of events, if the document has one."""
+    return find_header(document, "onset", "offset|duration")
 
 
 def find_header(document: Document, *roles: str) -> Header | None:
@@ -168,6 +169,33 @@ def find_header(document: Document, *roles: str) -> Header | None:
                 return None  # An onset and an offset: the data have begun.
             if has_extension(text.rstrip('" ')):
                 break  # A recording without events, such as "recording 1.wav".
-            if all(any(map(header.candidates, role.split("|"))) for role in roles):
+            header = with_known_layout(header)
+            found = [[i for r in role.split("|") for i in header.candidates(r)] for role in roles]
+            if any(is_number(header.cells[index]) for indices in found for index in indices):
+                return None  # Columns that are given by number, in a file without a header.
+            if all(indices and header.cells[indices[0]] for indices in found):
                 return header
     return None
+
+
+def with_known_layout(header: Header) -> Header:
+    """The header with the roles that Kaleidoscope and NeMo give to their columns.
+
+    Both call the onset `offset`, and give a `duration`. Kaleidoscope's `TIME` is the time of day,
+    and its frequencies are measurements, in Hz or kHz.
+    """
+    offset = header.named("offset")
+    others = {
+        header.role_of(i) for i, name in enumerate(header.names) if name not in ("time", "offset")
+    }
+    if offset is None or "duration" not in others or others & {"onset", "offset"}:
+        return header
+    if header.document.options.columns.keys() & {"onset", "offset"}:
+        return header
+    layout = {"onset": offset, "offset": None}
+    if "infile" in header.names:
+        layout |= {"low_hz": None, "high_hz": None}
+        # BirdNET puts its confidence here. Kaleidoscope's own value is a distance to a cluster.
+        if "top1dist" in header.names and not {"top2match", "fmin"} & set(header.names):
+            layout["score"] = header.named("top1dist")
+    return replace(header, layout=layout)

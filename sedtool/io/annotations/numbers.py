@@ -32,7 +32,7 @@ def read_numbers(sheet: Sheet, indices: Sequence[int], decimal: str | None = Non
             plain = [[cell or "nan" for cell in c] if "" in c else c for c in columns]
             # Three times as fast as `float`, with the same results.
             return np.array(msgspec.convert(plain, list[list[float]], strict=False))
-        except msgspec.ValidationError:
+        except (msgspec.ValidationError, UnicodeError):
             pass
     distinct = set().union(*columns)
     mark = decimal or _decimal_mark(sheet, columns, distinct)
@@ -52,7 +52,7 @@ def _decimal_mark(sheet: Sheet, columns: list[list[str]], cells: set[str]) -> st
         return marks.pop()
     suspects = {cell for cell, mark in doubtful.items() if {mark} != marks}
     for row, own in enumerate(zip(*columns, strict=True)):
-        for cell in suspects.intersection(own):
+        if cell := next(filter(suspects.__contains__, own), None):
             raise sheet.error(
                 row,
                 f"{cell.strip()!r} may have a decimal mark or a thousands separator; "

@@ -5,33 +5,52 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
-from sedtool.core.events import EventTable
+from sedtool.core.events import FREQUENCY_COLUMNS, EventTable
+from sedtool.core.labels import Labels
 from sedtool.io.annotations.document import Document, tidy_label
+from sedtool.io.annotations.header import find_event_header
 from sedtool.io.annotations.numbers import read_numbers
-from sedtool.io.annotations.sheet import from_text
-from sedtool.io.annotations.table import Rows, cells_of, header_of, read_rows
-from sedtool.io.names import parts
+from sedtool.io.annotations.output_rows import rows_of
+from sedtool.io.annotations.sheet import as_text, from_text
+from sedtool.io.annotations.table import TimedRows, read_rows
+from sedtool.io.names import parts, some
 
 log = logging.getLogger(__name__)
 
-# Events have no band, so a box spans that of the highest sample rate we read.
-BAND = (0, 192_000)
+# A box needs bounds, so an event without any spans all that the highest sample rate holds.
+FULL_BAND = (0, 192_000)
 
 
 def recognise(document: Document) -> bool:
-    header = header_of(document)
-    return header is not None and any(
-        header.named(name) is not None
-        for name in ("selection", "beginfile", "beginpath", "fileoffset")
-    )
+    header = find_event_header(document)
+    marks = {"selection", "beginfile", "beginpath", "fileoffset"}
+    return header is not None and not marks.isdisjoint(header.names)
 
 
-def read(document: Document) -> EventTable:
-    rows = _once_each(read_rows(document))
+def read(document: Document) -> Labels:
+    labels = _once_each(read_rows(document, of_one_recording=True)).to_labels(_events)
+    # A table without selections is about the recording that it is named after.
+    return labels if labels.events.recordings else labels.for_recordings([document.recording])
+
+
+def _events(rows: TimedRows) -> EventTable:
+    events = _on_file_clocks(rows)
+    if events.low_hz is None or events.high_hz is None:
+        return events
+    unbounded = (events.low_hz == FULL_BAND[0]) & (events.high_hz == FULL_BAND[1])
+    if unbounded.all():
+        return replace(events, low_hz=None, high_hz=None)
+    low, high = np.where(unbounded, np.nan, [events.low_hz, events.high_hz])
+    return replace(events, low_hz=low, high_hz=high)
+
+
+def _on_file_clocks(rows: TimedRows) -> EventTable:
+    """The selections, with times that count from the start of each one's file."""
     column = rows.header.named("fileoffset")
     if column is not None:
         return _within_files(rows, column)
@@ -41,17 +60,17 @@ def read(document: Document) -> EventTable:
             "the times run along a sequence of files; "
             "add the measurement 'File Offset (s)' in Raven, and save the table again"
         )
-    return _named(rows.events(), document)
+    return rows.events()
 
 
-def _once_each(rows: Rows) -> Rows:
-    """A selection has a row for each view and channel. Merged tables use a number again."""
+def _once_each(rows: TimedRows) -> TimedRows:
+    """One row for each selection, of those for its views and channels. Numbers may be reused."""
     column = rows.header.named("selection")
     if column is None:
         return rows
     numbers = map(str.strip, rows.sheet.column(column))
     names = rows.names or [""] * len(rows.sheet)
-    labels = [label.strip() and tidy_label(label) for label in rows.labels()]
+    labels = [label.strip() and tidy_label(label) for label in rows.labels]
     chosen: dict[tuple, int] = {}
     for row, key in enumerate(zip(numbers, names, rows.onset, rows.offset, strict=True)):
         first = chosen.setdefault(key if key[0] else (row,), row)
@@ -61,11 +80,11 @@ def _once_each(rows: Rows) -> Rows:
             raise rows.sheet.error(
                 row, f"selection {key[0]} is {labels[first]!r} and {labels[row]!r}; keep one label"
             )
-    return rows.where(np.isin(np.arange(len(labels)), list(chosen.values())))
+    return rows.take(np.array(sorted(chosen.values()), dtype=np.intp))
 
 
-def _within_files(rows: Rows, column: int) -> EventTable:
-    """From the clock of the whole sequence to that of each file."""
+def _within_files(rows: TimedRows, column: int) -> EventTable:
+    """The selections of a sequence of files, whose onsets within each file are in `column`."""
     document = rows.header.document
     [onset] = read_numbers(rows.sheet, [column], document.options.decimal)
     starts = rows.onset - onset
@@ -76,11 +95,11 @@ def _within_files(rows: Rows, column: int) -> EventTable:
         )
     offset = np.where(starts == 0, rows.offset, np.round(rows.offset - starts, 9))
     events = replace(rows, onset=onset, offset=offset).events()
-    return _named(_split_at_file_ends(events, rows, starts), document)
+    return _split_at_file_ends(events, rows, starts)
 
 
-def _split_at_file_ends(events: EventTable, rows: Rows, starts: np.ndarray) -> EventTable:
-    """A selection that runs into another file becomes an event in each."""
+def _split_at_file_ends(events: EventTable, rows: TimedRows, starts: np.ndarray) -> EventTable:
+    """The events, with each selection that runs into another file as one event in each."""
     column = rows.header.named("endfile")
     column = rows.header.named("endpath") if column is None else column
     if column is None or rows.names is None or len(events) != len(starts):
@@ -88,40 +107,70 @@ def _split_at_file_ends(events: EventTable, rows: Rows, starts: np.ndarray) -> E
     files = [parts(name.strip())[-1] for name in rows.names]
     # Only a selection that begins in a file shows where that file starts.
     row_in = {file: row for row, file in enumerate(files)}
-    offset, continued, heirs = events.offset.copy(), [], []
+    offset, continued, next_files = events.offset.copy(), [], []
     for row, end in enumerate(from_text(rows.sheet.column(column))):
         if not end.strip() or (file := parts(end.strip())[-1]) == files[row]:
             continue
         if file in row_in and rows.onset[row] < starts[row_in[file]] < rows.offset[row]:
             offset[row] = round(starts[row_in[file]] - starts[row], 9)
             continued.append(row)
-            heirs.append(row_in[file])
+            next_files.append(row_in[file])
         else:
             log.warning("%s: the part of this selection in %s is lost", rows.sheet.place(row), file)
     rests = replace(
         events.rows(np.array(continued, dtype=np.intp)),
-        recording=events.recording[heirs],
-        onset=np.zeros(len(heirs)),
-        offset=np.round(rows.offset[continued] - starts[heirs], 9),
+        recording=events.recording[next_files],
+        onset=np.zeros(len(next_files)),
+        offset=np.round(rows.offset[continued] - starts[next_files], 9),
     )
     return EventTable.concatenate([replace(events, offset=offset), rests])
 
 
-def _named(events: EventTable, document: Document) -> EventTable:
-    """A table without selections is about the recording that it is named after."""
-    return events if events.recordings else replace(events, recordings=(document.recording,))
-
-
 def write(tables: Iterable[EventTable], stream: TextIO, columns: Sequence[str]) -> None:
+    """Write one table. Raven lays its recordings end to end, and counts begin times along them."""
     writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
+    others = [name for name in columns if name not in FREQUENCY_COLUMNS]
     measurements = ["Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"]
     measurements += ["Begin Path", "File Offset (s)"]
-    annotations = ["Annotation", *map(str.capitalize, columns)]
+    annotations = ["Annotation", *map(str.capitalize, others)]
     writer.writerow(["Selection", "View", "Channel", *measurements, *annotations])
-    numbers = count(1)
+    numbers, sequence = count(1), _FileSequence()
     for table in tables:
-        _, cells = cells_of(table, columns, spreadsheet=True)
-        writer.writerows(
-            [next(numbers), "Spectrogram 1", 1, onset, offset, *BAND, name, onset, *rest]
-            for name, onset, offset, *rest in zip(*cells, strict=True)
+        rows = rows_of(table, [*FREQUENCY_COLUMNS, *others], spreadsheet=False)
+        for name, onset, offset, label, low, high, *rest in rows:
+            if onset is None:
+                continue
+            path, start = sequence.place(name)
+            times = [round(start + time, 9) if start else time for time in (onset, offset)]
+            band = [FULL_BAND[0] if low is None else low, FULL_BAND[1] if high is None else high]
+            selection = [next(numbers), "Spectrogram 1", 1, *times, *band]
+            writer.writerow([*selection, path, onset, as_text(label), *rest])
+    if sequence.missing and len(sequence.places) > 1:
+        log.warning(
+            "the audio of %s was not found, so Raven cannot lay the recordings end to end; "
+            "run convert with --audio FOLDER, or give -o a folder for a table each",
+            some(sequence.missing),
         )
+
+
+class _FileSequence:
+    """Recordings end to end, in the order in which they are first asked for."""
+
+    def __init__(self) -> None:
+        self.places: dict[str, tuple[str, float]] = {}
+        self.missing: list[str] = []
+        self._last: Path | None = None
+        self._start = 0.0
+
+    def place(self, name: str) -> tuple[str, float]:
+        """The path under which Raven finds a recording, and the second at which it starts."""
+        if name not in self.places:
+            if self._last:
+                from sedtool.io.audio.decoding import probe  # Slow to import.
+
+                self._start += float(probe(self._last).duration)
+            self._last = Path(name).absolute() if Path(name).is_file() else None
+            if self._last is None:
+                self.missing.append(name)
+            self.places[name] = as_text(str(self._last or name)), self._start
+        return self.places[name]

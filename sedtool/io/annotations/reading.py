@@ -1,6 +1,8 @@
-"""From paths to one event table, whatever format each file is in."""
+"""From paths to labels, whatever format each file is in."""
 
+import logging
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,50 +15,64 @@ from sedtool.core.paths import Paths, Source, as_list
 from sedtool.io.annotations import (
     audacity,
     dcase_frames,
+    eaf,
+    elan_export,
+    headerless,
     jams,
-    jsonl,
+    json_tables,
+    label_studio,
     raven,
     rttm,
     sonic_visualiser,
     table,
     textgrid,
-    tut,
+    workbook,
 )
 from sedtool.io.annotations.classes import apply_class_options
-from sedtool.io.annotations.document import STDIN, Document, recording_name
+from sedtool.io.annotations.document import STDIN, Document
+from sedtool.io.annotations.header import name_and_unit
+from sedtool.io.annotations.label_files import recording_name, without_other_files
 from sedtool.io.folders import files_below
-from sedtool.io.names import suffix, without_extension
+from sedtool.io.names import some, suffix, without_extension
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Reader:
-    read: Callable[[Document], EventTable]
+    read: Callable[[Document], EventTable | Labels]
     recognise: Callable[[Document], bool]
     suffixes: tuple[str, ...]
 
 
-_TEXT = (".txt", ".tsv", ".csv", ".tab", ".ann", ".lab")
+_TEXT = (".txt", ".tsv", ".csv", ".tab", ".ann", ".lab", *workbook.SUFFIXES)
 _FRAMES = Reader(dcase_frames.read, dcase_frames.recognise, (".csv",))
 
 # Without a format option, the first one that recognises a file reads it.
 READERS = {
     "textgrid": Reader(textgrid.read, textgrid.recognise, (".textgrid",)),
+    "eaf": Reader(eaf.read, eaf.recognise, (".eaf",)),
+    "label-studio": Reader(label_studio.read, label_studio.recognise, (".json", ".csv", ".tsv")),
     "jams": Reader(jams.read, jams.recognise, (".jams",)),
-    "jsonl": Reader(jsonl.read, jsonl.recognise, (".jsonl",)),
+    "jsonl": Reader(json_tables.read, json_tables.recognise, (".jsonl", ".json")),
     "rttm": Reader(rttm.read, rttm.recognise, (".rttm",)),
     "sonic-visualiser": Reader(sonic_visualiser.read, sonic_visualiser.recognise, (".svl", *_TEXT)),
     "raven": Reader(raven.read, raven.recognise, _TEXT),
-    "table": Reader(table.read, table.recognise, _TEXT),
+    "table": Reader(
+        table.read, lambda d: not elan_export.has_header(d) and table.recognise(d), _TEXT
+    ),
+    "elan": Reader(elan_export.read, elan_export.recognise, _TEXT),
     "dcase2019": _FRAMES,
     "dcase2022": _FRAMES,
     "dcase2024": _FRAMES,
     "audacity": Reader(audacity.read, audacity.recognise, (".txt",)),
-    "dcase": Reader(tut.read, tut.recognise, _TEXT),
+    "dcase": Reader(headerless.read, headerless.recognise, _TEXT),
 }
+_SYNONYMS = {"tsv": "table", "csv": "table", "desed": "table", "tut": "dcase", "json": "jsonl"}
 _MAY_BE_EMPTY = (".txt", ".ann", ".lab", ".rttm")
-_SYNONYMS = {"tsv": "table", "csv": "table", "desed": "table", "tut": "dcase"}
-# Text files that lie among labels. CONFIG.TXT comes from AudioMoth recorders.
-_NOT_LABELS = {"readme", "license", "licence", "eula", "attribution", "config"}
+# Folders hold files of these kinds for many other purposes, so their content decides.
+_HOLDS_EVENTS = {".json": json_tables.holds_events}
+_HOLDS_EVENTS |= dict.fromkeys(workbook.SUFFIXES, workbook.holds_events)
 
 
 def read_events(
@@ -93,27 +109,27 @@ def read_label_files(
 
 def parse_document(document: Document) -> Labels:
     """What one file holds, whatever its format, with the classes spelt as they were typed."""
-    if document.content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{document}: is a workbook or an archive; save the sheet as 'CSV UTF-8'")
     if document.content.startswith((b"\x89HDF", b"RIFF", b"fLaC")):
         raise InputError(f"{document}: is not a label file; give a table of events")
+    if workbook.recognise(document):
+        document = workbook.sheet_with_events(document)
     if document.options.format:
         reader = _reader(document.options.format)
     else:
         reader = next(reader for reader in READERS.values() if reader.recognise(document))
-    events = reader.read(document)
-    return Labels(
-        str(document), events, table.read_folds(document) if reader.read is table.read else {}
-    )
+    found = reader.read(document)
+    return found if isinstance(found, Labels) else Labels(str(document), found)
 
 
 def parse_documents(documents: Sequence[Document], *, source: str) -> Labels:
     """What several files hold together. No recording may be annotated in two different ways."""
     parts = []
     owners: dict[str, Labels] = {}
-    for document in documents:
+    mentioned = documents[0].mentioned
+    for document in with_own_columns(documents):
         # A copy, so that each file's text is freed once it has been read.
-        labels = _in_own_folder(parse_document(replace(document)), document.recording)
+        labels = parse_document(replace(document, mentioned=mentioned))
+        labels = _in_own_folder(labels, document.recording)
         for name in labels.events.recordings:
             owner = owners.setdefault(without_extension(name), labels)
             if owner is not labels and not _are_different_files(name, owner.events):
@@ -126,6 +142,29 @@ def parse_documents(documents: Sequence[Document], *, source: str) -> Labels:
         else:
             parts.append(labels)
     return Labels.concatenate(parts, source=source)
+
+
+def with_own_columns(documents: Sequence[Document]) -> list[Document]:
+    """The documents, each without the `--column` names that only the others have."""
+    if len(documents) < 2 or not any(document.options.columns for document in documents):
+        return list(documents)
+    words = []
+    for document in documents:
+        cells = re.split(r'[\t\n\r;,|"]', replace(document).content[:4000].decode(errors="replace"))
+        words.append({name_and_unit(cell)[0] for cell in cells})
+    anywhere = set().union(*words)
+    adapted = []
+    for document, own in zip(documents, words, strict=True):
+        elsewhere = anywhere - own - {"tier", "text", "none"}
+        columns = {
+            role: name
+            for role, name in document.options.columns.items()
+            if name.isdecimal()
+            or name_and_unit(name)[0] not in elsewhere
+            or suffix(document.path) in workbook.SUFFIXES
+        }
+        adapted.append(replace(document, options=replace(document.options, columns=columns)))
+    return adapted
 
 
 def read_folders(paths: Sequence[str], options: LabelOptions) -> EventTable:
@@ -145,16 +184,22 @@ def label_suffixes(options: LabelOptions) -> set[str]:
     return {suffix for reader in readers for suffix in reader.suffixes}
 
 
+def may_hold_labels(path: Source, options: LabelOptions) -> bool:
+    """False for a workbook or a JSON file that is about something else."""
+    holds_events = _HOLDS_EVENTS.get(suffix(os.fspath(path)))
+    return holds_events is None or holds_events(Document(os.fspath(path), options=options))
+
+
 def label_files(path: Source, options: LabelOptions = DEFAULTS) -> list[Path]:
-    """The files that reading `path` opens."""
+    """The files that reading `path` may open."""
     if not Path(path).is_dir():
         return [Path(path)]
-    files = [Path(path, name) for name in files_below(path, label_suffixes(options))]
-    return [file for file in files if file.stem.lower() not in _NOT_LABELS]
+    names = without_other_files(files_below(path, label_suffixes(options)))
+    return [Path(path, name) for name in names]
 
 
 def label_inputs(path: Paths, options: LabelOptions) -> Iterator[Path]:
-    """Every file that `read_events` opens, none of which an output may replace."""
+    """Every file that reading labels opens, none of which an output may replace."""
     for each in as_list(path):
         yield from label_files(each, options)
     if options.class_map is not None:
@@ -166,12 +211,15 @@ def documents_in(paths: Sequence[str], options: LabelOptions) -> Iterator[Docume
     found: dict[str, Path] = {}
     folders = []
     for path in paths:
-        files = label_files(path, options)
+        files, is_folder = label_files(path, options), Path(path).is_dir()
+        if is_folder and (others := {f for f in files if not may_hold_labels(f, options)}):
+            log.info("%s: no events in %s", path, some(sorted(file.name for file in others)))
+            files = [file for file in files if file not in others]
         if not files:
             known = ", ".join(sorted(label_suffixes(options)))
             raise InputError(f"{path}: holds no label files; their names end in {known}")
         found.update((os.path.abspath(file), file) for file in files)  # noqa: PTH100
-        folders.append(os.path.abspath(path if Path(path).is_dir() else Path(path).parent))  # noqa: PTH100
+        folders.append(os.path.abspath(path if is_folder else Path(path).parent))  # noqa: PTH100
     shared = os.path.commonpath(folders)
     for absolute, file in found.items():
         name = absolute[len(shared) :].lstrip(os.sep).replace(os.sep, "/")

@@ -6,6 +6,7 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
+from sedtool.core.labels import Labels
 from sedtool.io.annotations import table
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.numbers import read_numbers
@@ -14,18 +15,20 @@ from sedtool.io.names import suffix
 
 
 def recognise(document: Document) -> bool:
-    """Its CSV without a header looks like other tables, and needs the format option."""
+    """Whether it is a layer file. Its CSV looks like other tables, and needs the format option."""
     return suffix(document.path) == ".svl"
 
 
-def read(document: Document) -> EventTable:
+def read(document: Document) -> EventTable | Labels:
     if document.text.lstrip().startswith("<"):
         return _read_layer(document)
     if table.recognise(document):
         return table.read(document)
     sheet = split(document.text, "\t" if "\t" in document.text else ",", source=str(document))
     sheet = sheet.rows(np.array([any(sheet.row(row)) for row in range(len(sheet))], dtype=bool))
-    onset, duration = read_numbers(sheet, [0, 2], document.options.decimal)
+    onset, duration = (
+        read_numbers(sheet, [0, 2], document.options.decimal) / document.options.per_second
+    )
     # A layer of notes has a level before the label.
     labels = sheet.column(4 if any(sheet.column(4)) else 3)
     offset = np.round(onset + duration, 9)

@@ -5,10 +5,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from sedtool.core.errors import InputError, UsageError, suggest
+from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS
 from sedtool.io.annotations.document import Document
+from sedtool.io.annotations.tiers import Annotation, chosen_tiers, events_of
 from sedtool.io.names import suffix
 
 
@@ -17,20 +18,16 @@ def recognise(document: Document) -> bool:
 
 
 def read(document: Document) -> EventTable:
-    rows: list[tuple] = [
-        (float(entry[0]), float(entry[-2]), entry[-1], tier.name)
-        for tier in _chosen(document, _tiers(document))
+    tiers = _tiers(document)
+    chosen = chosen_tiers(document, [tier.name for tier in tiers])
+    annotations = [
+        Annotation(float(entry[0]), float(entry[-2]), entry[-1], tier.name)
+        for tier in tiers
+        if tier.name in chosen
         for entry in tier.entries
         if entry[-1] or len(entry) == 2  # An interval without text is a gap.
     ]
-    onset, offset, texts, tiers = ([row[index] for row in rows] for index in range(4))
-    return document.events(
-        onset,
-        offset,
-        tiers if _tiers_are_classes(document, set(texts), set(tiers)) else texts,
-        place=lambda row: f"{document}, tier {tiers[row]!r} at {onset[row]} s",
-        points=True,
-    )
+    return events_of(document, annotations)
 
 
 def _tiers(document: Document) -> list[Any]:
@@ -64,25 +61,3 @@ def _tiers(document: Document) -> list[Any]:
     ):
         raise InputError(f"{document}: ends before its last tier does; save it again from Praat")
     return list(grid.tiers)
-
-
-def _chosen(document: Document, tiers: list[Any]) -> list[Any]:
-    known = {str(number): tier for number, tier in enumerate(tiers, start=1)}
-    known |= {tier.name: tier for tier in tiers}
-    for name in set(document.options.tiers) - known.keys():
-        remedy = suggest(name, [tier.name for tier in tiers])
-        raise InputError(f"{document}: has no tier {name!r}; {remedy}")
-    wanted = {known[name].name for name in document.options.tiers}
-    return [tier for tier in tiers if not wanted or tier.name in wanted]
-
-
-def _tiers_are_classes(document: Document, texts: set[str], tiers: set[str]) -> bool:
-    source = document.options.columns.get("label")
-    if source not in (None, "tier", "text"):
-        raise UsageError(f"{document}: a TextGrid has no {source!r}; give label=tier or label=text")
-    if source is None and len(tiers) > 1 and len(texts) == 1 and len(mark := min(texts)) <= 1:
-        raise InputError(
-            f"{document}: every tier has only the text {mark!r}, so the classes may be the tiers' "
-            "names; give --column label=tier or --column label=text"
-        )
-    return source == "tier"

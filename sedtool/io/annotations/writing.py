@@ -1,10 +1,8 @@
 """From event tables to a stream, a file, or a folder with a file for each recording."""
 
-import filecmp
 import logging
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,10 +13,12 @@ from typing import TextIO
 import numpy as np
 
 from sedtool.core.errors import InputError, UsageError, choose
-from sedtool.core.events import OPTIONAL_COLUMNS, EventTable
-from sedtool.io.annotations import audacity, jsonl, raven, table, tut
-from sedtool.io.atomic import protect_inputs, replacing
+from sedtool.core.events import EventTable
+from sedtool.core.labels import Labels
+from sedtool.io.annotations import audacity, headerless, json_tables, raven
+from sedtool.io.annotations.output_rows import LabelRows, optional_columns, write_desed, write_table
 from sedtool.io.names import parts, without_extension
+from sedtool.io.outputs import OutputFile, OutputFolder, open_text
 
 log = logging.getLogger(__name__)
 
@@ -31,15 +31,17 @@ class Writer:
     suffix: str
     names_recordings: bool = True
     lists_silent_recordings: bool = True
+    has_status_and_fold: bool = False
 
 
 WRITERS = {
-    "tsv": Writer(table.write, ".tsv"),
-    "csv": Writer(partial(table.write, delimiter=","), ".csv"),
-    "jsonl": Writer(jsonl.write, ".jsonl"),
+    "tsv": Writer(write_table, ".tsv", has_status_and_fold=True),
+    "csv": Writer(partial(write_table, delimiter=","), ".csv", has_status_and_fold=True),
+    "jsonl": Writer(json_tables.write, ".jsonl", has_status_and_fold=True),
+    "desed": Writer(write_desed, ".tsv"),
     "raven": Writer(raven.write, ".Table.1.selections.txt", lists_silent_recordings=False),
     "audacity": Writer(audacity.write, ".txt", names_recordings=False),
-    "dcase": Writer(tut.write, ".txt"),
+    "dcase": Writer(headerless.write, ".txt"),
 }
 _BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".selections.txt": "raven"}
 
@@ -49,8 +51,8 @@ def write_events(
 ) -> None:
     """Write one table, or many under one header. Each is flushed before the next is asked for.
 
-    `columns` are those of score, azimuth and elevation to write. By default they are the ones
-    that the first table with events has, so the header waits for that table.
+    `columns` are the optional ones to write, such as `score`. By default they are those that the
+    first table with events has, so the header waits for that table.
     """
     writer = choose(WRITERS, format, "format")
     remaining = _each(tables)
@@ -59,7 +61,7 @@ def write_events(
         columns = ()
         for events in remaining:
             waiting.append(events)
-            columns = _optional_columns(events)
+            columns = optional_columns(events)
             if columns or len(events):
                 break
     writer.write(_checked(chain(waiting, remaining), stream, format), stream, columns)
@@ -70,40 +72,48 @@ def save_events(
     output: str | Path | None,
     *,
     format: str | None = None,
+    kind: str = "events",
     inputs: Iterable[str | Path] = (),
     force: bool = False,
 ) -> None:
     """Write to stdout, to a file, or to a folder with a file for each recording.
 
     `output` is a folder if it is one already or, for Raven and Audacity, has no extension. None of
-    `inputs` is ever replaced, and another file in a folder only with `force`.
+    `inputs` is ever replaced, and without `force` only an unedited earlier output of the same
+    `kind`. A file is checked before the first table is asked for.
     """
+    format = format_of(output, format)
     if output is None:
-        write_events(tables, sys.stdout, format=format or "tsv")
+        write_events(tables, sys.stdout, format=format)
         return
-    output = Path(output)
-    ending = [name for end, name in _BY_SUFFIX.items() if output.name.lower().endswith(end)]
-    format = format or (ending[0] if ending else "tsv")
-    writer = choose(WRITERS, format, "format")
+    output, writer = Path(output), WRITERS[format]
     whole = writer.names_recordings and writer.lists_silent_recordings
     if output.is_dir() or not (whole or output.suffix or output.exists()):
-        _save_folder(tables, output, writer, inputs, force)
+        _save_folder(tables, OutputFolder(output, kind, inputs=inputs, force=force), writer)
         return
-    protect_inputs(output, inputs)
-    with replacing(output) as draft, _opened(draft) as stream:
+    with OutputFile(output, kind, inputs=inputs, force=force).text() as stream:
         write_events(tables, stream, format=format)
 
 
-def _opened(path: Path) -> TextIO:
-    return path.open("w", encoding="utf-8", errors="surrogateescape", newline="")
+def format_of(output: str | Path | None, format: str | None) -> str:
+    """The format that is asked for, or else the one that the output's extension stands for."""
+    name = str(output).lower()
+    format = format or next((f for end, f in _BY_SUFFIX.items() if name.endswith(end)), "tsv")
+    choose(WRITERS, format, "format")
+    return format
+
+
+def rows_to_write(labels: Labels, format: str) -> EventTable:
+    """As much of the labels as a format can hold. Absent and unsure rows need a status column."""
+    if WRITERS[format].has_status_and_fold:
+        return LabelRows.from_labels(labels)
+    if lost := len(labels.absent or ()) + len(labels.unsure or ()):
+        log.warning("%d absent or unsure row(s) are left out, as %s cannot mark them", lost, format)
+    return labels.events
 
 
 def _each(tables: Tables) -> Iterator[EventTable]:
     return iter([tables] if isinstance(tables, EventTable) else tables)
-
-
-def _optional_columns(events: EventTable) -> list[str]:
-    return [name for name in OPTIONAL_COLUMNS if getattr(events, name) is not None]
 
 
 def _checked(tables: Iterable[EventTable], stream: TextIO, format: str) -> Iterator[EventTable]:
@@ -123,33 +133,20 @@ def _checked(tables: Iterable[EventTable], stream: TextIO, format: str) -> Itera
         log.warning("recordings without events (%d) have no row; -o FOLDER keeps them", silent)
 
 
-def _save_folder(
-    tables: Tables, folder: Path, writer: Writer, inputs: Iterable[str | Path], force: bool
-) -> None:
-    """All files are drafted and checked before the first one takes its place."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir():
-        raise UsageError(f"{existing}: is a file; give -o a folder")
-    with tempfile.TemporaryDirectory(prefix=".", suffix=".draft", dir=existing) as scratch:
-        drafts: dict[str, Path] = {}
+def _save_folder(tables: Tables, folder: OutputFolder, writer: Writer) -> None:
+    with folder.draft() as draft:
+        # The files' names depend on all recordings, so they get numbers until those are known.
+        files: dict[str, Path] = {}
         for name, events in chain.from_iterable(map(_by_recording, _each(tables))):
-            if name in drafts:
+            if name in files:
                 raise InputError(f"the recording {name!r} comes twice; give each input once")
-            drafts[name] = Path(scratch, str(len(drafts)))
-            with _opened(drafts[name]) as stream:
-                writer.write([events], stream, _optional_columns(events))
-
-        targets = _targets(list(drafts), folder, writer.suffix)
-        protected = {os.path.realpath(path) for path in inputs}
-        for name, target in targets.items():
-            if target.exists() and os.path.realpath(target) in protected:
-                raise UsageError(f"{target}: is also an input; give -o another folder")
-            if target.exists() and not (force or filecmp.cmp(drafts[name], target, shallow=False)):
-                raise UsageError(f"{target}: holds other labels; give another folder, or --force")
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, target in targets.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            drafts[name].replace(target)
+            files[name] = draft / f".{len(files)}"
+            with open_text(files[name]) as stream:
+                writer.write([events], stream, optional_columns(events))
+        for name, target in _targets(list(files), folder.path, writer.suffix).items():
+            place = draft / target.relative_to(folder.path)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            files[name].replace(place)
 
 
 def _by_recording(events: EventTable) -> Iterator[tuple[str, EventTable]]:

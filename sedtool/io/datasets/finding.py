@@ -14,13 +14,13 @@ from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.labels import Labels
 from sedtool.core.paths import Paths, Source, as_list
 from sedtool.core.recording import Dataset, Recording
-from sedtool.io.annotations.classes import settle_classes
-from sedtool.io.annotations.document import recording_name
+from sedtool.io.annotations.classes import apply_class_options
+from sedtool.io.annotations.label_files import recording_name
 from sedtool.io.annotations.reading import (
     documents_in,
     label_suffixes,
     parse_documents,
-    read_events,
+    read_label_files,
 )
 from sedtool.io.datasets import plain, starss, tau2019, tut2017
 from sedtool.io.datasets.arrays import shared_array
@@ -76,30 +76,48 @@ def find_dataset(
         found = list(_own_labels(recordings, layouts, options, skip_absent))
 
     name_of = {recording.path: recording.name for recording in recordings}
-    events = EventTable.concatenate([own.events for own in found] or [EventTable.of({})])
-    annotated = set(events.recordings)
-    events = events.reindex(recordings=[path for path in name_of if path in annotated])
-    events = replace(events, recordings=tuple(name_of[path] for path in events.recordings))
-    if found:
-        events = settle_classes(events, options, where=found[0].source)
+    found = found or [Labels("", EventTable.of({}))]
+    known = apply_class_options(Labels.concatenate(found, source=found[0].source), options)
+    annotated = set(known.events.recordings)
+    in_order = known.for_recordings([path for path in name_of if path in annotated])
+    events = in_order.with_recording_names(name_of).events
 
     validation = {k: v for layout in layouts for k, v in layout.validation_folds.items()}
     if folds is not None:
         dealt = _deal([r for r in recordings if r.path in annotated] or recordings, folds)
         recordings = [replace(r, fold=dealt.get(r.path)) for r in recordings]
         validation = {}
-    elif listed := {path: fold for own in found for path, fold in own.folds.items()}:
-        recordings = [replace(r, fold=listed.get(r.path, r.fold)) for r in recordings]
+    elif known.folds:
+        recordings = [replace(r, fold=known.folds.get(r.path, r.fold)) for r in recordings]
     return Dataset(tuple(recordings), events, validation, shared_array(recordings))
 
 
-def read_labels(path: Paths, *, options: LabelOptions = DEFAULTS) -> EventTable:
-    """Like `read_events`, but a data set's root stands for the labels that its layout holds."""
+def find_labels(path: Paths, *, options: LabelOptions = DEFAULTS, estimate: bool = False) -> Labels:
+    """What `read_label_files` gives, but a data set's root stands for the labels of its layout."""
     paths = as_list(path)
     layout = _layout(paths[0], AUDIO_SUFFIXES) if len(paths) == 1 else None
     if layout is None or (labels := layout.read_labels(options)) is None:
-        return read_events(paths, options=options)
-    return settle_classes(labels.events, options, where=labels.source)
+        return read_label_files(paths, options=options, estimate=estimate)
+    return apply_class_options(labels, options)
+
+
+def read_labels(path: Paths, *, options: LabelOptions = DEFAULTS) -> EventTable:
+    return find_labels(path, options=options, estimate=True).events
+
+
+def with_audio_paths(labels: Labels, audio: Source | None, *, near: Source) -> Labels:
+    """The labels with each recording named by its full path in the folder `audio`.
+
+    Without that folder, a name is replaced if it leads to a file from `near`, the label file or
+    folder.
+    """
+    if audio is not None:
+        return tie_labels(labels, find_recordings([audio]))
+    folder = (Path(near) if Path(near).is_dir() else Path(near).parent).absolute()
+    paths = {name: folder / name for name in labels.events.recordings if not Path(name).is_file()}
+    return labels.with_recording_names(
+        {n: str(path) for n, path in paths.items() if path.is_file()}
+    )
 
 
 def _layout(path: str, suffixes: Container[str]) -> Layout | None:
@@ -152,7 +170,8 @@ def _drop_label_files(found: dict[str, Recording]) -> None:
     if texts := {path for path in found if suffix(path) in suffixes}:
         stems = {without_extension(path) for path in found.keys() - texts}
         for path in texts:
-            if without_extension(recording_name(path)) not in stems:
+            owners = (recording_name(path), path.rpartition(".")[0])
+            if stems.isdisjoint(map(without_extension, owners)):
                 raise InputError(f"{found[path].name}: is not audio; labels go after --labels")
             del found[path]
 

@@ -33,7 +33,8 @@ def tie_labels(
         if not (skip_missing and paths):
             raise InputError(
                 f"{labels.source}: has labels for {some(missing)}, but there is no such recording "
-                "among the inputs; add it, or remove its labels"
+                "among the inputs; add it, remove its labels, or let extract skip it with "
+                "--keep-going"
             )
         log.warning(
             "%s: %d labelled recording(s) are missing, and are skipped: %s",
@@ -47,9 +48,6 @@ def tie_labels(
     return labels.with_recording_names(paths)
 
 
-Labels.tied_to = tie_labels  # type: ignore[attr-defined]
-
-
 @dataclass(frozen=True)
 class Layout:
     """A recognised data set. `read_labels` is not called if only the recordings are wanted."""
@@ -58,7 +56,6 @@ class Layout:
     recordings: list[Recording]
     read_labels: Callable[[LabelOptions], Labels | None]
     validation_folds: dict[int, int] = field(default_factory=dict)
-    array: str | None = None
 
 
 def recordings_below(root: Path, folder: str, suffixes: Container[str]) -> list[Recording]:

@@ -1,6 +1,7 @@
 import pytest
 
 from sedtool import LabelOptions, read_events
+from tests.io.annotations.tables import events_by_recording
 
 
 @pytest.fixture
@@ -10,10 +11,6 @@ def read(tmp_path):
     def read(content, name="labels.csv", **options):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        table = read_events(path, options=LabelOptions(**options))
-        return {
-            recording: [(event.onset, event.offset, event.label) for _, event in own]
-            for recording, own in table.by_recording().items()
-        }
+        return events_by_recording(read_events(path, options=LabelOptions(**options)))
 
     return read

@@ -50,9 +50,11 @@ def test_a_test_list_is_no_reference(read):
 
 
 @pytest.mark.parametrize("row", ["dog,0.5,2,a.wav", "0.5,2,dog,a.wav"])
-def test_another_order_of_columns_needs_a_header(read, row):
-    with pytest.raises(InputError, match="add a header"):
+def test_another_order_of_columns_needs_their_numbers(read, row):
+    with pytest.raises(InputError, match="--column ROLE=NUMBER"):
         read(row)
+    onset = str(row.split(",").index("0.5") + 1)
+    assert read(row, columns={"onset": onset}) == {"a.wav": [(0.5, 2, "dog")]}
 
 
 def test_three_leading_numbers_need_the_format(read):

@@ -72,7 +72,7 @@ def test_a_table_as_people_save_it_gives_the_clean_result(read, text):
         ("filename\tevent_labels\na.wav\tDog,Cat\n", r"not timed labels"),
         ("segment_id,start,end,label,present\nx_0,0,0.96,/m/1,NOT_PRESENT\n", r"absent classes"),
         ("", r"is empty"),
-        (b"PK\3\4", r"is a workbook"),
+        (b"PK\3\4", r"a workbook that is damaged"),
     ],
 )
 def test_a_fault_is_named_with_its_line(read, text, message):

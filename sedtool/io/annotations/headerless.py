@@ -1,0 +1,286 @@
+"""Tables without a header: TUT's `.ann`, `meta.txt` and fold lists, submissions and soft labels.
+
+A row is `[file [scene]] onset offset [label [score]]`, or `file [scene]` for a silent recording.
+Any other layout needs its columns named by number.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import TextIO
+
+import numpy as np
+
+from sedtool.core.errors import InputError
+from sedtool.core.events import EventTable
+from sedtool.core.labels import Labels
+from sedtool.io.annotations.document import Document
+from sedtool.io.annotations.header import Header, find_header
+from sedtool.io.annotations.label_files import is_from_birdnet
+from sedtool.io.annotations.non_data_rows import is_filler, without_totals
+from sedtool.io.annotations.numbers import is_number, read_numbers
+from sedtool.io.annotations.output_rows import rows_of
+from sedtool.io.annotations.sheet import DELIMITERS, Sheet, split, split_line
+from sedtool.io.annotations.soft_labels import split_soft_labels
+from sedtool.io.annotations.table import find_events
+from sedtool.io.names import has_extension, some, stem, suffix
+
+# What TUT's lists have after the label, before the recording's identifier.
+_TUT_SOURCES = {"mixture", "isolated", "synthetic", "m", "i"}
+_BY_NUMBER = "say which columns hold the onset, offset, label and filename: --column ROLE=NUMBER"
+
+
+def recognise(document: Document) -> bool:
+    """True, since this is the last resort. What only looks like such a table is refused."""
+    if document.options.numbers_columns:
+        return True
+    delimiter, cells, line = _first_event(document)
+    if document.head[0].startswith("frame,class,"):
+        raise InputError(f"{document}: DCASE 2025's frames are not read; give a table of events")
+    if document.text.lstrip().startswith("<"):
+        raise InputError(f"{document}: is XML or HTML of an unknown kind; export a table of events")
+    above = [split_line(text, delimiter) for text in document.head[: line - 1] if text.strip()]
+    names = [cell for cell in above[-1] if cell] if above else []
+    if (
+        len(names) > 1
+        and len(above[-1]) >= len(cells)
+        and not is_filler(names)
+        and not (has_extension(names[0]) or any(map(is_number, names)))
+    ):
+        raise InputError(
+            f"{document}: none of the columns {some(names, 8)} is known as the onset or the "
+            "offset; give --column onset=NAME and --column offset=NAME (or duration=NAME)"
+        )
+    if header := find_header(document, "filename"):
+        raise header.error(
+            "the header names no onset and offset, so these are not timed labels; if it has "
+            "them under other names, give --column onset=NAME --column offset=NAME"
+        )
+    if any(map(has_extension, cells[1:])) and not has_extension(cells[0]):
+        raise InputError(f"{document}: the file name is not in the first column; {_BY_NUMBER}")
+    if cells[2:] and all(map(is_number, cells[:3])) and (cells[3:] or "." in cells[2]):
+        raise InputError(
+            f"{document}: rows that start with three numbers fit several formats; {_BY_NUMBER}, "
+            "or give --label-format: dcase (file, onset, offset, label), sonic-visualiser, "
+            "dcase2019 (frames of 20 ms) or dcase2022 (frames of 100 ms)"
+        )
+    position = _onset_position(cells)
+    if position and not has_extension(cells[0]) and (position, len(cells) > 3) != (1, True):
+        raise InputError(
+            f"{document}:{line}: {cells[0]!r} may be a recording, a label or a tier; {_BY_NUMBER}"
+        )
+    if not cells and re.search(r"(^|[\\/_])test\.txt$", document.path):
+        raise InputError(
+            f"{document}: lists the recordings of a test set, without labels; "
+            "the labels are in the list that ends in evaluate.txt"
+        )
+    return True
+
+
+def read(document: Document) -> Labels:
+    if document.options.numbers_columns:
+        return _read_numbered(document)
+    delimiter, first, _ = _first_event(document)
+    sheet = split(document.text, delimiter, source=str(document))
+    position = _onset_position(first)
+    if position == 0 and suffix(document.path) == ".csv" and not document.options.format:
+        document.mention("column 2 is read as the offset; for durations, give --column duration=2")
+    # Some systems name recordings without an extension.
+    bare = bool(position) and not has_extension(first[0])
+    return read_sheet(document, sheet, position=1 if position is None else position, bare=bare)
+
+
+def read_sheet(
+    document: Document,
+    sheet: Sheet,
+    *,
+    position: int,
+    bare: bool = False,
+    points: bool = False,
+    bounds: np.ndarray | None = None,
+) -> Labels:
+    """The labels of rows whose first event has its onset in column `position`, from 0.
+
+    `bounds` are each row's frequency bounds, as (2, rows).
+    """
+    sheet = without_totals(sheet)
+    named = position > 0 and any(map(str.strip, sheet.column(0)))
+    # Rows may differ in layout, so each takes the first place where it has two numbers.
+    places = np.full(len(sheet), -1)
+    times = np.zeros((2, len(sheet)))
+    for index in (position, 3 - position) if named else (position,):
+        open_rows = places < 0
+        values = read_numbers(sheet.rows(open_rows), [index, index + 1], document.options.decimal)
+        times[:, open_rows] = values
+        places[open_rows] = np.where(np.isfinite(values).all(axis=0), index, -1)
+    if document.options.per_second != 1:
+        times = np.round(times / document.options.per_second, 9)
+
+    timed = places >= 0
+    listing = timed.copy()
+    start = int(timed.argmax()) if timed.any() else 0
+    for row in np.flatnonzero(~timed).tolist():
+        listing[row] = _lists_a_recording(sheet, row, named=named, bare=bare, title=row < start)
+    rows = sheet.rows(timed)
+    if named and not all(map(str.strip, rows.column(0))):
+        row = [name.strip() for name in rows.column(0)].index("")
+        raise rows.error(row, "the event has no file name; give one in every row")
+
+    labels, scores = _labels_and_scores(document, rows, places[timed].tolist())
+    optional = {} if scores is None else {"score": scores}
+    if bounds is not None:
+        optional["low_hz"], optional["high_hz"] = bounds[:, : len(timed)][:, timed]
+    events = document.events(
+        times[0, timed],
+        times[1, timed],
+        labels,
+        place=rows.place,
+        names=rows.column(0) if named else None,
+        listed=list(compress(sheet.column(0), listing.tolist())),
+        points=points,
+        optional=optional,
+        offset_column=position + 1,
+    )
+    found = Labels(str(document), events)
+    return found if is_from_birdnet(document.path) else split_soft_labels(document, found)
+
+
+def _labels_and_scores(
+    document: Document, rows: Sheet, places: list[int]
+) -> tuple[list[str], np.ndarray | None]:
+    """What follows each row's times. `places` are the columns of the rows' onsets."""
+    if rows.delimiter == " ":  # Labels hold spaces too, so the label is the rest of the line.
+        rests = [list(filter(None, rows.row(row)[place + 2 :])) for row, place in enumerate(places)]
+        scored = bool(rests) and all(
+            rest[1:] and re.fullmatch(r"[01]\.\d+", rest[-1]) for rest in rests
+        )
+        labels = [" ".join(rest[:-1] if scored else rest) for rest in rests]
+        return labels, np.array([float(rest[-1]) for rest in rests]) if scored else None
+
+    def after_times(step: int) -> list[str]:
+        if len(set(places)) == 1:
+            return rows.column(places[0] + 2 + step)
+        shifted = [rows.column(place + 2 + step) for place in range(3)]
+        return [shifted[place][row] for row, place in enumerate(places)]
+
+    labels, following = after_times(0), after_times(1)
+    width = len(rows.columns) - min(places, default=0) - 2
+    extras = [step for step in range(1, width) if any(map(str.strip, after_times(step)))]
+    scores = None
+    if extras == [1]:
+        [values] = read_numbers(
+            Sheet("", "\t", [following], rows.lines), [0], document.options.decimal
+        )
+        if ((values >= 0) & (values <= 1)).all():
+            extras, scores = [], None if "score" in document.options.columns else values
+    if is_from_birdnet(document.path):  # Its other outputs give the common name alone.
+        labels = [label.split(", ", 1)[-1] for label in labels]
+    if document.options.format:
+        return labels, scores
+
+    if extras and not _is_tut_ending(rows, places, following, extras):
+        column = places[0] + 3 + extras[0]
+        raise rows.error(0, f"no known layout has column {column}; {_BY_NUMBER}")
+    if labels and all(is_number(label) for label in set(labels)) and "." in "".join(labels):
+        raise rows.error(0, f"the label would be the number {labels[0].strip()}; {_BY_NUMBER}")
+    return labels, scores
+
+
+def _is_tut_ending(rows: Sheet, places: list[int], following: list[str], extras: list[int]) -> bool:
+    """Whether the cells after the labels are TUT's source and identifier, or the identifier."""
+    if min(places) == 0 or max(extras) > 2:
+        return False
+    if extras[0] == 1 and {cell.strip() for cell in following} <= _TUT_SOURCES | {""}:
+        return True
+    pairs = set(zip(rows.column(0), following, strict=True))
+    return extras == [1] and all(cell.strip() in ("", stem(name.strip())) for name, cell in pairs)
+
+
+def _read_numbered(document: Document) -> Labels:
+    """The labels of a table whose columns the user has named by number, all or some."""
+    delimiter, first, line = _first_event(document, adjacent=False)
+    sheet = without_totals(split(document.text, delimiter, source=str(document)))
+    title = [
+        n < line and not any(map(has_extension, sheet.row(i)))
+        for i, n in enumerate(sheet.lines[:line])
+    ]
+    if first:
+        sheet = sheet.rows(~np.array(title + [False] * (len(sheet) - len(title)), dtype=bool))
+    given = {r: int(n) - 1 for r, n in document.options.columns.items() if n.isdecimal()}
+    width = len(sheet.columns) if first else max(*given.values(), 1) + 2
+    if max(given.values()) >= width or min(given.values()) < 0:
+        raise InputError(f"{document}: has the columns 1 to {width}; check the numbers in --column")
+
+    # The times that are not named are the first numbers left, and so on.
+    free = [index for index in range(width) if index not in given.values()]
+    numeric = [i for i in free if not first or (i < len(first) and is_number(first[i]))]
+    wanted = [] if "onset" in given else ["onset"]
+    wanted += [] if given.keys() & {"offset", "duration"} else ["offset"]
+    layout: dict[str, int | None] = dict(zip(wanted, numeric, strict=False))
+    rest = [i for i in free if i not in layout.values() and any(map(str.strip, sheet.column(i)))]
+    files = [index for index in rest if index < len(first) and has_extension(first[index])]
+    if files and "filename" not in given:
+        layout["filename"] = files[0]
+        rest.remove(files[0])
+    if "label" not in document.options.columns:
+        texts = [index for index in rest if index < len(first) and not is_number(first[index])]
+        if len(texts or rest) > 1:
+            numbers = ", ".join(str(index + 1) for index in texts or rest)
+            raise InputError(
+                f"{document}: the label could be in any of the columns {numbers}; "
+                f"choose one, as in --column label={(texts or rest)[-1] + 1}"
+            )
+        layout["label"] = next(iter(texts or rest), None)
+    if unused := [str(index + 1) for index in rest if index != layout.get("label")]:
+        document.mention(f"columns that --column does not name are left out: {', '.join(unused)}")
+    header = Header(document, line, delimiter, [str(n + 1) for n in range(width)], layout)
+    return find_events(header, sheet, of_one_recording=True).to_labels()
+
+
+def _onset_position(cells: Sequence[str]) -> int | None:
+    """Where the onset stands. Of three numbers before a label, the first names the file."""
+    numeric = [*map(is_number, cells), False, False, False, False]
+    if numeric[0] and numeric[1] and not (numeric[2] and len(cells) >= 4):
+        return 0
+    return next((index for index in (1, 2) if numeric[index] and numeric[index + 1]), None)
+
+
+def _first_event(document: Document, *, adjacent: bool = True) -> tuple[str, list[str], int]:
+    """The delimiter, and the cells and line number of the first row with two times."""
+    for line in re.finditer(r"(?m)^.*\d.*$", document.text):
+        for delimiter in DELIMITERS:
+            cells = split_line(line[0][:5000].rstrip("\t;, "), delimiter)
+            if _onset_position(cells) is not None if adjacent else sum(map(is_number, cells)) > 1:
+                return delimiter, cells, document.text.count("\n", 0, line.start()) + 1
+            if delimiter == "\t" and len(cells) > 1:
+                break
+    # A system that detects nothing writes a list of names, which may hold any delimiter.
+    lines = filter(None, document.text.split("\n"))
+    marks = "" if all(has_extension(line.rstrip('" ')) for line in lines) else "\t;,"
+    return next((mark for mark in marks if mark in document.text), "\t"), [], 1
+
+
+def _lists_a_recording(sheet: Sheet, row: int, *, named: bool, bare: bool, title: bool) -> bool:
+    """Whether a row without times lists a recording. `bare` names have no extension."""
+    cells = [cell for cell in sheet.row(row) if cell]
+    # After a backslash, Audacity gives the frequencies of the label above.
+    if is_filler(cells) or cells[0] == "\\":
+        return False
+    if len(cells) <= 2 and not any(map(is_number, cells[1:])):
+        if named and (bare or has_extension(cells[0])):
+            return True
+        if title and len(cells) == 1 and not cells[0][0].isdigit():
+            return False
+    if any(map(is_number, cells)):
+        remedy = f"give both in seconds, or {_BY_NUMBER}"
+    else:
+        remedy = "if it is a header, give --column onset=NAME --column offset=NAME"
+    raise sheet.error(row, f"no onset and offset in {' '.join(cells)[:60]!r}; {remedy}")
+
+
+def write(tables: Iterable[EventTable], stream: TextIO, columns: Sequence[str]) -> None:
+    writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
+    for table in tables:
+        for row in rows_of(table, (), spreadsheet=False):
+            writer.writerow([cell for cell in row if cell is not None])
