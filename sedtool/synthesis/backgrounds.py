@@ -34,7 +34,7 @@ def find_backgrounds(source: Path) -> list[Path]:
 
 
 def share_backgrounds(paths: Sequence[Path], folds: int) -> list[list[BackgroundPart]]:
-    """Each fold's own recordings or, if there are too few, its own part of each."""
+    """Each fold's backgrounds: whole recordings or, if there are too few, its own part of each."""
     whole = [BackgroundPart(path, 0, float(probe(path).duration)) for path in paths]
     pieces = 1 if len(paths) >= folds else folds
     for part in whole:

@@ -44,7 +44,9 @@ class SyntheticDataset:
     def write(self, folder: Path, *, jobs: int | None) -> None:
         """Fill an empty folder, in the plain layout."""
         settings, count = self.settings, self.settings.scenes
-        pools = sources.deal(self.clips, settings.folds, np.random.default_rng(settings.seed))
+        pools = sources.clips_by_fold(
+            self.clips, settings.folds, np.random.default_rng(settings.seed)
+        )
         if count < len(pools):
             raise UsageError(f"{count} scenes cannot fill {len(pools)} folds; raise --scenes")
         shares = backgrounds.share_backgrounds(self.backgrounds, len(pools))

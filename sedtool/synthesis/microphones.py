@@ -11,7 +11,7 @@ from sedtool.core.errors import InputError, choose
 
 @dataclass(frozen=True)
 class Microphones:
-    """A capsule's gain is `omni + (1 - omni) * cos(angle from where it faces)`."""
+    """Capsules, each with the gain `omni + (1 - omni) * cos(angle from where it faces)`."""
 
     positions: np.ndarray  # (channels, 3)
     facing: np.ndarray  # (channels, 3) unit vectors

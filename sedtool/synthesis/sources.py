@@ -98,7 +98,7 @@ def _listed(table: Path) -> list[SourceClip]:
     return list(clips.values())
 
 
-def deal(
+def clips_by_fold(
     clips: list[SourceClip], folds: int | None, rng: np.random.Generator
 ) -> dict[int | None, dict[str, list[SourceClip]]]:
     """Clips by fold and class. Folds that the clips came with are kept."""

@@ -21,7 +21,7 @@ class TrimmedSound:
 
 
 def trim(samples: np.ndarray, rate: int, *, depth: float, max_gap: float) -> TrimmedSound | None:
-    """Keep what is within `depth` dB of the loudest 5 ms, and pauses up to `max_gap` seconds.
+    """What is within `depth` dB of the clip's loudest 5 ms, with pauses up to `max_gap` seconds.
 
     A longer pause separates two events and is muted. A silent clip gives None.
     """

@@ -97,6 +97,15 @@ def test_a_whole_wav_is_read_whatever_its_data_size(name, trailer, factor, extra
     np.testing.assert_array_equal(read_span(name, 2.5, 9)[0], clean[RATE * 5 // 2 :])
 
 
+@pytest.mark.parametrize("name", ["16.wav", "24x.wav"])
+def test_a_wav_may_count_its_header_in_both_sizes(name):
+    clean = read(write(name))
+    raw = Path(name).read_bytes()
+    raw = raw[:4] + (len(raw) + 36).to_bytes(4, "little") + raw[8:]
+    Path(name).write_bytes(with_data_size(raw, len(raw) - raw.index(b"data") - 8 + 44))
+    np.testing.assert_array_equal(read(name), clean)
+
+
 def test_a_wav_whose_header_stopped_being_updated_needs_the_option():
     clean = read(write("16.wav"))
     edit(Path("16.wav"), lambda raw: with_data_size(raw[:4] + b"\xc4\x0f\0\0" + raw[8:], 4000))

@@ -211,6 +211,20 @@ def test_cut_aac_is_refused_or_kept_on_request(name, share):
     np.testing.assert_array_equal(kept[:-1024], whole[: len(kept) - 1024])
 
 
+def test_a_videos_sound_track_is_read():
+    import av
+
+    with av.open("a.mp4", "w") as file:
+        video = file.add_stream("mpeg4", rate=5, width=16, height=16)
+        sound = file.add_stream("aac", rate=44_100, layout="stereo")
+        frame = av.AudioFrame.from_ndarray(chirp(88_200).T.copy(), format="fltp", layout="stereo")
+        frame.sample_rate, frame.pts = 44_100, 0
+        picture = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
+        file.mux([*video.encode(picture), *video.encode(None)])
+        file.mux([*sound.encode(frame), *sound.encode(None)])
+    assert_alike(read("a.mp4"), chirp(88_200))
+
+
 def test_a_playlist_named_m4a_does_not_open_other_files():
     soundfile.write("other.wav", chirp(1000), 8000)
     Path("a.m4a").write_text("ffconcat version 1.0\nfile other.wav\n")

@@ -18,6 +18,7 @@ from sedtool.io.audio.damage import (
 MAGIC = (b"RIFF", b"RF64")
 # What programs that write to a pipe give as the size, for "until the end".
 UNKNOWN_SIZES = {0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000, 0x80000000}
+PLAIN_HEADER = 44  # bytes
 MAX_CHUNKS = 1000
 MAX_METADATA = 2**16
 _METADATA_CHUNK = re.compile(rb"(?=LIST|guan|wamd|id3 |ID3 |iXML|bext|cue |_PMX|PEAK|JUNK|junk)")
@@ -92,7 +93,8 @@ def _measure(file: BinaryIO, size: int, chunks: dict[bytes, range]) -> tuple[ran
         return samples, Diagnosis("is over 4 GB, which is more than a WAV header can describe")
     # All samples are there if the file has the size that it states, or ends in its metadata, or
     # if the recorder counted the header in. A header that was never finished claims none.
-    whole = number(total_field) + 8 == size or samples.stop < size or claimed in (0, size, size - 8)
+    miscounted = claimed in (0, size, size - 8, left + PLAIN_HEADER)
+    whole = number(total_field) + 8 == size or samples.stop < size or miscounted
     fault = WRONG_LENGTH if whole else CUT if claimed > left else UNFINISHED
     return samples, Diagnosis(fault, patch=(data_field, len(samples).to_bytes(width, "little")))
 

@@ -18,19 +18,19 @@ _HAS_DESCRIPTOR = 8
 
 
 def unpack(parts: Sequence[Path], folder: Path) -> None:
-    """`parts` is one `.zip`, or `.z01`, `.z02` and so on and then the `.zip`."""
+    """Unpack an archive into `folder`. `parts` is one `.zip`, or `.z01`, `.z02`, ..., `.zip`."""
     try:
         if len(parts) == 1:
             with zipfile.ZipFile(parts[0]) as archive:
                 archive.extractall(folder)
         else:
-            with io.BufferedReader(_Joined(parts), CHUNK) as stream:
+            with io.BufferedReader(_JoinedFiles(parts), CHUNK) as stream:
                 _unpack_in_order(stream, folder)
     except (zipfile.BadZipFile, zlib.error, struct.error) as error:
         raise InputError(f"{parts[-1]}: cannot be unpacked ({error}); try `7z x`") from error
 
 
-class _Joined(io.RawIOBase):
+class _JoinedFiles(io.RawIOBase):
     """Several files as one stream."""
 
     def __init__(self, parts: Sequence[Path]) -> None:
@@ -49,7 +49,7 @@ class _Joined(io.RawIOBase):
 
 
 def _unpack_in_order(stream: "io.BufferedReader[Any]", folder: Path) -> None:
-    """`zipfile` cannot read a split archive, but each entry has a header of its own."""
+    """Unpack entry after entry by their own headers, since `zipfile` cannot read split archives."""
     signature = stream.read(4)
     if signature == _DESCRIPTOR:  # The same four bytes open a split archive.
         signature = stream.read(4)
@@ -82,7 +82,7 @@ def _unpack_in_order(stream: "io.BufferedReader[Any]", folder: Path) -> None:
 
 
 def _wide_size(fields: bytes, size: int) -> int:
-    """A size that 32 bits do not hold stands in the extra field of kind 1."""
+    """An entry's size. One that 32 bits do not hold stands in the extra field of kind 1."""
     while size == 0xFFFFFFFF:
         kind, length = struct.unpack_from("<HH", fields)
         if kind == 1:
@@ -97,7 +97,7 @@ def _stored(stream: io.BufferedReader, size: int) -> Iterator[bytes]:
 
 
 def _inflated(stream: io.BufferedReader) -> Iterator[bytes]:
-    """Takes exactly one entry's bytes from the stream; only inflating them shows where they end."""
+    """One entry's content. Only inflating shows where it ends, so no further byte is taken."""
     inflater = zlib.decompressobj(-zlib.MAX_WBITS)
     while not inflater.eof and (chunk := stream.peek()):
         yield inflater.decompress(chunk)

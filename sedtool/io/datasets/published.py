@@ -7,7 +7,7 @@ HOST = "https://zenodo.org"
 
 @dataclass(frozen=True)
 class Archive:
-    """`files` are the parts of one zip archive, in order, with their MD5 checksums.
+    """One zip archive of a Zenodo `record`. `files` are its parts, in order, with their MD5 sums.
 
     It holds `folder`, though not always at its top.
     """
@@ -18,8 +18,8 @@ class Archive:
 
 
 @dataclass(frozen=True)
-class Published:
-    """The first of `parts` is the default. A part's first archive has the folder to extract."""
+class PublishedDataset:
+    """A data set. Its first part is the default, and a part's first archive names its folder."""
 
     title: str
     credit: str
@@ -43,7 +43,7 @@ _TAU_DEV = _tau("metadata_dev", zip="c2e5c8b0ab430dfd76c497325171245d")
 _TAU_EVAL = _tau("metadata_eval", zip="a0ec7640284ade0744dfe299f7ba107b")
 
 DATASETS = {
-    "tut2017": Published(
+    "tut2017": PublishedDataset(
         title="TUT Sound Events 2017",
         credit="Mesaros et al. (2017), DCASE 2017 Challenge Setup: Tasks, Datasets and Baseline "
         "System",
@@ -71,7 +71,7 @@ DATASETS = {
             ),
         },
     ),
-    "tau2019": Published(
+    "tau2019": PublishedDataset(
         title="TAU Spatial Sound Events 2019",
         credit="Adavanne, Politis and Virtanen (2019), A Multi-room Reverberant Dataset for Sound "
         "Event Localization and Detection",
