@@ -4,6 +4,7 @@ from typer import Option
 
 import sedtool
 from sedtool.cli.options import (
+    AllowTruncated,
     Force,
     Jobs,
     KeepGoing,
@@ -26,6 +27,7 @@ def predict(
     output: Output = None,
     force: Force = False,
     keep_going: KeepGoing = False,
+    allow_truncated: AllowTruncated = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -40,6 +42,7 @@ def predict(
         output=output,
         force=force,
         keep_going=keep_going,
+        allow_truncated=allow_truncated,
         jobs=jobs,
         scheduler=scheduler,
     )

@@ -5,16 +5,13 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import (
-    FIRST_COMPLETED,
     CancelledError,
     Executor,
     Future,
     ThreadPoolExecutor,
-    wait,
 )
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import islice
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -91,18 +88,3 @@ def map_blocks(function: Callable[[T], R], blocks: Iterable[T]) -> Iterator[R]:
             yield function(block)
     while running:
         yield running.popleft().result()
-
-
-def as_finished(
-    executor: Executor, function: Callable[[T], R], items: Iterable[T], *, ahead: int
-) -> Iterator[tuple[T, Future[R]]]:
-    """Each item with its finished call. At most `ahead` wait at a time, so memory stays flat."""
-    items = iter(items)
-    running: dict[Future[R], T] = {}
-    while True:
-        for item in islice(items, ahead - len(running)):
-            running[executor.submit(function, item)] = item
-        if not running:
-            return
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            yield running.pop(future), future

@@ -37,6 +37,7 @@ class Predictor:
     model_paths: tuple[Path, ...]
     features_paths: tuple[Path, ...]
     direction_step: float | None
+    allow_truncated: bool
 
     def __call__(self, recording: Recording, piece: Piece) -> Recording:
         if recording.name in self.extracted:
@@ -64,7 +65,7 @@ class Predictor:
 
     @cached_property
     def extractor(self) -> Extractor:
-        return Extractor.for_model(self.ensemble.model)
+        return Extractor.for_model(self.ensemble.model, self.allow_truncated)
 
     @cached_property
     def files(self) -> list[FeaturesFile]:
@@ -99,7 +100,7 @@ class Predictor:
         """Return everything that the recording's probabilities depend on."""
         file = self.extracted.get(recording.name)
         content = (file.digest, recording.name) if file else file_state(recording.path)
-        return self.model_digest, content
+        return self.model_digest, content, self.allow_truncated
 
     def _rows(self, frames: Iterable[np.ndarray], recording: Recording) -> Iterator[np.ndarray]:
         """Yield blocks with a row for each frame, in which all tracks lie side by side."""

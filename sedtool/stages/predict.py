@@ -20,6 +20,7 @@ def predict(
     output: str | Path | None = None,
     force: bool = False,
     keep_going: bool = False,
+    allow_truncated: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Path:
@@ -38,6 +39,7 @@ def predict(
         tuple(path.absolute() for path in model_paths),
         tuple(path.absolute() for path in given[features.KIND]),
         direction_step,
+        allow_truncated,
     )
     prediction = Prediction(predictor, given[OTHER])
     target = Target.plan(

@@ -113,3 +113,11 @@ def test_a_dangling_link_is_one_bad_recording(tones, paths):
         sedtool.predict(paths, models=tones.model, keep_going=True)
     assert (len(activity(raised.value.path)), len(raised.value.failures)) == (1, 1)
     assert "gone.wav" in str(raised.value.failures[0])
+
+
+def test_a_cut_file_is_scored_only_on_request(tones):
+    Path("cut.wav").write_bytes((tones.corpus / "r0.wav").read_bytes()[: 44 + 2 * 3 * RATE])
+    kept = sedtool.predict("cut.wav", models=tones.model, allow_truncated=True, output="p.h5")
+    assert sedtool.info(kept)["seconds"] == 3
+    with pytest.raises(InputError, match="cut short"):
+        sedtool.predict("cut.wav", models=tones.model, output="p.h5")
