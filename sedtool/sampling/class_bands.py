@@ -13,7 +13,7 @@ FEWEST_QUIET_FRAMES = 8
 LOUD = 0.9  # The quantile that is compared, since a sweep passes through each band only briefly.
 CHANCE = 0.7  # A rise of log energy, 3 dB, that noise alone may give.
 # Audio must hold the first share of a class's contrast, and loses little if it holds the second.
-NEEDED, USED = 0.5, 0.95
+NEEDED, USED = 0.5, 0.9
 
 
 def class_bandwidths(corpus: Corpus) -> dict[str, tuple[float, float]]:

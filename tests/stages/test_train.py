@@ -168,6 +168,15 @@ def test_new_audio_gets_the_member_that_learned_everything_and_the_score_the_oth
     assert not any(held_out.saw(recording.fingerprint) for recording in scored.recordings)
 
 
+def test_init_starts_each_member_from_its_counterpart(tones):
+    features = relabelled(tones, folds=False)
+    first = sedtool.train(features, recipe="mlp", settings={"epochs": 1})
+    second = sedtool.train(features, init=first, settings={"epochs": 1, "learning_rate": 1e-9})
+    for old, new in zip(read_model(first).members, read_model(second).members, strict=True):
+        assert new.info.evaluation_only == old.info.evaluation_only
+        np.testing.assert_allclose(new.weights[0][()], old.weights[0][()], atol=1e-6)
+
+
 def test_a_class_of_one_fold_is_not_diluted_by_the_member_that_lacks_it(tones):
     model = sedtool.train(relabelled(tones, folds=True), **QUICK_MLP)
     assert [len(member.info.classes) for member in read_model(model).members] == [2, 3]

@@ -10,7 +10,6 @@ from sedtool.core.settings import Tiling
 from sedtool.networks.backend import compute_type
 from sedtool.networks.dcase2017.conv_block import ConvBlock
 from sedtool.networks.dcase2017.recurrent import BidirectionalGru
-from sedtool.networks.dcase2017.winograd import exported_blocks
 from sedtool.networks.fitting.onnx_gru import onnx_gru
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import CrnnRecipe
@@ -46,7 +45,12 @@ def exported(network: keras.Model) -> keras.Model:
     sequence = network.get_layer("sequence")
 
     def forward(frames: Any) -> Any:
-        hidden = ops.reshape(exported_blocks(blocks, frames), (-1, *sequence.output.shape[1:]))
+        hidden = frames
+        for block in blocks:
+            kernel, bias = block.folded()
+            pooled = ops.max_pool(ops.conv(hidden, kernel, padding="same"), (1, block.pooling))
+            hidden = ops.relu(pooled + bias)
+        hidden = ops.reshape(hidden, (-1, *sequence.output.shape[1:]))
         for layer in network.layers[network.layers.index(sequence) + 1 :]:
             is_recurrent = isinstance(layer, layers.Bidirectional)
             hidden = onnx_gru(layer, hidden) if is_recurrent else layer(hidden)
