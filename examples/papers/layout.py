@@ -1,4 +1,4 @@
-"""What the papers' tables and figures share: Markdown, and the truth about their scale.
+"""What the papers' tables and figures share: Markdown, and a note on how the run differs.
 
 Each script takes the Markdown file to write, and then its inputs.
 """
@@ -18,7 +18,7 @@ from sedtool.io.store.model import read_model
 from sedtool.io.store.probabilities import ProbabilitiesFile
 from sedtool.recipes.loading import load_recipe
 
-# They tell one member from another, and so are no change of scale.
+# These keys tell the paper's members apart, so they do not count as changes to its recipe.
 IDENTITY = ("window", "extra_overlap", "validate")
 PROTOCOLS = {
     "training": "The epoch was chosen on validation recordings, never on the test fold.",
@@ -66,7 +66,7 @@ def table(header, rows):
 
 
 def shown(result, *keys, scale=1, digits=2, unit=""):
-    """A figure of `sedtool.evaluate`, with its spread if there are several runs."""
+    """Return a score of `sedtool.evaluate`, with its spread if there are several runs."""
     parts = []
     for value in result, result.get("std"):
         for key in keys:
@@ -88,7 +88,7 @@ def figure(output, drawing, text):
 
 
 def sources(path):
-    """The provenance of each `predict` that a probabilities file stems from."""
+    """Return the provenance of each `predict` that a probabilities file stems from."""
     made = ProbabilitiesFile(path).info.provenance
     return (
         [each for source in made["inputs"] for each in sources(source)]
@@ -98,7 +98,7 @@ def sources(path):
 
 
 def members(paths):
-    """The (features' name, description) of each network behind some probabilities files."""
+    """Return the (features' name, description) of each network behind some probabilities files."""
     files = dict.fromkeys(
         file for path in paths for made in sources(path) for file in made["models"]
     )
@@ -107,7 +107,7 @@ def members(paths):
 
 
 def conditions(paper, paths, changes=()):
-    """The data, the protocol, and whatever is smaller or other than in the paper."""
+    """Return a paragraph on the data, the protocol, and all that differs from the paper."""
     features, trained = FeaturesFile(sources(paths[0])[0]["features"][0]), members(paths)
     dataset = features.dataset
     folds, runs = ({getattr(info, name) for _, info in trained} for name in ("fold", "run"))
@@ -131,7 +131,9 @@ def conditions(paper, paths, changes=()):
         paper.data(features.provenance["title"], len(dataset.recordings), dataset.events.classes)
     ]
     lines += sorted({PROTOCOLS[info.recipe["validate"]] for _, info in trained})
-    return " ".join(lines + [f"**Scaled down:** {'; '.join(changes)}."] * bool(changes))
+    if changes:
+        lines.append(f"**Scaled down:** {'; '.join(changes)}.")
+    return " ".join(lines)
 
 
 def conditions_2019(system, others=()):

@@ -33,11 +33,10 @@ def page(_, inputs):
     ]
     yield f"### Table 2 of {OF_2017.authors}"
     yield table(["Features", "Development ER / F", "Paper", "Challenge ER / F", "Paper"], rows)
-    yield (
-        "Segments of 1 s, counted over all test folds and averaged over runs. "
-        + "The challenge column averages the fold models of each run. " * bool(challenge)
-        + "The paper chose its epochs and settings on the test folds."
-    )
+    notes = ["Segments of 1 s, counted over all test folds and averaged over runs."]
+    if challenge:
+        notes.append("The challenge column averages the fold models of each run.")
+    yield " ".join([*notes, "The paper chose its epochs and settings on the test folds."])
     yield conditions(OF_2017, development)
 
 

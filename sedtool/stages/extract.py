@@ -15,9 +15,10 @@ from sedtool.io.annotations.reading import label_suffixes
 from sedtool.io.datasets import find_dataset
 from sedtool.io.names import suffix
 from sedtool.io.store import features
+from sedtool.io.store.container import provenance
+from sedtool.io.store.kinds import OTHER, by_kind
 from sedtool.io.store.model import read_model
 from sedtool.io.store.workspace import Target
-from sedtool.stages.inputs import OTHER, by_kind, provenance
 
 
 def extract(

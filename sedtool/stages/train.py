@@ -7,12 +7,13 @@ from typing import Any
 from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths
 from sedtool.io.store import features, model
+from sedtool.io.store.container import provenance
+from sedtool.io.store.kinds import by_kind
 from sedtool.io.store.workspace import Target, digest_of
 from sedtool.networks.training import train_members
 from sedtool.sampling.member_tasks import choose_recipe, log_use_of_labels, member_tasks
 from sedtool.sampling.splits import FoldOption
 from sedtool.sampling.training_data import TrainingData
-from sedtool.stages.inputs import by_kind, provenance
 
 
 def train(
