@@ -59,12 +59,15 @@ def fold_case(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
-def match_names(names: Iterable[str], known: Iterable[str], *, where: str = "") -> dict[str, str]:
+def match_names(
+    names: Iterable[str], known: Iterable[str], *, where: str = "", beside: str = ""
+) -> dict[str, str]:
     """For each of `names` that has one, its counterpart in `known`. No two share a counterpart.
 
     Folders, extensions and case count only as far as they tell recordings apart. Where they
     cannot, the error starts with `where`. Two names never match if they lead to different files
-    that both exist. Time is linear in the number of names.
+    that both exist. `beside` is the label file or folder that `names` come from, and from which
+    they may lead to files too. Time is linear in the number of names.
     """
     names, known = dict.fromkeys(names), dict.fromkeys(known)
     matches = {name: name for name in names if name in known}
@@ -76,12 +79,18 @@ def match_names(names: Iterable[str], known: Iterable[str], *, where: str = "") 
     for group in _groups(ours, theirs, stems.__getitem__):
         _match_folders(*group, 1, matches, where)
     is_folder = cache(os.path.isdir)
+    folder = beside and Path(beside if is_folder(beside) else Path(beside).parent).absolute()
     return {
         name: match
         for name in names
         if (match := matches.get(name)) is not None
         and not _names_another_file(name, match, is_folder)
         and not _names_another_file(match, name, is_folder)
+        and not (
+            folder
+            and name != match
+            and _is_another_file(folder.joinpath(*parts(name)[:-1], parts(match)[-1]), match)
+        )
     }
 
 
@@ -115,12 +124,16 @@ def _names_another_file(name: str, path: str, is_folder: Callable[[str], bool]) 
     # An array is computed from audio that lies elsewhere, so only another array is its rival.
     files = {path_file} if {suffix(file), suffix(path_file)} & ARRAY_SUFFIXES else {file, path_file}
     for place in filter(is_folder, places):
-        rivals = [rival for each in files if (rival := Path(place, each)).is_file()]
-        if rivals and Path(path).is_file():
-            return not any(
-                rival.samefile(path) or filecmp.cmp(rival, path, False) for rival in rivals
-            )
+        if rivals := [rival for each in files if (rival := Path(place, each)).is_file()]:
+            return all(_is_another_file(rival, path) for rival in rivals)
     return False
+
+
+def _is_another_file(rival: Path, path: str) -> bool:
+    """Whether both files exist, and differ in content."""
+    if not (rival.is_file() and Path(path).is_file()) or rival.samefile(path):
+        return False
+    return not filecmp.cmp(rival, path, shallow=False)
 
 
 def _folder_key(folder: str) -> str:

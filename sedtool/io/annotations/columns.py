@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sedtool.io.annotations.header import Header
+from sedtool.io.annotations.header import TableHeader
 from sedtool.io.annotations.numbers import MISSING, is_number, read_numbers
 from sedtool.io.annotations.sheet import Sheet, from_text
 from sedtool.io.names import has_extension, parts
@@ -26,7 +26,7 @@ _TO_DEGREES |= dict.fromkeys(("rad", "radian", "radians"), 180 / np.pi)
 _TO_HERTZ = {"": 1.0, "hz": 1.0, "khz": 1000.0}
 
 
-def recording_column(header: Header, sheet: Sheet) -> int | None:
+def recording_column(header: TableHeader, sheet: Sheet) -> int | None:
     """The column of recordings: by its name or, failing that, by the extensions in it."""
     found = header.find("filename")
     if found is None and "filename" not in header.document.options.columns:
@@ -35,7 +35,7 @@ def recording_column(header: Header, sheet: Sheet) -> int | None:
     return found
 
 
-def recording_names(header: Header, sheet: Sheet, column: int) -> list[str]:
+def recording_names(header: TableHeader, sheet: Sheet, column: int) -> list[str]:
     """Each row's recording, under its folder if that has a column of its own."""
     names, folder = from_text(sheet.column(column)), header.find("folder")
     if folder is None or folder == column:
@@ -50,7 +50,7 @@ def recording_names(header: Header, sheet: Sheet, column: int) -> list[str]:
     ]
 
 
-def refuse_unused_recording_column(header: Header, sheet: Sheet, used: list[int]) -> None:
+def refuse_unused_recording_column(header: TableHeader, sheet: Sheet, used: list[int]) -> None:
     """Stop at a column that may name recordings, whose events would otherwise be merged."""
     document = header.document
     if document.beside_audio or "filename" in document.options.columns:
@@ -74,7 +74,7 @@ def refuse_unused_recording_column(header: Header, sheet: Sheet, used: list[int]
             )
 
 
-def label_column(header: Header, sheet: Sheet, recordings: int | None) -> int | None:
+def label_column(header: TableHeader, sheet: Sheet, recordings: int | None) -> int | None:
     """The column of labels: by its name or, failing that, as the only one left with text."""
     if "label" in header.document.options.columns or "label" in header.layout:
         return header.find("label")
@@ -93,7 +93,7 @@ def label_column(header: Header, sheet: Sheet, recordings: int | None) -> int | 
     return found[0] if found else None
 
 
-def _may_hold_labels(header: Header, sheet: Sheet, index: int) -> bool:
+def _may_hold_labels(header: TableHeader, sheet: Sheet, index: int) -> bool:
     if header.unit(index) or header.role_of(index) not in (None, "label"):
         return False
     if any(
@@ -103,7 +103,7 @@ def _may_hold_labels(header: Header, sheet: Sheet, index: int) -> bool:
     return not all(is_number(cell) for cell in set(sheet.column(index)) if cell.strip())
 
 
-def kaleidoscope_labels(header: Header, sheet: Sheet) -> list[str] | None:
+def kaleidoscope_labels(header: TableHeader, sheet: Sheet) -> list[str] | None:
     """Each row's manual ID or else its automatic one, if the table has automatic ones."""
     automatic = header.named("autoid") or header.named("top1match")
     if automatic is None or "label" in header.document.options.columns:
@@ -118,7 +118,7 @@ def kaleidoscope_labels(header: Header, sheet: Sheet) -> list[str] | None:
     return [own or found for own, found in zip(manual, sheet.column(automatic), strict=True)]
 
 
-def few_shot_columns(header: Header, sheet: Sheet) -> list[int]:
+def few_shot_columns(header: TableHeader, sheet: Sheet) -> list[int]:
     """The columns that are named after a class, and hold POS, NEG or UNK."""
     if "label" in header.document.options.columns:
         return []
@@ -137,7 +137,7 @@ def few_shot_columns(header: Header, sheet: Sheet) -> list[int]:
     return [] if set(header.candidates("label")) - set(found) else found
 
 
-def statuses(header: Header, sheet: Sheet) -> list[str] | None:
+def statuses(header: TableHeader, sheet: Sheet) -> list[str] | None:
     """Whether each row is present, absent or unsure, if the table has such a column."""
     if (column := header.find("status")) is None:
         return None
@@ -152,7 +152,7 @@ def statuses(header: Header, sheet: Sheet) -> list[str] | None:
     return [_STATUSES[cell] for cell in cells]
 
 
-def folds(header: Header, sheet: Sheet, names: list[str] | None) -> dict[str, int]:
+def folds(header: TableHeader, sheet: Sheet, names: list[str] | None) -> dict[str, int]:
     """Each recording's fold, if the table has such a column."""
     if (column := header.find("fold")) is None:
         return {}
@@ -173,7 +173,7 @@ def folds(header: Header, sheet: Sheet, names: list[str] | None) -> dict[str, in
     return found
 
 
-def measures(header: Header, sheet: Sheet) -> Iterator[tuple[str, np.ndarray]]:
+def measures(header: TableHeader, sheet: Sheet) -> Iterator[tuple[str, np.ndarray]]:
     """The scores, directions in degrees and frequency bounds in Hz that the table has."""
     for role in ("score", "azimuth", "elevation"):
         if (index := header.find(role)) is None:
@@ -196,7 +196,7 @@ def measures(header: Header, sheet: Sheet) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _converted(
-    header: Header, index: int, values: np.ndarray, factors: dict[str, float], wanted: str
+    header: TableHeader, index: int, values: np.ndarray, factors: dict[str, float], wanted: str
 ) -> np.ndarray:
     if (unit := header.unit(index)) not in factors:
         raise header.error(f"column {header.cells[index]!r} is in {unit!r}; give it in {wanted}")

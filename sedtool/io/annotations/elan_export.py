@@ -20,7 +20,10 @@ from sedtool.io.annotations.tiers import Annotation, chosen_tiers, events_of
 from sedtool.io.names import has_extension, parts, suffix
 
 # The words before the dash depend on ELAN's language.
-_TIME_COLUMN = re.compile(r"(?i)-[ _]*(hh:mm:ss\.ms|ss\.msec|msec|pal(?:-50\w*)?|ntsc)\b")
+_TIME_COLUMN = re.compile(
+    r"(?i)(?:-[ _]*|[ _]+(?=hh:mm:ss\.ms|ss\.msec))"
+    r"(hh:mm:ss\.ms|ss\.msec|msec|pal(?:-50\w*)?|ntsc)\b"
+)
 _TIMECODE = re.compile(r"(\d+):(\d\d):(\d\d)[:;](\d\d)")
 _DELIMITERS = "\t;,|"
 
@@ -50,7 +53,7 @@ def read(document: Document) -> EventTable:
 def _header(document: Document) -> tuple[int, str, list[str]] | None:
     """The header's line number, delimiter and cells, if there is one."""
     for number, line in enumerate(document.head[:10], start=1):
-        if len(_TIME_COLUMN.findall(line)) >= 2:
+        if ("-" in line or ".ms" in line.lower()) and len(_TIME_COLUMN.findall(line)) >= 2:
             delimiter = max(_DELIMITERS, key=line.count)
             return number, delimiter, split_line(line, delimiter)
     return None
@@ -137,45 +140,50 @@ def _rows_without_header(document: Document) -> Sheet | None:
 
 def _layout(document: Document, sheet: Sheet) -> tuple[int, int, int] | None:
     """The columns of the begin, the end and the text, if the rows have ELAN's shape."""
-    timed = [all(map(_is_time, column[:50])) for column in sheet.columns] + [False] * 12
+    timed = [any(map(_is_time, column[:50])) for column in sheet.columns] + [False] * 5
     begin = next((index for index in (1, 2, 3) if timed[index] and timed[index + 1]), None)
     if begin is None:
         return None
     if _TIMECODE.fullmatch(sheet.row(0)[begin]):
         raise sheet.error(0, "these time codes do not give their frame rate; export as ss.msec")
     times = read_numbers(sheet, range(begin, timed.index(False, begin)), document.options.decimal)
-
-    def repeats_begin(values: np.ndarray) -> bool:
-        is_timecode = np.isnan(values).all()
-        return is_timecode or any(np.allclose(values, times[0] * k, atol=1e-3) for k in (1, 1000))
-
-    spellings = 1 + next((n for n, values in enumerate(times[1:]) if not repeats_begin(values)), 0)
+    repeats = [_agree(values, times[0]) or _agree(values / 1000, times[0]) for values in times]
+    spellings = repeats.index(False) if False in repeats else 1
     if len(times) < 2 * spellings:
         return None
-    has_duration = len(times) >= 3 * spellings and np.allclose(
-        times[spellings] - times[0], times[2 * spellings], atol=2e-3
-    )
+    end, after = begin + spellings, begin + 2 * spellings
+    durations = times[2 * spellings :]
+    if len(durations) >= spellings and any(map(_is_time, sheet.column(after)[:1])):
+        if _agree(times[spellings] - times[0], durations[0]):
+            return begin, end, after + spellings
+        if any(map(str.strip, sheet.column(after + spellings))):
+            return None  # Numbers that are neither the durations nor the text.
     no_participant = begin > 1 and not any(map(str.strip, sheet.column(1)))
-    if (
-        has_duration
-        or spellings > 1
-        or document.options.format
-        or (no_participant and not (len(times) > 2 and any(sheet.column(begin + 3))))
-    ):
-        return begin, begin + spellings, begin + spellings * (3 if has_duration else 2)
-    return None
+    return (
+        (begin, end, after) if spellings > 1 or no_participant or document.options.format else None
+    )
+
+
+def _agree(values: np.ndarray, others: np.ndarray) -> bool:
+    """Whether times are equal but for rounding. Time codes and faulty cells are NaN, and pass."""
+    return not (np.abs(values - others) > 0.002).any()
 
 
 def _spelling(document: Document, sheet: Sheet, begin: int, end: int) -> str:
-    """How times without a header are spelt. ELAN writes seconds with a fraction, always."""
-    cells = [cell.strip() for cell in sheet.column(begin) + sheet.column(end)]
+    """How times without a header are spelt. ELAN always gives seconds a fraction."""
     if document.options.time_unit:
         return ""
-    if not all(map(str.isdecimal, cells)):
+    values = read_numbers(sheet, [begin, end], document.options.decimal)
+    text = "".join(sheet.column(begin) + sheet.column(end))
+    if ":" in text or (values % 1 > 0).any():
         return "ss.msec"
-    if max(map(int, cells)) < 200:  # A spreadsheet drops the fraction of whole seconds.
-        raise sheet.error(0, "the times may be seconds or milliseconds; give --time-unit s or ms")
-    return "msec"
+    # A spreadsheet adds or drops ".0", so whole numbers must also be of a likely size.
+    has_fraction, is_short = bool(re.search("[.,]", text)), np.nanmax(values[1] - values[0]) < 100
+    if has_fraction and is_short:
+        return "ss.msec"
+    if not has_fraction and np.nanmax(values) >= 200:
+        return "msec"
+    raise sheet.error(0, "the times may be seconds or milliseconds; give --time-unit s or ms")
 
 
 def _seconds(document: Document, sheet: Sheet, columns: list[int], spelling: str) -> np.ndarray:

@@ -79,7 +79,7 @@ def name_and_unit(cell: str) -> tuple[str, str]:
 
 
 @dataclass(frozen=True)
-class Header:
+class TableHeader:
     """A column gets its role from `--column`, or else from `layout`, or else from its name."""
 
     document: Document
@@ -109,12 +109,7 @@ class Header:
             return self.columns_called(self.document.options.columns[role])
         if role in self.layout:
             return [index for index, assigned in self._assigned.items() if assigned == role]
-        ranks = {
-            index: _ROLE_AND_RANK[name][1]
-            for index, name in enumerate(self.names)
-            if index not in self._assigned and self.role_of(index) == role
-        }
-        return [index for index, rank in ranks.items() if rank == min(ranks.values())]
+        return self._by_name.get(role, [])
 
     def find(self, role: str) -> int | None:
         """The column that has a role, if any does."""
@@ -145,6 +140,15 @@ class Header:
         )
 
     @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        """For each role, the columns without an assigned role whose names suit it best."""
+        ranked: dict[tuple[str, int], list[int]] = {}
+        for index, name in enumerate(self.names):
+            if name in _ROLE_AND_RANK and index not in self._assigned:
+                ranked.setdefault(_ROLE_AND_RANK[name], []).append(index)
+        return {role: ranked[role, rank] for role, rank in sorted(ranked, reverse=True)}
+
+    @cached_property
     def _assigned(self) -> dict[int, str]:
         given = self.document.options.columns
         assigned = {
@@ -153,18 +157,18 @@ class Header:
         return assigned | {i: role for role in given for i in self.columns_called(given[role])}
 
 
-def find_event_header(document: Document) -> Header | None:
+def find_event_header(document: Document) -> TableHeader | None:
     """The header of a table of events, if the document has one."""
     return find_header(document, "onset", "offset|duration")
 
 
-def find_header(document: Document, *roles: str) -> Header | None:
+def find_header(document: Document, *roles: str) -> TableHeader | None:
     """The first line that names a column for each role. What stands above it is a title."""
     for line, text in enumerate(document.head, start=1):
         for delimiter in DELIMITERS:
             if delimiter not in text or (delimiter == " " and re.search("[\t;,|]", text)):
                 continue
-            header = Header(document, line, delimiter, split_line(text, delimiter))
+            header = TableHeader(document, line, delimiter, split_line(text, delimiter))
             if delimiter != " " and any(map(all, pairwise(map(is_number, header.cells)))):
                 return None  # An onset and an offset: the data have begun.
             if has_extension(text.rstrip('" ')):
@@ -178,17 +182,18 @@ def find_header(document: Document, *roles: str) -> Header | None:
     return None
 
 
-def with_known_layout(header: Header) -> Header:
+def with_known_layout(header: TableHeader) -> TableHeader:
     """The header with the roles that Kaleidoscope and NeMo give to their columns.
 
     Both call the onset `offset`, and give a `duration`. Kaleidoscope's `TIME` is the time of day,
     and its frequencies are measurements, in Hz or kHz.
     """
-    offset = header.named("offset")
+    if (offset := header.named("offset")) is None:
+        return header
     others = {
         header.role_of(i) for i, name in enumerate(header.names) if name not in ("time", "offset")
     }
-    if offset is None or "duration" not in others or others & {"onset", "offset"}:
+    if "duration" not in others or others & {"onset", "offset"}:
         return header
     if header.document.options.columns.keys() & {"onset", "offset"}:
         return header

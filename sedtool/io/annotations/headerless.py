@@ -16,7 +16,7 @@ from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
 from sedtool.io.annotations.document import Document
-from sedtool.io.annotations.header import Header, find_header
+from sedtool.io.annotations.header import TableHeader, find_header
 from sedtool.io.annotations.label_files import is_from_birdnet
 from sedtool.io.annotations.non_data_rows import is_filler, without_totals
 from sedtool.io.annotations.numbers import is_number, read_numbers
@@ -234,7 +234,7 @@ def _read_numbered(document: Document) -> Labels:
         layout["label"] = next(iter(texts or rest), None)
     if unused := [str(index + 1) for index in rest if index != layout.get("label")]:
         document.mention(f"columns that --column does not name are left out: {', '.join(unused)}")
-    header = Header(document, line, delimiter, [str(n + 1) for n in range(width)], layout)
+    header = TableHeader(document, line, delimiter, [str(n + 1) for n in range(width)], layout)
     return find_events(header, sheet, of_one_recording=True).to_labels()
 
 

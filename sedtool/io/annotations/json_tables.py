@@ -12,7 +12,7 @@ from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
 from sedtool.io.annotations.document import Document
-from sedtool.io.annotations.header import Header, with_known_layout
+from sedtool.io.annotations.header import TableHeader, with_known_layout
 from sedtool.io.annotations.output_rows import rows_of
 from sedtool.io.annotations.sheet import Sheet, as_text
 from sedtool.io.annotations.table import find_events
@@ -66,7 +66,7 @@ def _read_objects(document: Document, rows: Mapping[int, dict[str, Any]]) -> Lab
     keys = list(dict.fromkeys(key for row in rows.values() for key in row))
     if len(keys) > MOST_KEYS:
         raise InputError(f"{document}: has {len(keys)} different keys; the limit is {MOST_KEYS}")
-    header = Header(document, 1, "\t", keys)
+    header = TableHeader(document, 1, "\t", keys)
     if all(header.role_of(index) in ("filename", "fold") for index in range(len(keys))):
         header = replace(header, cells=[*keys, "onset", "offset"])  # No recording has events.
     columns = [[_cell(row.get(key)) for row in rows.values()] for key in header.cells]

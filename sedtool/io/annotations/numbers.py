@@ -1,8 +1,10 @@
 """Numbers and times as people type them: `1.5`, `1,5`, `1 234,5`, `02:03.5`, `1.5 s`."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -17,8 +19,9 @@ _EITHER = re.compile(r"(?<![\d.,:])[1-9]\d{0,2}([.,])\d{3}(?![\d.,eE])")
 _DECIMAL_MARK = re.compile(r"\d([.,])\d+\D*$")
 
 
+@lru_cache(maxsize=1024)
 def is_number(cell: str) -> bool:
-    return bool(np.isfinite(_number(cell, None)))
+    return math.isfinite(_number(cell, None))
 
 
 def read_numbers(sheet: Sheet, indices: Sequence[int], decimal: str | None = None) -> np.ndarray:
@@ -41,6 +44,7 @@ def read_numbers(sheet: Sheet, indices: Sequence[int], decimal: str | None = Non
 
 
 def _decimal_mark(sheet: Sheet, columns: list[list[str]], cells: set[str]) -> str:
+    """The decimal mark that the cells agree on. One that could be read in two ways is an error."""
     if not any("," in cell for cell in cells):
         return "."
     doubtful = {cell: found[1] for cell in cells if (found := _EITHER.search(cell))}
@@ -62,6 +66,7 @@ def _decimal_mark(sheet: Sheet, columns: list[list[str]], cells: set[str]) -> st
 
 
 def _number(cell: str, decimal: str | None) -> float:
+    """A cell's value, in seconds if it is a time of the clock, and NaN if it is no number."""
     if decimal == "." or "." not in cell:
         try:
             return float(cell)

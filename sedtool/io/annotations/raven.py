@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
@@ -27,6 +28,8 @@ FULL_BAND = (0, 192_000)
 
 
 def recognise(document: Document) -> bool:
+    if not re.search("(?i)selection|file|path", document.text[:2000]):
+        return False
     header = find_event_header(document)
     marks = {"selection", "beginfile", "beginpath", "fileoffset"}
     return header is not None and not marks.isdisjoint(header.names)

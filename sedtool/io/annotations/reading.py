@@ -45,6 +45,10 @@ class Reader:
     suffixes: tuple[str, ...]
 
 
+def _is_plain_table(document: Document) -> bool:
+    return table.recognise(document) and not elan_export.has_header(document)
+
+
 _TEXT = (".txt", ".tsv", ".csv", ".tab", ".ann", ".lab", *workbook.SUFFIXES)
 _FRAMES = Reader(dcase_frames.read, dcase_frames.recognise, (".csv",))
 
@@ -58,9 +62,7 @@ READERS = {
     "rttm": Reader(rttm.read, rttm.recognise, (".rttm",)),
     "sonic-visualiser": Reader(sonic_visualiser.read, sonic_visualiser.recognise, (".svl", *_TEXT)),
     "raven": Reader(raven.read, raven.recognise, _TEXT),
-    "table": Reader(
-        table.read, lambda d: not elan_export.has_header(d) and table.recognise(d), _TEXT
-    ),
+    "table": Reader(table.read, _is_plain_table, _TEXT),
     "elan": Reader(elan_export.read, elan_export.recognise, _TEXT),
     "dcase2019": _FRAMES,
     "dcase2022": _FRAMES,
@@ -102,7 +104,7 @@ def read_label_files(
         if suffix(paths[0]) not in _MAY_BE_EMPTY and not document.content.strip():
             raise InputError(f"{document}: is empty; did the command that wrote it fail?")
         return apply_class_options(parse_document(document), options)
-    documents = [replace(each, estimate=estimate) for each in documents_in(paths, options)]
+    documents = list(documents_in(paths, options, estimate=estimate))
     source = paths[0] + (" and others" if paths[1:] else "")
     return apply_class_options(parse_documents(documents, source=source), options)
 
@@ -206,7 +208,9 @@ def label_inputs(path: Paths, options: LabelOptions) -> Iterator[Path]:
         yield Path(options.class_map)
 
 
-def documents_in(paths: Sequence[str], options: LabelOptions) -> Iterator[Document]:
+def documents_in(
+    paths: Sequence[str], options: LabelOptions, *, estimate: bool = False
+) -> Iterator[Document]:
     """Each label file once, with the name of the recording that it is named after."""
     found: dict[str, Path] = {}
     folders = []
@@ -223,7 +227,7 @@ def documents_in(paths: Sequence[str], options: LabelOptions) -> Iterator[Docume
     shared = os.path.commonpath(folders)
     for absolute, file in found.items():
         name = absolute[len(shared) :].lstrip(os.sep).replace(os.sep, "/")
-        yield Document(str(file), recording_name(name), options)
+        yield Document(str(file), recording_name(name), options, estimate)
 
 
 def _reader(format: str) -> Reader:
@@ -232,10 +236,10 @@ def _reader(format: str) -> Reader:
 
 def _in_own_folder(labels: Labels, recording: str) -> Labels:
     """The labels of a file that names only its own recording, or none, placed in its folder."""
-    folder, slash, name = recording.rpartition("/")
+    folder, _, name = recording.rpartition("/")
     names = labels.events.recordings
     if len(names) == 1 and without_extension(names[0]) == without_extension(name):
-        return labels.with_recording_names({names[0]: folder + slash + names[0]})
+        return labels.with_recording_names({names[0]: f"{folder}/{names[0]}"}) if folder else labels
     return labels if names else labels.for_recordings([recording])
 
 

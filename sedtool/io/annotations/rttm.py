@@ -17,9 +17,9 @@ _OTHER_RECORDS = re.compile(
 
 
 def recognise(document: Document) -> bool:
-    return suffix(document.path) == ".rttm" or any(
-        re.match(r"SPEAKER(\s+\S+){4}\s+<NA>", line) for line in document.head
-    )
+    record = r"(?m)^SPEAKER(\s+\S+){4}\s+<NA>"
+    start = document.text[:5000]
+    return suffix(document.path) == ".rttm" or ("<NA>" in start and bool(re.search(record, start)))
 
 
 def read(document: Document) -> EventTable:
@@ -32,7 +32,9 @@ def read(document: Document) -> EventTable:
     for row, (label, after) in enumerate(zip(sheet.column(7), sheet.column(8), strict=True)):
         if not label or (re.fullmatch(r"[^\W\d]\w*", after) and after != "NA"):
             raise sheet.error(row, "the eighth field must be the label, in one word; correct it")
-    onset, duration = read_numbers(sheet, [3, 4], document.options.decimal)
+    onset, duration = (
+        read_numbers(sheet, [3, 4], document.options.decimal) / document.options.per_second
+    )
     return document.events(
         onset,
         np.round(onset + duration, 9),

@@ -1,6 +1,7 @@
 """Delimited text as columns of cells, and text as a spreadsheet must be given it.
 
 Most label files are small, and `str` methods split them long before pandas would be imported.
+Text without quotes bypasses the csv module, which would make reading a large table twice as slow.
 """
 
 import csv
@@ -49,7 +50,7 @@ class Sheet:
         return self.columns[index] if index < len(self.columns) else [""] * len(self)
 
     def row(self, index: int) -> list[str]:
-        """The cells of one row, without padding."""
+        """The cells of one row, without spaces around them."""
         return [column[index].strip() for column in self.columns]
 
     def rows(self, mask: np.ndarray) -> Self:
@@ -94,7 +95,7 @@ def split(text: str, delimiter: str, *, source: str, skip: int = 0, quoted: bool
 
 
 def _even_columns(text: str, delimiter: str, rows: int) -> list[list[str]] | None:
-    """One split serves if all lines are equally wide. Their ends, as cells, show if they are."""
+    """The columns, from a single split of the whole text, or None if the lines differ in width."""
     width, odd = divmod(text.count(delimiter) + rows, rows)
     if odd:
         return None
@@ -105,7 +106,7 @@ def _even_columns(text: str, delimiter: str, rows: int) -> list[list[str]] | Non
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
-    """The cells of one line, without padding."""
+    """The cells of one line, without spaces around them."""
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells if cell or delimiter != " "]
 
@@ -136,6 +137,6 @@ def _transposed(rows: Sequence[Sequence[str]], source: str) -> list[list[str]]:
 
 
 def _check_width(width: int, place: str) -> None:
-    """Every row is padded to the widest, so one freak row would multiply the memory."""
+    """Refuse very wide rows. All are padded to the widest, so one would multiply the memory."""
     if width > 2000:
         raise InputError(f"{place}: a row has {width} cells, and the limit is 2000; is it a table?")

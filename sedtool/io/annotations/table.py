@@ -12,7 +12,7 @@ from sedtool.core.events import EventTable
 from sedtool.core.labels import STATUSES, Labels
 from sedtool.io.annotations import columns
 from sedtool.io.annotations.document import Document
-from sedtool.io.annotations.header import PER_SECOND, Header, find_event_header
+from sedtool.io.annotations.header import PER_SECOND, TableHeader, find_event_header
 from sedtool.io.annotations.non_data_rows import is_filler, without_totals
 from sedtool.io.annotations.numbers import MISSING, read_numbers
 from sedtool.io.annotations.sheet import Sheet, from_text, split
@@ -24,7 +24,7 @@ from sedtool.io.names import has_extension
 class TimedRows:
     """The rows of a table that have times, and every recording that the table lists."""
 
-    header: Header
+    header: TableHeader
     sheet: Sheet
     onset: np.ndarray
     offset: np.ndarray
@@ -107,7 +107,7 @@ def read_rows(document: Document, *, of_one_recording: bool = False) -> TimedRow
     return find_events(header, cells_below(header), of_one_recording=of_one_recording)
 
 
-def cells_below(header: Header) -> Sheet:
+def cells_below(header: TableHeader) -> Sheet:
     """The cells below the header, without a closing row of totals."""
     document = header.document
     sheet = split(document.text, header.delimiter, source=str(document), skip=header.line)
@@ -122,7 +122,7 @@ def cells_below(header: Header) -> Sheet:
     return without_totals(sheet)
 
 
-def find_events(header: Header, sheet: Sheet, *, of_one_recording: bool = False) -> TimedRows:
+def find_events(header: TableHeader, sheet: Sheet, *, of_one_recording: bool = False) -> TimedRows:
     """The rows of `sheet` that have times, with their recordings, labels and statuses."""
     if (marks := header.named("present")) is not None and "NOT_PRESENT" in sheet.column(marks):
         raise header.error("this grid marks absent classes too; use AudioSet's list of events")
@@ -160,7 +160,7 @@ def find_events(header: Header, sheet: Sheet, *, of_one_recording: bool = False)
     return rows
 
 
-def _times(header: Header, sheet: Sheet) -> tuple[Sheet, list[int], np.ndarray, np.ndarray]:
+def _times(header: TableHeader, sheet: Sheet) -> tuple[Sheet, list[int], np.ndarray, np.ndarray]:
     """The sheet without a row of units, its two columns of times, and the onsets and offsets."""
     options = header.document.options
     by_duration = "duration" in options.columns and "offset" not in options.columns
@@ -185,7 +185,7 @@ def _times(header: Header, sheet: Sheet) -> tuple[Sheet, list[int], np.ndarray, 
     return sheet, times, onset, np.round(onset + offset, 9) if end is None else offset
 
 
-def _per_second(header: Header, index: int, unit: str) -> float:
+def _per_second(header: TableHeader, index: int, unit: str) -> float:
     """How many of a column's units make a second. A unit in the file beats `--time-unit`."""
     options = header.document.options
     if unit in PER_SECOND or ":" in unit:
@@ -211,7 +211,7 @@ def _row_for_each_mark(rows: TimedRows, classes: list[int]) -> TimedRows:
 
 
 def _lists_a_recording(
-    header: Header, sheet: Sheet, row: int, times: list[int], files: int | None
+    header: TableHeader, sheet: Sheet, row: int, times: list[int], files: int | None
 ) -> bool:
     """Whether a row without times lists a recording. If it is no filler either, it is a fault."""
     cells = sheet.row(row) + [""] * len(header.cells)

@@ -197,7 +197,9 @@ def _given_labels(
     names = labels.events.recordings
     if not names:  # A table with only a header says that nothing happens in any recording.
         return replace(labels, events=EventTable.of({r.path: [] for r in recordings}))
-    if len(recordings) == 1 and names == (recording_name(path.name),):
+    # One file that names no recording is for the only one, whatever the two are called.
+    alone = len(recordings) == 1 and names == (recording_name(path.name),)
+    if alone and stem(names[0]) != stem(recordings[0].path):
         return labels.with_recording_names({names[0]: recordings[0].path})
     return tie_labels(labels, recordings, skip_missing=skip_absent)
 

@@ -10,7 +10,7 @@ from sedtool.core.label_options import LabelOptions
 from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
 from sedtool.io.folders import files_below
-from sedtool.io.names import match_names, some
+from sedtool.io.names import match_names, some, stem
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +27,15 @@ def tie_labels(
     # A name that is typed exactly as a recording's stands for its whole path.
     exact = {recording.name: recording.path for recording in recordings}
     wanted = {exact.get(name, name): name for name in names}
-    matches = match_names(wanted, exact.values(), where=labels.source)
+    matches = match_names(wanted, exact.values(), where=labels.source, beside=labels.source)
     paths = {wanted[name]: path for name, path in matches.items()}
     if missing := [name for name in names if name not in paths]:
         if not (skip_missing and paths):
+            if namesakes := _namesakes(missing[0], recordings):
+                raise InputError(
+                    f"{labels.source}: has labels for {missing[0]!r}, which is another recording "
+                    f"than {some(namesakes)}; add it to the inputs, or correct its folder"
+                )
             raise InputError(
                 f"{labels.source}: has labels for {some(missing)}, but there is no such recording "
                 "among the inputs; add it, remove its labels, or let extract skip it with "
@@ -46,6 +51,10 @@ def tie_labels(
         found = [name for name in labels.events.recordings if name in paths]
         labels = replace(labels.for_recordings(found), folds=folds)
     return labels.with_recording_names(paths)
+
+
+def _namesakes(name: str, recordings: Sequence[Recording]) -> list[str]:
+    return [recording.name for recording in recordings if stem(recording.path) == stem(name)]
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,12 @@ def test_elan_exports_of_several_tiers_and_files(read):
     assert read(wide, columns={"label": "frogs"}) == {"labels": [(0.5, 1, "croak")]}
 
 
+@pytest.mark.parametrize("times", ["500.0|1250.0|750.0", "5|12|7"])
+def test_elan_times_that_a_spreadsheet_has_respelt_need_their_unit(read, times):
+    with pytest.raises(InputError, match="--time-unit s or ms"):
+        read(tabs(f"frogs||{times}|croak\n"))
+
+
 def test_ntsc_time_codes_drop_frames(read):
     text = tabs("Begin Time - NTSC|End Time - NTSC|frogs\n00:01:00:02|00:10:00:00|x\n")
     assert read(text) == {"labels": [(60.06, 599.999, "x")]}  # Frames 1,800 and 17,982.

@@ -203,3 +203,19 @@ def test_faults_in_the_plain_layout(texts, message):
     make("a.wav", texts=texts)
     with pytest.raises(InputError, match=message):
         find_dataset(["."])
+
+
+@pytest.mark.parametrize(
+    "given", ["all.tsv", "data/north/own.tsv", "data/north/X.txt", "data/north"]
+)
+def test_labels_of_one_folder_never_go_to_a_namesake_in_another(given):
+    texts = {"data/north/X.flac": "north", "data/south/X.flac": "south"}
+    texts |= {
+        "all.tsv": {"all.tsv": f"{HEADER}\ndata/north/X.flac|1|2|owl\n"},
+        "data/north/own.tsv": {given: f"{HEADER}\nX.flac|1|2|owl\n"},
+    }.get(given, {"data/north/X.txt": "1|2|owl\n"})
+    make(texts=texts)
+    with pytest.raises(InputError, match=r"another recording than 'data/south/X\.flac'"):
+        find_dataset(["data/south"], labels=given)
+    Path("data/north/X.flac").unlink()  # As if the folder had been moved.
+    assert labels(find_dataset(["data/south"], labels=given)) == {"data/south/X.flac": ["owl"]}
