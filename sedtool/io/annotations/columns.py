@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -122,19 +123,32 @@ def few_shot_columns(header: TableHeader, sheet: Sheet) -> list[int]:
     """The columns that are named after a class, and hold POS, NEG or UNK."""
     if "label" in header.document.options.columns:
         return []
-    found = []
-    for index, name in enumerate(header.names):
-        cells = sheet.column(index)
-        first = next(filter(str.strip, cells), "")
-        if first.strip().upper() in FEW_SHOT_MARKS and name not in ("eventlabel", "label", "class"):
-            known = [cell.strip().upper() in (*FEW_SHOT_MARKS, "") for cell in cells]
-            if all(known):
-                found.append(index)
-            elif header.role_of(index) is None and "audiofilename" in header.names:
-                row = known.index(False)
-                raise sheet.error(row, f"{cells[row]!r} is not POS, NEG or UNK; correct it")
-    # One such column beside a column of labels is a remark, such as a sex that is not known.
-    return [] if set(header.candidates("label")) - set(found) else found
+    found = [
+        index
+        for index, name in enumerate(header.names)
+        if name not in ("eventlabel", "label", "class", "species", "annotation", "calltype")
+        and any(cell.strip().upper() in FEW_SHOT_MARKS for cell in _first_filled(sheet, index))
+    ]
+    # Beside a column of labels, such a column is a remark, like a sex that is not known.
+    if not found or set(header.candidates("label")) - set(found):
+        return []
+    marks = {cell.strip().upper() for index in found for cell in sheet.column(index)}
+    if "audiofilename" not in header.names and marks.isdisjoint({"POS", "NEG"}):
+        return []  # UNK alone is also a common name for a class.
+    for index in found:
+        known = [cell.strip().upper() in (*FEW_SHOT_MARKS, "") for cell in sheet.column(index)]
+        if not all(known):
+            row = known.index(False)
+            raise sheet.error(
+                row,
+                f"{sheet.column(index)[row]!r} is not POS, NEG or UNK; correct it, or if the "
+                f"column holds classes, give --column 'label={header.cells[index]}'",
+            )
+    return found
+
+
+def _first_filled(sheet: Sheet, index: int) -> Iterator[str]:
+    return islice(filter(None, sheet.column(index)), 10)
 
 
 def statuses(header: TableHeader, sheet: Sheet) -> list[str] | None:

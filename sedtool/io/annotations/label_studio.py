@@ -86,16 +86,27 @@ def _tasks(document: Document) -> list[dict[str, Any]]:
     if document.text.lstrip().startswith(("[", "{")):
         tasks = json.loads(document.text)
         return tasks if isinstance(tasks, list) else [tasks]
-    delimiter = max("\t;,", key=document.head[0].count)
-    rows = csv.DictReader(io.StringIO(document.text), delimiter=delimiter, skipinitialspace=True)
+    top = next((n for n, line in enumerate(document.head) if _CSV_HEADER.search(line)), 0)
+    text = io.StringIO(document.text.split("\n", top)[-1])
+    names, *rows = csv.reader(
+        text, delimiter=max("\t;,", key=document.head[top].count), skipinitialspace=True
+    )
+    keys = [re.sub(r"\W", "_", name.strip().lower()) for name in names]
+    cells = [dict(zip(keys, map(str.strip, row), strict=False)) for row in rows]
+    nested = {key for row in cells for key, cell in row.items() if cell.startswith("[{")}
     return [
-        {
-            re.sub(r"\W", "_", key.strip().lower()): json.loads(cell) if cell[:2] == "[{" else cell
-            for key, cell in row.items()
-            if cell
-        }
-        for row in rows
+        {key: _nested(cell) if key in nested else cell for key, cell in row.items() if cell}
+        for row in cells
+        if any(has_extension(cell.partition("?")[0]) or "?d=" in cell for cell in row.values())
+        or any(row.get(key) for key in nested)
     ]
+
+
+def _nested(cell: str) -> Any:
+    try:
+        return json.loads(cell)
+    except json.JSONDecodeError:
+        raise ValueError(f"{cell[:30]!r} is no list of regions") from None
 
 
 def _recording(data: dict[str, Any]) -> str:

@@ -167,6 +167,14 @@ def test_soft_labels_are_thresholded_and_a_detectors_scores_are_not(column, even
     assert len(read_label_files("a.tsv", estimate=True).events) == 2
 
 
+def test_a_slip_in_a_few_shot_table_does_not_turn_its_marks_into_classes(read):
+    with pytest.raises(InputError, match=":2: 'PSO' is not POS, NEG or UNK"):
+        read("Audiofilename,Starttime,Endtime,Q\na.wav,0,1,PSO\na.wav,2,3,UNK\n")
+    assert read("start,end,call\n0,1,UNK\n2,3,hoot\n") == {
+        "labels": [(0, 1, "UNK"), (2, 3, "hoot")]
+    }
+
+
 def workbook(**sheets):
     book = pytest.importorskip("openpyxl").Workbook()
     for name, rows in sheets.items():
