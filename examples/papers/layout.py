@@ -139,7 +139,7 @@ def conditions(paper, paths, changes=()):
 def conditions_2019(system, others=()):
     """`system` is the probabilities of the short, the long and the direction networks."""
     shorts, step = len(sources(system[0])), sources(system[2])[0].get("direction_step")
-    changes = [f"{shorts} of 12 short networks"] * (shorts < 12)
+    changes = [f"{shorts} of 12 short networks"] if shorts < 12 else []
     changes += [f"directions every {step:g} s"] if step else []
     return conditions(OF_2019, [*system, *others], changes)
 

@@ -1,6 +1,5 @@
 """Starts TensorFlow quietly, and says what the machine offers it."""
 
-import multiprocessing
 import os
 import sys
 from collections.abc import Iterator
@@ -9,22 +8,6 @@ from contextlib import contextmanager, suppress
 import numpy as np
 
 PROCESSOR_FEATURES = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
-
-# Keras imports these wherever they are installed, which takes a second. Our networks use none.
-KERAS_EXTRAS = ("matplotlib", "pandas", "scipy.signal", "sklearn")
-
-
-@contextmanager
-def _without_keras_extras() -> Iterator[None]:
-    """Hide them, but only in a worker process, where no code of the user's shares Keras."""
-    in_worker = multiprocessing.parent_process() is not None
-    hidden = [name for name in KERAS_EXTRAS if in_worker and name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        for name in hidden:
-            del sys.modules[name]
 
 
 @contextmanager
@@ -48,7 +31,7 @@ if PROCESSOR_FEATURES.get("AVX2"):
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 os.environ["KERAS_BACKEND"] = "tensorflow"
 
-with _without_stderr(), _without_keras_extras():
+with _without_stderr():
     import tensorflow as tf
 
     tf.get_logger().setLevel("ERROR")

@@ -4,10 +4,12 @@ Each finished member is kept as a model file of its own, so an interrupted run r
 """
 
 import logging
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +28,8 @@ from sedtool.sampling.warm_start import starting_member
 log = logging.getLogger(__name__)
 
 MOST_PROCESSES = 4  # unless --jobs says otherwise, since each takes a gigabyte
+# Keras imports these wherever they are installed, which takes a second. Our networks use none.
+KERAS_EXTRAS = ("matplotlib", "pandas", "scipy.signal", "sklearn")
 
 
 class ThreadLimits(NamedTuple):
@@ -33,6 +37,9 @@ class ThreadLimits(NamedTuple):
 
     within: int | None
     between: int | None
+
+
+TrainingJob = Callable[[ThreadLimits, tuple[MemberTask, Path]], None]
 
 
 def train_members(
@@ -52,7 +59,7 @@ def train_members(
 
 
 def _run(
-    job: Callable[[ThreadLimits, tuple[MemberTask, Path]], None],
+    job: TrainingJob,
     waiting: Mapping[Path, MemberTask],
     features: FeatureSettings,
     jobs: int | None,
@@ -73,10 +80,20 @@ def _run(
         run_jobs(partial(job, limits), items, scheduler=scheduler, on_result=_log_done)
     elif forked:
         with without_bars() if at_once > 1 else nullcontext():
-            run_jobs(partial(job, limits), items, jobs=at_once, processes=True)
+            run_jobs(partial(_in_worker, job, limits), items, jobs=at_once, processes=True)
     else:
         for item in items:
             job(limits, item)
+
+
+def _in_worker(job: TrainingJob, limits: ThreadLimits, item: tuple[MemberTask, Path]) -> None:
+    """Run the job with Keras loaded without its extras, since no user's code shares it here."""
+    hidden = [name for name in KERAS_EXTRAS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    import_module("sedtool.networks.backend")
+    for name in hidden:
+        del sys.modules[name]
+    job(limits, item)
 
 
 def _log_done(item: tuple[MemberTask, Path], _: None) -> None:
