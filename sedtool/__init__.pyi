@@ -16,6 +16,7 @@ from .stages.compare import compare as compare
 from .stages.convert import convert as convert
 from .stages.detect import detect as detect
 from .stages.detect import detect_each as detect_each
+from .stages.detect import save_detections as save_detections
 from .stages.download import download as download
 from .stages.evaluate import evaluate as evaluate
 from .stages.extract import extract as extract

@@ -1,13 +1,14 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Output, print_paths
+from sedtool.cli.options import Output, Overwrite, print_paths
 from sedtool.cli.result_options import Audio
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.detection.options import DetectionOptions
 
 
 @with_label_options
@@ -16,25 +17,30 @@ def clips(
     paths: Tables = None,
     audio: Audio = None,
     output: Output = None,
+    force: Overwrite = False,
     uncertain: Annotated[
-        int | None, Option(metavar="N", min=1, help="Only the N lowest scores of each class.")
+        int | None, Option(metavar="N", min=1, help="Cut only each class's N least certain events.")
     ] = None,
     confident: Annotated[
-        int | None, Option(metavar="N", min=1, help="Only the N highest scores of each class.")
+        int | None,
+        Option(metavar="N", min=1, help="Cut only each class's N most confident events."),
     ] = None,
-    padding: Annotated[float, Option(metavar="SECONDS", help="Audio on either side.")] = 1.0,
+    padding: Annotated[
+        float, Option(metavar="SECONDS", help="Audio to keep before and after each event.")
+    ] = 1.0,
     run: Run = None,
     *,
-    detection: dict[str, Any],
+    detection: DetectionOptions,
     label_options: LabelOptions,
 ) -> None:
-    """Cut detections into a folder a class, with Raven tables to correct and train on.
+    """Cut detections into a folder for each class, with Raven tables to correct and train on.
 
     Example: sedtool clips probabilities.h5 --uncertain 50 -o review/
     """
     folder = sedtool.clips(
         tables_or_paths(paths),
         output=output,
+        force=force,
         audio=audio,
         uncertain=uncertain,
         confident=confident,

@@ -13,7 +13,7 @@ def combine(
         list[float] | None,
         Option(
             metavar="NUMBER",
-            help="Repeat for each file, in their order.",
+            help="A file's weight. Repeat it for each file, in their order.",
             show_default="all the same",
         ),
     ] = None,
@@ -21,7 +21,7 @@ def combine(
         list[Path] | None,
         Option(
             metavar="PROBABILITIES",
-            help="Weigh each fold's members by 1 - the SELD score that they have here.",
+            help="Weigh each fold's networks by 1 minus their SELD score on these probabilities.",
         ),
     ] = None,
     merge_runs: Annotated[
@@ -41,7 +41,7 @@ def combine(
 
     Example: sedtool combine fold?.h5 --weights-from development.h5 -o submission.h5
     """
-    from sedtool.stages.inputs import by_kind
+    from sedtool.io.store.kinds import by_kind
 
     given = by_kind(given_or_piped(paths), "model", "probabilities", "features")
     made = sedtool.combine(

@@ -7,7 +7,8 @@ import sedtool
 from sedtool.cli.detection_options import with_detection_options
 from sedtool.cli.label_options import with_label_options
 from sedtool.cli.scoring_options import print_results, with_scoring_options
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.detection.options import DetectionOptions
 
 
 @with_label_options
@@ -15,13 +16,13 @@ from sedtool.core.labels import LabelOptions
 @with_scoring_options
 def compare(
     a: Annotated[Path, Argument(help="The first system's output: a file or a folder.")],
-    b: Annotated[Path, Argument(help="The second system's.")],
+    b: Annotated[Path, Argument(help="The second system's output.")],
     bootstrap: Annotated[
         int, Option(metavar="N", min=1, help="How many resamples of the recordings to draw.")
     ] = 1000,
     *,
     options: dict[str, Any],
-    detection: dict[str, Any],
+    detection: DetectionOptions,
     label_options: LabelOptions,
 ) -> None:
     """Score two systems on the same recordings, and give B - A with its 95% interval.

@@ -6,7 +6,8 @@ import sedtool
 from sedtool.cli.detection_options import with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
 from sedtool.cli.scoring_options import print_results, with_scoring_options
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.detection.options import DetectionOptions
 
 
 @with_label_options
@@ -19,7 +20,7 @@ def evaluate(
     ] = 0,
     *,
     options: dict[str, Any],
-    detection: dict[str, Any],
+    detection: DetectionOptions,
     label_options: LabelOptions,
 ) -> None:
     """Score probabilities, event tables, frame files or score tables against a reference.

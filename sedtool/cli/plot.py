@@ -1,13 +1,14 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Output, print_paths
+from sedtool.cli.options import Output, Overwrite, print_paths
 from sedtool.cli.result_options import Audio, Reference
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.detection.options import DetectionOptions
 
 
 @with_label_options
@@ -15,19 +16,20 @@ from sedtool.core.labels import LabelOptions
 def plot(
     paths: Tables = None,
     recording: Annotated[
-        str | None, Option(metavar="NAME", help="Which one, if there are several.")
+        str | None, Option(metavar="NAME", help="The recording to draw, if there are several.")
     ] = None,
     start: Annotated[float, Option(metavar="SECONDS", help="Where the figure starts.")] = 0,
-    end: Annotated[float | None, Option(metavar="SECONDS", help="Where it ends.")] = None,
+    end: Annotated[float | None, Option(metavar="SECONDS", help="Where the figure ends.")] = None,
     reference: Reference = None,
     audio: Audio = None,
     output: Output = None,
+    force: Overwrite = False,
     dpi: Annotated[
-        int, Option(metavar="N", help="Dots an inch. The figure is 11 inches wide.")
+        int, Option(metavar="N", help="Dots per inch. The figure is 11 inches wide.")
     ] = 150,
     run: Run = None,
     *,
-    detection: dict[str, Any],
+    detection: DetectionOptions,
     label_options: LabelOptions,
 ) -> None:
     """Draw one recording with its events, as PNG, SVG or PDF by the extension of -o.
@@ -37,6 +39,7 @@ def plot(
     figure = sedtool.plot(
         tables_or_paths(paths),
         output=output,
+        force=force,
         recording=recording,
         start=start,
         end=end,

@@ -1,13 +1,14 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import FLAG, Output, print_paths
+from sedtool.cli.options import FLAG, Output, Overwrite, print_paths
 from sedtool.cli.result_options import Audio, Reference
-from sedtool.core.labels import LabelOptions
+from sedtool.core.label_options import LabelOptions
+from sedtool.detection.options import DetectionOptions
 
 
 @with_label_options
@@ -17,17 +18,20 @@ def report(
     reference: Reference = None,
     audio: Audio = None,
     output: Output = None,
+    force: Overwrite = False,
     title: Annotated[
         str, Option(metavar="TEXT", help="The page's heading.")
     ] = "Sound event report",
-    excerpts: Annotated[int, Option(metavar="N", help="The most stretches of audio to show.")] = 24,
+    excerpts: Annotated[
+        int, Option(metavar="N", help="Show at most this many stretches of audio.")
+    ] = 24,
     allow_seen: Annotated[
         bool,
         Option("--allow-seen", metavar=FLAG, help="Score recordings that the model has seen, too."),
     ] = False,
     run: Run = None,
     *,
-    detection: dict[str, Any],
+    detection: DetectionOptions,
     label_options: LabelOptions,
 ) -> None:
     """Write one page, which works offline, on which to see and hear the results.
@@ -39,6 +43,7 @@ def report(
     page = sedtool.report(
         tables_or_paths(paths),
         output=output,
+        force=force,
         reference=reference,
         audio=audio,
         title=title,

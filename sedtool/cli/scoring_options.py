@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from sedtool.cli.options import FLAG, Json, Output, Seed, option_group
+from sedtool.cli.options import FLAG, Json, Output, Overwrite, Seed, option_group
 from sedtool.core.errors import UsageError
 
 METRICS = (
@@ -45,42 +45,66 @@ def _parse(
         str | None,
         Option(
             metavar="NAME",
-            help="text, json, markdown, csv or latex.",
+            help="How to print the scores: text, json, markdown, csv or latex.",
             show_default="by the extension of -o",
         ),
     ] = None,
     output: Output = None,
+    force: Overwrite = False,
     reference: Annotated[
         Path | None, _input("PATH", "Labels: a file, a folder, or a data set's root.")
     ] = None,
-    durations: Annotated[Path | None, _input("TABLE", "Columns filename and duration.")] = None,
-    classes: Annotated[
-        str | None, _input("A,B|FILE", "All classes, in the order of their numbers if any.")
+    durations: Annotated[
+        Path | None, _input("TABLE", "Each recording's length: columns filename, duration.")
     ] = None,
-    fold: Annotated[int | None, _input("K", "Only the recordings of this fold.")] = None,
-    run: Annotated[int | None, _input("K", "Only this one of several repeated runs.")] = None,
+    classes: Annotated[
+        str | None,
+        _input("A,B|FILE", "The full list of classes. Its order gives class numbers their names."),
+    ] = None,
+    fold: Annotated[int | None, _input("K", "Score only the recordings of this fold.")] = None,
+    run: Annotated[int | None, _input("K", "Score only this one of several repeated runs.")] = None,
     allow_seen: Annotated[
         bool, _input(FLAG, "Score recordings that the model has seen, too.", "--allow-seen")
     ] = False,
     segment: Annotated[Number, _setting("SECONDS", "Length of a segment.", "1")] = None,
-    collar: Annotated[Number, _setting("SECONDS", "How far an event may be off.", "0.2")] = None,
-    offset_rate: Annotated[
-        Number, _setting("SHARE", "Its offset may be off by this share of its length.", "0.5")
+    collar: Annotated[
+        Number, _setting("SECONDS", "How far an onset or offset may be off.", "0.2")
     ] = None,
-    onset_only: Annotated[bool, _setting(FLAG, "Ignore offsets.", flag="--onset-only")] = False,
+    offset_rate: Annotated[
+        Number,
+        _setting("SHARE", "An offset may also be off by this share of the event's length.", "0.5"),
+    ] = None,
+    onset_only: Annotated[
+        bool, _setting(FLAG, "Match events by their onsets alone.", flag="--onset-only")
+    ] = False,
     matching: Annotated[
         str | None, _setting("NAME", "How events are paired: optimal or greedy.", "optimal")
     ] = None,
     empty_precision: Annotated[
         Number, _setting("0|1", "The precision of a class that is never detected.", "undefined")
     ] = None,
-    dtc: Annotated[Number, _setting("SHARE", "Of a detection, that references must cover.")] = None,
-    gtc: Annotated[Number, _setting("SHARE", "Of a reference, that detections must cover.")] = None,
-    cttc: Annotated[Number, _setting("SHARE", "Of a false alarm, for a cross-trigger.")] = None,
-    alpha_ct: Annotated[Number, _setting("COST", "Of cross-triggers, in PSDS.")] = None,
-    alpha_st: Annotated[Number, _setting("COST", "Of uneven classes, in PSDS.")] = None,
-    max_efpr: Annotated[Number, _setting("PER_HOUR", "Where the PSDS curve ends.", "100")] = None,
-    max_fpr: Annotated[Number, _setting("SHARE", "Where the ROC curve ends.", "1")] = None,
+    dtc: Annotated[
+        Number,
+        _setting("SHARE", "Share of a detection that references must cover for it to be correct."),
+    ] = None,
+    gtc: Annotated[
+        Number,
+        _setting("SHARE", "Share of a reference that correct detections must cover for a hit."),
+    ] = None,
+    cttc: Annotated[
+        Number,
+        _setting("SHARE", "Share of a false alarm that another class covers in a cross-trigger."),
+    ] = None,
+    alpha_ct: Annotated[Number, _setting("COST", "How much PSDS penalises cross-triggers.")] = None,
+    alpha_st: Annotated[
+        Number, _setting("COST", "How much PSDS penalises differences between classes.")
+    ] = None,
+    max_efpr: Annotated[
+        Number, _setting("PER_HOUR", "False alarms per hour at which the PSDS curve ends.", "100")
+    ] = None,
+    max_fpr: Annotated[
+        Number, _setting("SHARE", "False-positive rate at which the ROC curve ends.", "1")
+    ] = None,
     max_angle: Annotated[
         Number, _setting("DEGREES", "How far a hit may be off in dcase2022 and 2024.", "20")
     ] = None,
@@ -101,7 +125,7 @@ with_scoring_options = option_group("options", _parse)
 
 def print_results(stage: Callable[..., Any], *systems: Any, **options: Any) -> None:
     """Run the stage. What it has not saved to -o goes to stdout."""
-    from sedtool.reporting.tables import FORMATS
+    from sedtool.reporting.score_formats import FORMATS
 
     results = stage(*systems, **options)
     if options["output"] is None:

@@ -1,14 +1,15 @@
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Json, Output, text_output
-from sedtool.core.labels import DEFAULTS, LabelOptions
-from sedtool.io.atomic import protect_inputs
+from sedtool.cli.options import Json, Output, Overwrite
+from sedtool.core.label_options import DEFAULTS, LabelOptions
+from sedtool.detection.options import DetectionOptions
 from sedtool.io.audio.clock import DEFAULT_PATTERN
 
 
@@ -17,14 +18,21 @@ from sedtool.io.audio.clock import DEFAULT_PATTERN
 def summarize(
     paths: Tables = None,
     by: Annotated[
-        str, Option(metavar="NAME", help="class, recording, hour, day or hour-of-day.")
-    ] = "class",
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Also group by recording, hour, day or hour-of-day. Repeat to combine.",
+        ),
+    ] = None,
     audio: Annotated[
         list[Path] | None,
         Option(metavar="PATH", help="The recordings of an event table, for their durations."),
     ] = None,
     durations: Annotated[
-        Path | None, Option(metavar="TABLE", help="A table of filename and duration instead.")
+        Path | None,
+        Option(
+            metavar="TABLE", help="Take the durations from this table of filename and duration."
+        ),
     ] = None,
     time_pattern: Annotated[
         str,
@@ -34,38 +42,33 @@ def summarize(
     ] = DEFAULT_PATTERN,
     json: Json = False,
     output: Output = None,
+    force: Overwrite = False,
     run: Run = None,
     label_options: LabelOptions = DEFAULTS,
     *,
-    detection: dict[str, Any],
+    detection: DetectionOptions,
 ) -> None:
     """Count events and their active time, beside the time that was recorded.
 
-    Reads probabilities or event tables. The clock time comes from each recording's name.
+    Reads probabilities or event tables. The clock time comes from each recording's name, or
+    else from its metadata.
 
     Example: sedtool predict archive/ --model owls.h5 | sedtool summarize --by hour
     """
-    from sedtool.io.annotations.reading import label_inputs
-    from sedtool.io.annotations.sheet import as_text
+    from sedtool.reporting.summary import write_summary
 
-    paths = tables_or_paths(paths)
-    others = filter(None, [durations, detection["long"]])
-    protect_inputs(output, [*label_inputs(paths, label_options), *others])
     table = sedtool.summarize(
-        paths,
-        by=by,
+        tables_or_paths(paths),
+        by=by or (),
         audio=audio or (),
         durations=durations,
         time_pattern=time_pattern,
         run=run,
         label_options=label_options,
+        output=output,
+        format="json" if json else None,
+        force=force,
         **detection,
     )
-    with text_output(output) as stream:
-        if json:
-            print(table.to_json(orient="records"), file=stream)
-            return
-        for column in {"filename", "event_label"} & set(table):
-            table[column] = table[column].map(as_text)
-        delimiter = "," if output and output.suffix.lower() == ".csv" else "\t"
-        table.to_csv(stream, sep=delimiter, index=False, float_format="%.10g", lineterminator="\n")
+    if output is None:
+        write_summary(table, sys.stdout, "json" if json else "tsv")

@@ -10,23 +10,27 @@ def tune(
     paths: Paths = None,
     models: Models = None,
     metric: Annotated[
-        str, Option(metavar="NAME", help="segment, event, intersection or seld.")
+        str, Option(metavar="NAME", help="What to improve: segment, event, intersection or seld.")
     ] = "segment",
     figure: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="f_measure or error_rate.",
+            help="Which of the metric's scores to improve: f_measure or error_rate.",
             show_default="f_measure, or the SELD score",
         ),
     ] = None,
     segment: Annotated[float, Option(metavar="SECONDS", help="Length of a segment.")] = 1.0,
-    collar: Annotated[float, Option(metavar="SECONDS", help="How far an event may be off.")] = 0.2,
+    collar: Annotated[
+        float, Option(metavar="SECONDS", help="How far an onset or offset may be off.")
+    ] = 0.2,
     output: Output = None,
     force: Force = False,
     jobs: Jobs = None,
 ) -> None:
-    """Tune each class's threshold and filters out of fold, and pass the features on.
+    """Tune each class's threshold and filters on held-out recordings.
+
+    Prints the tuned model's path, and then those of any features that it was given.
 
     Example: sedtool extract DATASET | sedtool train | sedtool tune --metric event -o tuned.h5
 

@@ -1,6 +1,6 @@
-"""Between events and frames: sources in each frame of a chosen hop, and frame probabilities."""
+"""Convert between tables with a row for each event and tables with a row for each frame."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -8,21 +8,18 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.grid import TimeGrid
+from sedtool.core.movement import whole_events
 from sedtool.core.spans import Spans, ranges, union
 
 MOST_FRAMES = 100_000_000
 
 
-@dataclass(frozen=True)
-class FrameScores:
-    """One recording's `values` of (frames, classes), between frames + 1 `edges` in seconds."""
-
-    values: np.ndarray
-    edges: np.ndarray
-
-
 def to_frames(table: EventTable | FrameTable, hop: Fraction) -> FrameTable:
-    """An event fills every frame that it touches. Other frames are sampled at the new centres."""
+    """The table with a row for each active source in each frame of `hop` seconds.
+
+    An event fills every frame that it touches. Frames of another hop are sampled at the centres
+    of the new ones.
+    """
     if isinstance(table, EventTable):
         grid = TimeGrid(hop)
         first, stop = np.floor(grid.position(table.onset)), np.ceil(grid.position(table.offset))
@@ -40,7 +37,7 @@ def to_frames(table: EventTable | FrameTable, hop: Fraction) -> FrameTable:
 def fill_frames(
     events: EventTable, hop: Fraction, first: np.ndarray, stop: np.ndarray
 ) -> FrameTable:
-    """Repeat each event's direction from frame `first` up to but excluding `stop`."""
+    """A row with each event's direction for every frame from its `first` to before its `stop`."""
     if (stop - first).sum() > MOST_FRAMES:
         raise InputError(
             f"the events fill more than {MOST_FRAMES:,} frames; "
@@ -66,9 +63,13 @@ def fill_frames(
 
 
 def to_events(table: EventTable | FrameTable) -> EventTable:
-    """Each run of frames in which a class is active, as one event without a direction."""
+    """The table as whole events.
+
+    Each run of frames in which a class is active becomes one event without a direction. The pieces
+    of a moving source (see `core.movement`) are joined.
+    """
     if isinstance(table, EventTable):
-        return table
+        return whole_events(table)
     group = table.recording * len(table.classes) + table.label
     runs, grid = union(Spans(group, table.frame, table.frame + 1)), TimeGrid(table.hop)
     recording, label = np.divmod(runs.group, max(len(table.classes), 1))

@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True)
 class TimeGrid:
+    """Frames of `hop` seconds, the first of which starts at 0."""
+
     hop: Fraction
 
     def frames(self, duration: Fraction) -> int:

@@ -1,6 +1,6 @@
 """The settings that travel in stored files: how to make features, run a graph and find events."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from typing import Annotated, Literal
 
@@ -17,13 +17,14 @@ Count = Annotated[int, Meta(ge=1, le=2**20)]
 Reach = Annotated[int, Meta(ge=0, le=2**15)]
 Step = Annotated[int, Meta(ge=1, le=2**15)]
 Output = Literal["activity", "direction"]
+Adaptive = Literal["off", "long", "prior"]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
 
 
 @dataclass(frozen=True)
 class FeatureSettings:
-    """A feature is an array of (frames, bands, planes). Ready-made arrays have no sample rate."""
+    """How audio becomes an array of (frames, bands, planes). `rate` is 0 for ready-made arrays."""
 
     name: str
     hop: Fraction
@@ -60,8 +61,8 @@ class Tiling:
     overlapping tiles are averaged. Without a `length` it takes any multiple of `step` and
     `stride` frames, and no output depends on frames farther away than `context`.
 
-    A `joined` network takes a row of overlapping tiles as one stretch, and gives a row for each.
-    The first `background` planes are followed by as many more, from `core.background`.
+    A `joined` network takes consecutive overlapping tiles as one array, and gives a row for each.
+    For the first `background` planes it also takes their background level (`core.background`).
     """
 
     length: Reach = 0
@@ -78,22 +79,30 @@ class Tiling:
 
 @dataclass(frozen=True)
 class DetectionSettings:
-    """How probabilities become events. A table gives values by class, and "*" for the rest."""
+    """How probabilities become events. `detection.options` describes each setting.
+
+    A dictionary gives a value for each class that it names, and under "*" for all others.
+    """
 
     threshold: Share | dict[str, Share] = 0.5
     median: Seconds | dict[str, Seconds] = 0.0
     max_gap: Seconds | dict[str, Seconds] = 0.0
     min_duration: Seconds | dict[str, Seconds] = 0.0
-    min_score: Share | dict[str, Share] = 0.0  # that an event has to reach at its peak
-    # Takes the threshold's place where there is a long model's track: equation 1 or 2 of 2019.
-    adaptive: Literal["off", "long", "prior"] = "prior"
-    priors: dict[str, float] = field(default_factory=dict)
-    # Within an event: directions as predicted, with the 2019 paper's edges, or their median.
+    min_score: Share | dict[str, Share] = 0.0
+    adaptive: Adaptive | dict[str, Adaptive] = "prior"  # It needs a guide track to take effect.
     smoothing: Literal["off", "edges", "median"] = "off"
+    priors: dict[str, float] = field(default_factory=dict)  # each class's share of training frames
+    # Whether `min_score` was chosen for the fixed threshold, and so falls with an adaptive one.
+    min_score_adapts: bool = False
 
     def by_class(self, name: str, classes: tuple[str, ...]) -> np.ndarray:
         """The value of the setting `name` for each class."""
         value = getattr(self, name)
         table = value if isinstance(value, dict) else {"*": value}
-        rest = table.get("*", getattr(DetectionSettings, name))
-        return np.array([table.get(label, rest) for label in classes], dtype=np.float64)
+        rest = table.get("*", getattr(DetectionSettings, name, 0.0))
+        values = [table.get(label, rest) for label in classes]
+        return np.array(values, dtype=None if isinstance(rest, str) else np.float64)
+
+
+# The numbers that `tune` chooses for each class, and that `combine` averages.
+NUMERIC_SETTINGS = tuple(f.name for f in fields(DetectionSettings) if isinstance(f.default, float))

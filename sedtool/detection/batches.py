@@ -1,7 +1,7 @@
-"""Detect in many recordings. Short ones are taken side by side, since a pass has a fixed cost."""
+"""Detect events in many recordings. Short ones share one pass, since each pass has a fixed cost."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,28 +9,32 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sedtool.core.events import EventTable, FrameTable
+from sedtool.core.outputs import Prediction
 from sedtool.core.settings import DetectionSettings
-from sedtool.detection.detector import CELLS_A_CHUNK, Detections, Detector, Frames
-from sedtool.detection.stored import Scored
+from sedtool.detection.detector import CELLS_PER_CHUNK, Detections, EventDetector, TrackBlock
 
-Table = TypeVar("Table", EventTable, FrameTable)
-
-
-def detect_in(recordings: Iterable[Scored]) -> Iterator[Detections]:
-    """A few recordings at a time, in their order."""
-    return (Batch(own).detect() for own in in_batches(recordings))
+AnyTable = TypeVar("AnyTable", EventTable, FrameTable)
 
 
-def detect_all(recordings: Iterable[Scored]) -> Detections:
-    return Detections.concatenate([*detect_in(recordings)] or [Detections(EventTable.of({}))])
+def detect_in_batches(predictions: Iterable[Prediction]) -> Iterator[Detections]:
+    """The detections of a few recordings at a time, in their order."""
+    return (DetectionBatch(batch).detect() for batch in in_batches(predictions))
 
 
-def in_batches(recordings: Iterable[Scored], cells: int = CELLS_A_CHUNK) -> Iterator[list[Scored]]:
-    """Neighbours that hold at most `cells` probabilities, or one recording that holds more."""
-    batch: list[Scored] = []
+def detect_all(predictions: Iterable[Prediction]) -> Detections:
+    """The detections of all recordings together."""
+    found = list(detect_in_batches(predictions))
+    return Detections.concatenate(found or [Detections(EventTable.of({}))])
+
+
+def in_batches(
+    predictions: Iterable[Prediction], cells: int = CELLS_PER_CHUNK
+) -> Iterator[list[Prediction]]:
+    """Consecutive recordings with at most `cells` probabilities in all, or one that has more."""
+    batch: list[Prediction] = []
     room = cells
-    for each in recordings:
-        size = len(each.activity) * len(each.classes)
+    for each in predictions:
+        size = len(each.activity) * len(each.activity.classes)
         if batch and size > room:
             yield batch
             batch, room = [], cells
@@ -40,62 +44,71 @@ def in_batches(recordings: Iterable[Scored], cells: int = CELLS_A_CHUNK) -> Iter
         yield batch
 
 
-class Batch:
-    """Recordings in which events can be found again and again, without reading short ones twice."""
+class DetectionBatch:
+    """Recordings in which to detect, perhaps many times over. Short ones are read only once."""
 
-    def __init__(self, recordings: Sequence[Scored]) -> None:
-        self._names = [each.recording.name for each in recordings]
+    def __init__(self, predictions: Sequence[Prediction]) -> None:
+        self._names = [each.recording.name for each in predictions]
         alike = defaultdict(list)
-        for each in recordings:
-            tracks = (track is None for track in (each.long, each.directions))
-            key = len(each.activity), each.grid, each.classes, id(each.settings), *tracks
-            alike[key].append(each)
-        self._groups = [_Abreast(own) for own in alike.values()]
+        for each in predictions:
+            track = each.activity
+            alike[len(track), track.grid, track.classes, id(each.settings), *each.tracks].append(
+                each
+            )
+        self._groups = [_SideBySide(group) for group in alike.values()]
 
-    def detect(self, **changes: Any) -> Detections:
-        """With these `changes` to each recording's own settings."""
+    def detect(self, changes: Mapping[str, Any] = {}) -> Detections:
+        """The detections, with `changes` made to each recording's settings."""
         found = Detections.concatenate(
-            [own.detect(replace(own.members[0].settings, **changes)) for own in self._groups]
+            [g.detect(replace(g.predictions[0].settings, **changes)) for g in self._groups]
         )
         if len(self._groups) == 1:
             return found
         frames = None if found.frames is None else self._in_order(found.frames)
         return Detections(self._in_order(found.events), frames)
 
-    def _in_order(self, table: Table) -> Table:
+    def _in_order(self, table: AnyTable) -> AnyTable:
         table = table.reindex(recordings=self._names)
         return table.rows(table.recording.argsort(kind="stable"))
 
 
 @dataclass(frozen=True)
-class _Abreast:
-    """Recordings that differ only in their names and probabilities."""
+class _SideBySide:
+    """Recordings of equal length and settings, whose columns are stacked into one wide array."""
 
-    members: Sequence[Scored]
+    predictions: Sequence[Prediction]
 
     def detect(self, settings: DetectionSettings) -> Detections:
-        first, names = self.members[0], (each.recording.name for each in self.members)
-        blocks = self._whole if len(first.activity) <= self._rows else self._blocks()
-        found = Detector(first.classes, first.grid, settings).detect(blocks, *names)
-        # The last frame may reach past the end of a recording.
-        offset = np.minimum(found.events.offset, self._durations[found.events.recording])
-        return replace(found, events=replace(found.events, offset=offset))
+        track, names = self.predictions[0].activity, (p.recording.name for p in self.predictions)
+        blocks = self._only_block if len(track) <= self._frames_per_block else self._blocks()
+        found = EventDetector(track.classes, track.grid, settings).detect(blocks, *names)
+        events = found.events
+        if track.listed_edges is None:
+            onset = events.onset
+            offset = np.minimum(events.offset, self._durations[events.recording])
+        else:
+            frames = track.grid.position([events.onset, events.offset]).astype(np.intp)
+            edges = np.array([each.activity.edges for each in self.predictions])
+            onset, offset = edges[events.recording, frames]
+        return replace(found, events=replace(events, onset=onset, offset=offset))
 
     @property
-    def _rows(self) -> int:
-        return max(1, CELLS_A_CHUNK // (len(self.members) * len(self.members[0].classes)))
+    def _frames_per_block(self) -> int:
+        columns = len(self.predictions) * len(self.predictions[0].activity.classes)
+        return max(1, CELLS_PER_CHUNK // columns)
 
     @cached_property
     def _durations(self) -> np.ndarray:
-        return np.array([float(each.recording.duration) for each in self.members])
+        return np.array([each.activity.duration for each in self.predictions])
 
     @cached_property
-    def _whole(self) -> list[Frames]:
+    def _only_block(self) -> list[TrackBlock]:
         return list(self._blocks())
 
-    def _blocks(self) -> Iterator[Frames]:
-        tracks = [[getattr(each, name) for each in self.members] for name in Frames.__annotations__]
-        for first in range(0, len(self.members[0].activity), self._rows):
-            rows = slice(first, first + self._rows)
-            activity, *rest = (own[0] and np.hstack([t[rows] for t in own]) for own in tracks)
-            yield Frames(activity, *rest)
+    def _blocks(self) -> Iterator[TrackBlock]:
+        for first in range(0, len(self.predictions[0].activity), self._frames_per_block):
+            frames = slice(first, first + self._frames_per_block)
+            yield {
+                kind: np.hstack([each.tracks[kind][frames] for each in self.predictions])
+                for kind in self.predictions[0].tracks
+            }

@@ -1,7 +1,7 @@
-"""Find events in a stream of probabilities. The result does not depend on how it is cut up."""
+"""Find events in a stream of probabilities. The result does not depend on the block size."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,26 +10,30 @@ from sedtool.core.blocks import chunks
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
+from sedtool.core.track import TrackKind
 from sedtool.detection.smoothing import median_direction, smooth
-from sedtool.detection.thresholds import active_frames, median_filter
+from sedtool.detection.thresholds import (
+    active_frames,
+    frame_thresholds,
+    lowered_min_score,
+    median_filter,
+)
 
-CELLS_A_CHUNK = 2**18
-# A stretch of active frames in one lane, which is one class of one recording.
-RUN = np.dtype([("lane", np.intp), ("first", np.intp), ("stop", np.intp), ("peak", np.float32)])
+CELLS_PER_CHUNK = 2**18
 
+# The next frames of each of a recording's tracks.
+TrackBlock = Mapping[TrackKind, np.ndarray]
 
-@dataclass(frozen=True)
-class Frames:
-    """A block of (frames, classes): probabilities, a long model's, and (..., 2) angles."""
-
-    activity: np.ndarray
-    long: np.ndarray | None = None
-    directions: np.ndarray | None = None
+# Consecutive active frames in one column, which is one class of one recording. `peak` is their
+# highest probability, and `margin` the most by which one of them exceeds the `min_score`.
+SPAN = np.dtype(
+    [("column", np.intp), ("first", np.intp), ("stop", np.intp), ("peak", "f4"), ("margin", "f4")]
+)
 
 
 @dataclass(frozen=True)
 class Detections:
-    """Events, whose score is their peak probability, and the direction in each of their frames."""
+    """Events, each with its peak probability as its score, and the direction in their frames."""
 
     events: EventTable
     frames: FrameTable | None = None
@@ -44,16 +48,16 @@ class Detections:
 
 
 @dataclass(frozen=True)
-class Detector:
-    """Threshold, filter, close gaps, then drop what is too short or too faint."""
+class EventDetector:
+    """Applies the threshold and the median filter, closes gaps, and drops short or weak events."""
 
     classes: tuple[str, ...]
     grid: TimeGrid
     settings: DetectionSettings
 
-    def detect(self, blocks: Iterable[Frames], *names: str) -> Detections:
-        """The events by recording and onset. Several recordings have their columns side by side."""
-        step = max(1, CELLS_A_CHUNK // (len(names) * len(self.classes)))
+    def detect(self, blocks: Iterable[TrackBlock], *names: str) -> Detections:
+        """All events, by recording and onset. Each name's columns follow the previous one's."""
+        step = max(1, CELLS_PER_CHUNK // (len(names) * len(self.classes)))
         found = Detections.concatenate(list(self.stream(blocks, *names, step=step)))
         events, frames = found.events, found.frames
         events = events.rows(np.lexsort((events.label, events.onset, events.recording)))
@@ -61,36 +65,42 @@ class Detector:
             frames = frames.rows(np.lexsort((frames.label, frames.frame, frames.recording)))
         return Detections(events, frames)
 
-    def stream(self, blocks: Iterable[Frames], *names: str, step: int) -> Iterator[Detections]:
+    def stream(self, blocks: Iterable[TrackBlock], *names: str, step: int) -> Iterator[Detections]:
         """After every `step` frames, the events that are certain to have ended."""
 
-        def by_lane(setting: str) -> np.ndarray:
+        def by_column(setting: str) -> np.ndarray:
             return np.tile(self.settings.by_class(setting, self.classes), len(names))
 
         median, max_gap, min_length = (
-            self.grid.position(by_lane(name)) for name in ("median", "max_gap", "min_duration")
+            self.grid.position(by_column(name)) for name in ("median", "max_gap", "min_duration")
         )
-        reach, min_score = (median // 2).astype(np.intp), by_lane("min_score").astype(np.float32)
-        pending = np.empty(0, RUN)
-        angles: deque[tuple[int, np.ndarray]] = deque()
-        located = False
+        min_score = by_column("min_score").astype(np.float32)
+        reach = (median // 2).astype(np.intp)
+        pending = np.empty(0, SPAN)
+        angles: deque[tuple[int, np.ndarray]] = deque()  # blocks, each with its first frame
+        has_directions = False
 
-        def finish(runs: np.ndarray) -> Detections:
-            runs = runs[runs["stop"] - runs["first"] >= min_length[runs["lane"]]]
-            runs = runs[runs["peak"] >= min_score[runs["lane"]]]
-            events = self._events(names, runs)
-            return self._locate(events, runs, angles) if located else Detections(events)
+        def finish(spans: np.ndarray) -> Detections:
+            long_enough = spans["stop"] - spans["first"] >= min_length[spans["column"]]
+            spans = spans[long_enough & (spans["margin"] >= 0)]
+            events = self._events(names, spans)
+            return self._locate(events, spans, angles) if has_directions else Detections(events)
 
-        for chunk in chunks(map(self._decide, blocks), step, context=int(reach.max())):
-            own = slice(chunk.first - chunk.origin, chunk.stop - chunk.origin)
-            active = median_filter(chunk.values[:, 0] > 0, reach)[own]
-            if located := chunk.values.shape[1] > 2:
-                angles.append((chunk.first, chunk.values[own, 2:]))
-            fresh = _runs(active, chunk.values[own, 1], chunk.first)
-            pending = _join(np.concatenate([pending, fresh]), max_gap)
+        for chunk in chunks(map(self._layers, blocks), step, context=int(reach.max())):
+            inner = slice(chunk.first - chunk.origin, chunk.stop - chunk.origin)
+            active = median_filter(chunk.values[:, 0] > 0, reach)[inner]
+            activity, *rest = np.moveaxis(chunk.values[inner, 1:], 1, 0)
+            fresh = _active_spans(active, activity, chunk.first)
+            if self.settings.min_score_adapts:
+                fresh["margin"] = _active_spans(active, activity - rest.pop(0), 0)["peak"]
+            else:
+                fresh["margin"] = fresh["peak"] - min_score[fresh["column"]]
+            if has_directions := bool(rest):
+                angles.append((chunk.first, chunk.values[inner, -2:]))
+            pending = _close_gaps(np.concatenate([pending, fresh]), max_gap)
             if chunk.stop - chunk.first < step:
                 break
-            ended = chunk.stop - pending["stop"] > max_gap[pending["lane"]]
+            ended = chunk.stop - pending["stop"] > max_gap[pending["column"]]
             if ended.any():
                 yield finish(pending[ended])
             pending = pending[~ended]
@@ -99,76 +109,86 @@ class Detector:
                 angles.popleft()
         yield finish(pending)
 
-    def _decide(self, block: Frames) -> np.ndarray:
-        """(frames, layers, lanes): active or not, the probability, and the angles if any."""
-        shape = (-1, len(self.classes))
-        long = None if block.long is None else block.long.reshape(shape)
-        active = active_frames(block.activity.reshape(shape), long, self.settings, self.classes)
-        active = active.reshape(block.activity.shape)
-        angles = () if block.directions is None else np.moveaxis(block.directions, -1, 0)
-        return np.stack([active, block.activity, *angles], axis=1, dtype=np.float32)
+    def _layers(self, block: TrackBlock) -> np.ndarray:
+        """A block as one array of (frames, layers, columns), so that it can be regrouped.
 
-    def _events(self, names: tuple[str, ...], runs: np.ndarray) -> EventTable:
-        recording, label = np.divmod(runs["lane"], len(self.classes))
+        The layers are: active or not, the probability, the `min_score` if that adapts to the
+        guide, and the two angles if there is a direction track.
+        """
+        activity = block["activity"].reshape(-1, len(self.classes))
+        guide = block["guide"].reshape(activity.shape) if "guide" in block else None
+        thresholds = frame_thresholds(guide, self.settings, self.classes)
+        layers = [active_frames(activity, thresholds), activity]
+        if self.settings.min_score_adapts:
+            thresholds = np.broadcast_to(thresholds, activity.shape)
+            layers.append(lowered_min_score(self.settings, thresholds, self.classes))
+        layers = [layer.reshape(block["activity"].shape) for layer in layers]
+        angles = np.moveaxis(block["direction"], -1, 0) if "direction" in block else ()
+        return np.stack([*layers, *angles], axis=1, dtype=np.float32)
+
+    def _events(self, names: tuple[str, ...], spans: np.ndarray) -> EventTable:
+        recording, label = np.divmod(spans["column"], len(self.classes))
         return EventTable(
             recordings=names,
             classes=self.classes,
             recording=recording,
             label=label,
-            onset=self.grid.seconds(runs["first"]),
-            offset=self.grid.seconds(runs["stop"]),
-            score=runs["peak"].astype(np.float64).round(4),
+            onset=self.grid.seconds(spans["first"]),
+            offset=self.grid.seconds(spans["stop"]),
+            score=spans["peak"].astype(np.float64).round(4),
         )
 
     def _locate(
-        self, events: EventTable, runs: np.ndarray, angles: Iterable[tuple[int, np.ndarray]]
+        self, events: EventTable, spans: np.ndarray, angles: Iterable[tuple[int, np.ndarray]]
     ) -> Detections:
+        """The events with their median direction, and the smoothed direction in each frame."""
         paths = []
-        for lane, first, stop, _ in runs.tolist():
+        for column, first, stop, *_ in spans.tolist():
             pieces = [
-                block[max(first - start, 0) : max(stop - start, 0), :, lane]
+                block[max(first - start, 0) : max(stop - start, 0), :, column]
                 for start, block in angles
             ]
             path = np.concatenate(pieces, dtype=np.float64)
             paths.append(smooth(path, self.settings.smoothing, self.grid))
         azimuth, elevation = np.reshape([median_direction(path) for path in paths], (-1, 2)).T
-        lengths = runs["stop"] - runs["first"]
-        each = np.concatenate([np.empty((0, 2)), *paths])
+        lengths = spans["stop"] - spans["first"]
+        per_frame = np.concatenate([np.empty((0, 2)), *paths])
         frames = FrameTable(
             recordings=events.recordings,
             classes=self.classes,
             recording=events.recording.repeat(lengths),
             label=events.label.repeat(lengths),
             hop=self.grid.hop,
-            frame=np.arange(len(each)) + (runs["stop"] - lengths.cumsum()).repeat(lengths),
-            azimuth=each[:, 0],
-            elevation=each[:, 1],
+            frame=np.arange(len(per_frame)) + (spans["stop"] - lengths.cumsum()).repeat(lengths),
+            azimuth=per_frame[:, 0],
+            elevation=per_frame[:, 1],
         )
         located = replace(events, azimuth=azimuth.round(1), elevation=elevation.round(1))
         return Detections(located, frames)
 
 
-def _runs(active: np.ndarray, activity: np.ndarray, start: int) -> np.ndarray:
-    """The runs in (frames, lanes), whose first row is frame `start`."""
-    lanes = np.zeros((active.shape[1], len(active) + 2), bool)
-    lanes[:, 1:-1] = active.T
-    lane, edge = np.divmod(np.flatnonzero(lanes[:, 1:] != lanes[:, :-1]), len(active) + 1)
-    runs = np.empty(len(edge) // 2, RUN)
-    runs["lane"], runs["first"], runs["stop"] = lane[::2], edge[::2] + start, edge[1::2] + start
+def _active_spans(active: np.ndarray, activity: np.ndarray, start: int) -> np.ndarray:
+    """The spans in `active`, which is (frames, columns) and begins at frame `start`."""
+    padded = np.zeros((active.shape[1], len(active) + 2), bool)
+    padded[:, 1:-1] = active.T
+    column, edge = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), len(active) + 1)
+    spans = np.empty(len(edge) // 2, SPAN)
+    spans["column"] = column[::2]
+    spans["first"], spans["stop"] = edge[::2] + start, edge[1::2] + start
     lengths = edge[1::2] - edge[::2]
-    runs["peak"] = np.maximum.reduceat(activity.T[lanes[:, 1:-1]], lengths.cumsum() - lengths)
-    return runs
+    spans["peak"] = np.maximum.reduceat(activity.T[padded[:, 1:-1]], lengths.cumsum() - lengths)
+    return spans
 
 
-def _join(runs: np.ndarray, max_gap: np.ndarray) -> np.ndarray:
-    """Merge neighbouring runs of a lane that are at most its `max_gap` frames apart."""
-    if len(runs) < 2:
-        return runs
-    runs = runs[np.argsort(runs["lane"], kind="stable")]
-    lane = runs["lane"]
-    apart = (lane[1:] != lane[:-1]) | (runs["first"][1:] - runs["stop"][:-1] > max_gap[lane[1:]])
+def _close_gaps(spans: np.ndarray, max_gap: np.ndarray) -> np.ndarray:
+    """Merge the neighbouring spans of a column that are at most its `max_gap` frames apart."""
+    if len(spans) < 2:
+        return spans
+    spans = spans[np.argsort(spans["column"], kind="stable")]
+    column, gaps = spans["column"], spans["first"][1:] - spans["stop"][:-1]
+    apart = (column[1:] != column[:-1]) | (gaps > max_gap[column[1:]])
     heads = np.flatnonzero(np.concatenate([[True], apart]))
-    joined = runs[heads]
-    for column in "stop", "peak":
-        joined[column] = np.maximum.reduceat(runs[column], heads)
+    joined = spans[heads]
+    for name in "stop", "peak", "margin":
+        joined[name] = np.maximum.reduceat(spans[name], heads)
     return joined

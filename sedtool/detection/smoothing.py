@@ -1,4 +1,4 @@
-"""The directions within one event, as (frames, 2) of azimuth and elevation."""
+"""Smooth the directions within one event, which are (frames, 2) of azimuth and elevation."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ EDGE_SECONDS = 0.3
 
 
 def smooth(angles: np.ndarray, method: str, grid: TimeGrid) -> np.ndarray:
+    """The angles after the `smoothing` setting's method."""
     if method == "edges":
         return smooth_edges(angles, max(1, round(EDGE_SECONDS / grid.hop)))
     if method == "median":
@@ -17,9 +18,10 @@ def smooth(angles: np.ndarray, method: str, grid: TimeGrid) -> np.ndarray:
 
 
 def smooth_edges(angles: np.ndarray, frames: int) -> np.ndarray:
-    """In the first and the last `frames`, each angle becomes that stretch's farthest from zero.
+    """The angles with the edge rule of Chytas and Potamianos (2019) applied.
 
-    A shorter event is split into halves.
+    Within the first and within the last `frames`, every angle is replaced by the one that is
+    farthest from zero. A shorter event is split into halves.
     """
     smoothed = angles.copy()
     head = min(frames, len(angles) // 2)
@@ -30,5 +32,5 @@ def smooth_edges(angles: np.ndarray, frames: int) -> np.ndarray:
 
 
 def median_direction(angles: np.ndarray) -> np.ndarray:
-    """The median is taken on vectors, so that 179 and -179 degrees are neighbours."""
+    """The median direction. It is taken on vectors, so that 179 and -179 degrees are neighbours."""
     return np.array(to_angles(np.median(to_vectors(*angles.T), axis=0)))

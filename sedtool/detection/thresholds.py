@@ -5,14 +5,8 @@ import numpy as np
 from sedtool.core.settings import DetectionSettings
 
 
-def active_frames(
-    activity: np.ndarray,
-    long: np.ndarray | None,
-    settings: DetectionSettings,
-    classes: tuple[str, ...],
-) -> np.ndarray:
-    """Mark cells of (frames, classes) above the threshold, or at or above an adaptive one."""
-    thresholds = frame_thresholds(long, settings, classes)
+def active_frames(activity: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """Mark the cells of (frames, classes) that pass their `frame_thresholds`."""
     if thresholds.ndim == 2:
         return activity >= thresholds
     # In the probabilities' own precision, so that a stored 0.3 is not above a threshold of 0.3.
@@ -20,36 +14,57 @@ def active_frames(
 
 
 def frame_thresholds(
-    long: np.ndarray | None, settings: DetectionSettings, classes: tuple[str, ...]
+    guide: np.ndarray | None, settings: DetectionSettings, classes: tuple[str, ...]
 ) -> np.ndarray:
-    """One for each class or, where they adapt to a long model, (frames, classes)."""
-    if long is None or settings.adaptive == "off":
-        return settings.by_class("threshold", classes)
-    priors = np.array([settings.priors.get(label, 0.0) for label in classes])
-    return adaptive_thresholds(long, priors if settings.adaptive == "prior" else None)
+    """A threshold for each class or, where they adapt to a `guide`, for each frame and class.
+
+    A probability has to exceed a fixed threshold, and to reach an adaptive one.
+    """
+    fixed, method = settings.by_class("threshold", classes), settings.by_class("adaptive", classes)
+    if guide is None or (method == "off").all():
+        return fixed
+    priors = settings.by_class("priors", classes) if "prior" in method else None
+    adapted = adaptive_thresholds(guide, priors)
+    if "off" not in method:
+        return adapted
+    return np.where(method == "off", np.nextafter(fixed.astype(guide.dtype), np.inf), adapted)
 
 
-def adaptive_thresholds(long: np.ndarray, priors: np.ndarray | None = None) -> np.ndarray:
+def adaptive_thresholds(guide: np.ndarray, priors: np.ndarray | None = None) -> np.ndarray:
     """Equation 1 of Chytas and Potamianos (2019) or, given each class's prior, equation 2."""
     if priors is None:
-        return 1 - long
+        return 1 - guide
     spread = np.ptp(priors)
     rank = (priors - priors.min()) / spread if spread else 0.5
-    return (1 - long) * (0.6 + 0.3 * rank)
+    return (1 - guide) * (0.6 + 0.3 * rank)
+
+
+def lowered_min_score(
+    settings: DetectionSettings, thresholds: np.ndarray, classes: tuple[str, ...]
+) -> np.ndarray:
+    """The `min_score` that goes with other thresholds than those of `settings`.
+
+    It falls in proportion with a lower threshold, which it would otherwise overrule, and stays as
+    it is with a higher one. So raising a threshold never adds an event.
+    """
+    usual = settings.by_class("threshold", classes)
+    share = np.divide(thresholds, usual, out=np.ones(thresholds.shape), where=thresholds < usual)
+    return share * settings.by_class("min_score", classes)
 
 
 def median_filter(active: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    """Each cell's majority over its class's `reach` frames on either side; the ends repeat."""
+    """The majority of each cell and `reach[column]` frames on either side. The ends repeat."""
     filtered = active
-    for own in np.unique(reach[reach > 0]).tolist():
-        padded = np.pad(active, [(own, own), (0, 0)], mode="edge")
-        majority = _window_sums(padded, 2 * own + 1) > own
-        filtered = majority if (reach == own).all() else np.where(reach == own, majority, filtered)
+    for frames in np.unique(reach[reach > 0]).tolist():
+        padded = np.pad(active, [(frames, frames), (0, 0)], mode="edge")
+        majority = _window_sums(padded, 2 * frames + 1) > frames
+        columns = reach == frames
+        filtered = majority if columns.all() else np.where(columns, majority, filtered)
     return filtered
 
 
 def _window_sums(active: np.ndarray, width: int) -> np.ndarray:
-    """From sums of 1, 2, 4 and more rows, which is many times as quick as `cumsum` down rows."""
+    """The sum of every `width` consecutive rows. Doubling is many times as quick as `cumsum`."""
     sums, rows = active.astype(np.min_scalar_type(width)), len(active) - width + 1
     total = np.zeros_like(sums[:rows])
     for size in (1 << bit for bit in range(width.bit_length())):

@@ -1,1 +1,1 @@
-"""From files to results: line estimates up with a reference, run metrics, and summarise them."""
+"""Pair a system's output with its reference, run metrics, and combine runs, folds and resamples."""

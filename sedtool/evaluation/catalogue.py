@@ -2,12 +2,15 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, fields, replace
+from functools import partial
 from typing import TypeVar
 
+import numpy as np
+
 from sedtool.core.errors import InputError, UsageError
-from sedtool.core.events import FrameTable
+from sedtool.core.events import EventTable, FrameTable
 from sedtool.evaluation.trial import Trial
 from sedtool.io.annotations.frame_files import on_2019_grid
 from sedtool.metrics.areas import count_areas
@@ -28,23 +31,25 @@ C = TypeVar("C", bound=Criteria)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The parameters of all metrics. Each of those that are None has a default for each metric."""
+class MetricSettings:
+    """The parameters of all metrics. Where one is None, each metric has a default of its own."""
 
-    segment: float = 1.0
+    segment: float = 1.0  # seconds
+    # For event-based scores; see `Collar`.
     collar: float = Collar.seconds
     offset_rate: float = Collar.rate
     onset_only: bool = False
     matching: str = "optimal"
-    empty_precision: float | None = None  # That of a class which is never detected.
+    empty_precision: float | None = None  # The precision of a class that is never detected.
+    # For intersection-based scores; see `Criteria` and `Scenario`.
     dtc: float | None = None
     gtc: float | None = None
     cttc: float | None = None
     alpha_ct: float | None = None
     alpha_st: float | None = None
     max_efpr: float | None = None
-    max_fpr: float = 1.0
-    max_angle: float = 20.0
+    max_fpr: float = 1.0  # The false-positive rate at which the ROC curve ends.
+    max_angle: float = 20.0  # The degrees by which a hit may be off.
     ignore_distance: bool = False
 
     def __post_init__(self) -> None:
@@ -58,13 +63,10 @@ class Settings:
     def tolerance(self) -> Collar:
         return Collar(self.collar, self.offset_rate, self.onset_only)
 
-    def over(self, defaults: C) -> C:
+    def applied_to(self, defaults: C) -> C:
+        """A metric's default criteria, with each value that is set here in its place."""
         given = {field.name: getattr(self, field.name) for field in fields(defaults)}
         return replace(defaults, **{k: value for k, value in given.items() if value is not None})
-
-    def with_precision(self, tally: HitTally) -> HitTally:
-        empty = self.empty_precision
-        return tally if empty is None else replace(tally, empty_precision=empty)
 
 
 _RANGES = {
@@ -78,75 +80,91 @@ _RANGES = {
 
 @dataclass(frozen=True)
 class Metric:
-    count: Callable[[Trial, Settings], Tally]
+    count: Callable[[Trial, MetricSettings], Tally]
     options: tuple[str, ...] = ()  # The settings that it reads.
     defaults: Criteria | None = None
 
-    def settings(self, settings: Settings) -> dict[str, float | bool | str | None]:
-        """The values in effect, to be printed with the result."""
-        values = asdict(settings) | (asdict(settings.over(self.defaults)) if self.defaults else {})
+    def values_in_effect(self, settings: MetricSettings) -> dict[str, float | bool | str | None]:
+        """The settings that the metric reads, to be printed with its scores."""
+        values = asdict(settings)
+        if self.defaults:
+            values |= asdict(settings.applied_to(self.defaults))
         return {name: values[name] for name in self.options}
 
 
-def _segment(trial: Trial, settings: Settings) -> Tally:
-    sides = trial.reference, trial.estimate
-    tally = count_segments(*sides, segment=settings.segment, durations=trial.durations)
-    return settings.with_precision(tally)
+def count_hits(
+    metric: str,
+    reference: EventTable,
+    estimate: EventTable,
+    durations: np.ndarray | None,
+    settings: MetricSettings,
+) -> HitTally:
+    """The tally of "segment", "event" or "intersection", which need only two tables of events."""
+    if metric == "segment":
+        tally = count_segments(reference, estimate, segment=settings.segment, durations=durations)
+    elif metric == "event":
+        collar, matching = settings.tolerance, settings.matching
+        tally = count_events(
+            reference, estimate, collar=collar, matching=matching, durations=durations
+        )
+    else:
+        criteria = settings.applied_to(Criteria())
+        tally = count_intersections(reference, estimate, criteria=criteria, durations=durations)
+    empty = settings.empty_precision
+    return tally if empty is None else replace(tally, empty_precision=empty)
 
 
-def _event(trial: Trial, settings: Settings) -> Tally:
-    sides, collar = (trial.reference, trial.estimate), settings.tolerance
-    tally = count_events(
-        *sides, collar=collar, matching=settings.matching, durations=trial.durations
-    )
-    return settings.with_precision(tally)
+def takes_operating_points(metrics: Iterable[str]) -> bool:
+    """Whether one of the metrics can score event tables at several thresholds."""
+    return any(isinstance(METRICS[name].defaults, Scenario) for name in metrics)
 
 
-def _intersection(trial: Trial, settings: Settings) -> Tally:
-    sides, criteria = (trial.reference, trial.estimate), settings.over(Criteria())
-    tally = count_intersections(*sides, criteria=criteria, durations=trial.durations)
-    return settings.with_precision(tally)
+def _hits(metric: str, trial: Trial, settings: MetricSettings) -> Tally:
+    sides = trial.reference_events, trial.estimate.events
+    return count_hits(metric, *sides, trial.durations, settings)
 
 
 def _psds(defaults: Scenario) -> Metric:
-    def count(trial: Trial, settings: Settings) -> Tally:
-        scenario, seconds = settings.over(defaults), trial.seconds("psds")
-        if trial.output.scores:
-            return count_psds(trial.reference, trial.scores("psds"), seconds, scenario=scenario)
-        if not trial.output.points:
-            log.warning("%s: one threshold gives too low a PSDS", trial.output.where)
-        return count_psds_points(trial.reference, trial.points(), seconds, scenario=scenario)
+    def count(trial: Trial, settings: MetricSettings) -> Tally:
+        scenario, seconds = settings.applied_to(defaults), trial.durations_for("psds")
+        reference, estimate = trial.reference_events, trial.estimate
+        if estimate.output.predictions:
+            return count_psds(reference, estimate.tracks(), seconds, scenario=scenario)
+        if len(estimate.output.tables) == 1:
+            log.warning("%s: one threshold gives too low a PSDS", estimate.output.source)
+        return count_psds_points(reference, estimate.operating_points(), seconds, scenario=scenario)
 
     return Metric(count, tuple(field.name for field in fields(Scenario)), defaults)
 
 
-def _auc(trial: Trial, settings: Settings) -> Tally:
-    inputs = trial.reference, trial.scores("auc"), trial.seconds("auc")
+def _auc(trial: Trial, settings: MetricSettings) -> Tally:
+    inputs = trial.reference_events, trial.tracks_for("auc"), trial.durations_for("auc")
     return count_areas(*inputs, segment=settings.segment, max_fpr=settings.max_fpr)
 
 
-def _best_f(trial: Trial, settings: Settings) -> Tally:
-    return count_best_f(trial.reference, trial.scores("best-f"), collar=settings.tolerance)
+def _best_f(trial: Trial, settings: MetricSettings) -> Tally:
+    tracks = trial.tracks_for("best-f")
+    return count_best_f(trial.reference_events, tracks, collar=settings.tolerance)
 
 
-def _seld(trial: Trial, _: Settings) -> Tally:
-    return count_seld(*trial.located("seld"), durations=trial.durations)
+def _seld(trial: Trial, _: MetricSettings) -> Tally:
+    return count_seld(*trial.directions_for("seld"), durations=trial.durations)
 
 
-def _dcase2019(trial: Trial, _: Settings) -> Tally:
-    reference, estimate = trial.located("dcase2019")
-    if isinstance(estimate, FrameTable) and trial.output.scores:
+def _dcase2019(trial: Trial, _: MetricSettings) -> Tally:
+    reference, estimate = trial.directions_for("dcase2019")
+    if isinstance(estimate, FrameTable) and trial.estimate.output.predictions:
         estimate = on_2019_grid(estimate)  # As `detect --format dcase2019` would submit it.
     return count_dcase2019(reference, estimate, durations=trial.durations)
 
 
-def _dcase2022(trial: Trial, settings: Settings) -> Tally:
-    return count_dcase2022(*trial.located("dcase2022"), max_angle=settings.max_angle)
+def _dcase2022(trial: Trial, settings: MetricSettings) -> Tally:
+    return count_dcase2022(*trial.directions_for("dcase2022"), max_angle=settings.max_angle)
 
 
-def _dcase2024(trial: Trial, settings: Settings) -> Tally:
-    sides, distances = trial.located("dcase2024"), not settings.ignore_distance
-    for side, what in zip(sides, ("the reference", trial.output.where), strict=True):
+def _dcase2024(trial: Trial, settings: MetricSettings) -> Tally:
+    sides, distances = trial.directions_for("dcase2024"), not settings.ignore_distance
+    for side, what in zip(sides, ("the reference", trial.estimate.output.source), strict=True):
         if distances and len(side) and getattr(side, "distance", None) is None:
             raise InputError(
                 f"dcase2024 needs distances, and {what} has none; add --ignore-distance"
@@ -157,9 +175,11 @@ def _dcase2024(trial: Trial, settings: Settings) -> Tally:
 _COLLAR = ("collar", "offset_rate", "onset_only")
 
 METRICS = {
-    "segment": Metric(_segment, ("segment", "empty_precision")),
-    "event": Metric(_event, (*_COLLAR, "matching", "empty_precision")),
-    "intersection": Metric(_intersection, ("dtc", "gtc", "empty_precision"), Criteria()),
+    "segment": Metric(partial(_hits, "segment"), ("segment", "empty_precision")),
+    "event": Metric(partial(_hits, "event"), (*_COLLAR, "matching", "empty_precision")),
+    "intersection": Metric(
+        partial(_hits, "intersection"), ("dtc", "gtc", "empty_precision"), Criteria()
+    ),
     "psds1": _psds(PSDS1),
     "psds2": _psds(PSDS2),
     "psds": _psds(Scenario()),

@@ -3,15 +3,12 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from sedtool.core.errors import InputError, UsageError
+from sedtool.core.errors import InputError
 from sedtool.core.events import Event, EventTable, FrameTable
-from sedtool.core.labels import LabelOptions
-from sedtool.evaluation.outputs import Output
-from sedtool.evaluation.reference import Reference
+from sedtool.core.label_options import LabelOptions
+from sedtool.core.outputs import Reference, SystemOutput
 from sedtool.io.annotations.classes import settle_classes, spelled_like
-from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.frame_files import CLASSES_2019
 from sedtool.io.names import some
 
@@ -20,64 +17,57 @@ log = logging.getLogger(__name__)
 CLASSES_SINCE_2022 = 13
 
 
-def class_list(classes: str | Path | Sequence[str] | None) -> tuple[str, ...]:
-    """From names, from names joined by commas, or from a file with one name a line."""
-    if isinstance(classes, Path) or (isinstance(classes, str) and _is_file(classes)):
-        classes = Document(str(classes)).text.split("\n")
-    names = classes.split(",") if isinstance(classes, str) else classes or ()
-    names = [name.strip() for name in names if name.strip()]
-    if len(set(names)) < len(names):
-        raise UsageError(f"--classes repeats {max(names, key=names.count)!r}; list each class once")
-    return tuple(names)
-
-
-def _is_file(text: str) -> bool:
-    return "," not in text and Path(text).exists()
-
-
 def shared_classes(
-    reference: Reference, outputs: Sequence[Output], listed: tuple[str, ...], options: LabelOptions
+    reference: Reference,
+    outputs: Sequence[SystemOutput],
+    listed: tuple[str, ...],
+    options: LabelOptions,
 ) -> tuple[EventTable | FrameTable, list[dict[str, str]]]:
-    """The reference over the classes to score, and for each output its classes' names there."""
-    truth = reference.table
-    if isinstance(truth, FrameTable):
-        count = max(
-            CLASSES_SINCE_2022, len(truth.classes), *(len(o.classes) for o in outputs if o.numbered)
-        )
-        numbering = listed or tuple(map(str, range(count)))
-        _check_numbers(reference.where, truth.classes, numbering)
-        own = class_names(numbering, options, (), reference.where)
-        truth = replace(truth, classes=tuple(own.get(name, "") for name in numbering))
-        known = tuple(dict.fromkeys(own.values()))
-    else:
-        numbering = listed or _numbering(truth.classes)
-        known = truth.classes
+    """The reference over the classes to score, and for each output its classes' names there.
 
-    labels = []
+    `listed` is the user's list of all classes, which also gives class numbers their names.
+    """
+    table = reference.table
+    if isinstance(table, FrameTable):
+        counts = [len(output.classes) for output in outputs if output.has_numbered_classes]
+        count = max(CLASSES_SINCE_2022, len(table.classes), *counts)
+        numbering = listed or tuple(map(str, range(count)))
+        _check_numbers(reference.source, table.classes, numbering)
+        renamed = renamed_classes(numbering, options, (), reference.source)
+        table = replace(table, classes=tuple(renamed.get(name, "") for name in numbering))
+        known = tuple(dict.fromkeys(renamed.values()))
+    else:
+        numbering, known = listed or _numbering(table.classes), table.classes
+
+    class_names = []
     for output in outputs:
         names = output.classes
-        if output.numbered:
-            _check_numbers(output.where, names, numbering)
+        if output.has_numbered_classes:
+            _check_numbers(output.source, names, numbering)
             names = numbering[: len(names)]
-        # Label files were renamed and selected as they were read.
-        rules = options if output.numbered or output.scores else LabelOptions(exact=options.exact)
-        own = class_names(names, rules, listed or known, output.where)
-        labels.append(
-            {old: own[n] for old, n in zip(output.classes, names, strict=True) if n in own}
-        )
+        renamed = renamed_classes(names, pending(options, output), listed or known, output.source)
+        pairs = zip(output.classes, names, strict=True)
+        class_names.append({old: renamed[name] for old, name in pairs if name in renamed})
 
-    found = tuple(dict.fromkeys(name for own in labels for name in own.values()))
-    if listed and not isinstance(truth, FrameTable):
-        for where, names in ((reference.where, known), (outputs[0].where, found)):
+    found = tuple(dict.fromkeys(name for names in class_names for name in names.values()))
+    extra = [name for name in found if name not in known]
+    if listed and not isinstance(table, FrameTable):
+        for source, names in ((reference.source, known), (outputs[0].source, found)):
             if unlisted := [name for name in names if name not in listed]:
                 raise InputError(
-                    f"{where}: has the class {some(unlisted)}, which --classes does not list; "
+                    f"{source}: has the class {some(unlisted)}, which --classes does not list; "
                     "add it there, or leave it out with --ignore"
                 )
         known = listed
-    elif (extra := [name for name in found if name not in known]) and not outputs[0].numbered:
+    elif extra and not outputs[0].has_numbered_classes:
         log.info("the reference has no %s; detections of that count as false", some(extra))
-    return truth.reindex(classes=tuple(dict.fromkeys(known + found))), labels
+    return table.reindex(classes=tuple(dict.fromkeys(known + found))), class_names
+
+
+def pending(options: LabelOptions, output: SystemOutput) -> LabelOptions:
+    """The class options that an output still needs. Event tables got them as they were read."""
+    is_events = output.tables and not output.has_numbered_classes
+    return LabelOptions(exact=options.exact) if is_events else options
 
 
 def _numbering(classes: Sequence[str]) -> tuple[str, ...]:
@@ -89,20 +79,21 @@ def _numbering(classes: Sequence[str]) -> tuple[str, ...]:
     return ()
 
 
-def _check_numbers(where: str, numbers: Sequence[str], numbering: Sequence[str]) -> None:
+def _check_numbers(source: str, numbers: Sequence[str], numbering: Sequence[str]) -> None:
     if len(numbers) > len(numbering):
         raise InputError(
-            f"{where}: has the class number {numbers[-1]}, which has no name; "
+            f"{source}: has the class number {numbers[-1]}, which has no name; "
             "list the classes from number 0 on with --classes"
         )
 
 
-def class_names(
-    names: Sequence[str], options: LabelOptions, like: Sequence[str], where: str
+def renamed_classes(
+    names: Sequence[str], options: LabelOptions, like: Sequence[str], source: str
 ) -> dict[str, str]:
-    """What the label options and the spellings of `like` make of each name that they keep."""
-    probe = EventTable.of({name: [Event(0, 0, name)] for name in names})
-    probe = settle_classes(probe, replace(options, exact=True), where=where)
+    """The new name of each class that the options keep, spelt as in `like` where that has it."""
+    # One event for each class, in a recording of the class's old name, shows what becomes of it.
+    table = EventTable.of({name: [Event(0, 0, name)] for name in names})
+    table = settle_classes(table, replace(options, exact=True), where=source)
     if not options.exact:
-        probe = spelled_like(probe, like, where=where)
-    return {name: event.label for name, event in probe}
+        table = spelled_like(table, like, where=source)
+    return {name: event.label for name, event in table}

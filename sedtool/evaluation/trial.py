@@ -9,45 +9,116 @@ import numpy as np
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable, FrameTable
-from sedtool.core.frames import FrameScores, to_events
-from sedtool.evaluation.outputs import Found, Output, has_directions
+from sedtool.core.frames import to_events
+from sedtool.core.outputs import Prediction, SystemOutput, has_directions
+from sedtool.core.track import Track
 
-Table = TypeVar("Table", bound=EventTable | FrameTable)
+AnyTable = TypeVar("AnyTable", bound=EventTable | FrameTable)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
-    """What a metric asks for is worked out then, or refused with a message that says why."""
+class Estimate:
+    """A system's output, presented over a chosen list of recordings and classes.
 
-    truth: EventTable | FrameTable
-    output: Output
-    names: Mapping[str, str]  # The output's name for each recording that it has.
-    labels: Mapping[str, str]  # The reference's name for each class of the output that is kept.
-    durations: np.ndarray | None
-    folds: Mapping[str, int]
+    Events are detected, and tracks are read, only when something asks for them.
+    """
 
-    @cached_property
-    def reference(self) -> EventTable:
-        return to_events(self.truth)
+    output: SystemOutput
+    recordings: tuple[str, ...]
+    classes: tuple[str, ...]
+    output_names: Mapping[str, str]  # The output's name for each of `recordings` that it has.
+    class_names: Mapping[str, str]  # The name in `classes` of each output class that is kept.
 
     @cached_property
-    def estimate(self) -> EventTable:
-        return to_events(self._found[0])
+    def predictions(self) -> dict[str, Prediction]:
+        """The predictions by the names in `recordings`. Empty if the output holds events."""
+        held = self.output.predictions
+        return {name: held[theirs] for name, theirs in self.output_names.items() if held}
 
     @property
     def seen(self) -> list[str]:
         """The recordings that the model trained or validated on."""
-        return [name for name, own in self.names.items() if own in self.output.seen]
+        return [name for name, prediction in self.predictions.items() if prediction.seen]
+
+    @cached_property
+    def events(self) -> EventTable:
+        return to_events(self._detections[0])
+
+    @property
+    def directions(self) -> EventTable | FrameTable:
+        """The detections in the most detail that there is: frame by frame, or else as events."""
+        return self._detections[-1]
+
+    def operating_points(self) -> list[EventTable]:
+        """The events at each threshold that the system was run with."""
+        return [to_events(self._renamed(table)) for table in self.output.tables] or [self.events]
+
+    def tracks(self) -> Iterator[Track]:
+        """Each recording's filtered probabilities. A recording without output has no frames."""
+        from sedtool.detection.filters import filtered
+
+        renamed = [self.class_names.get(label) for label in self.output.classes]
+        sources = [[i for i, new in enumerate(renamed) if new == label] for label in self.classes]
+        example = next(iter(self.output.predictions.values())).activity
+        for name in self.recordings:
+            if (prediction := self.predictions.get(name)) is None:
+                yield Track(np.zeros((0, len(self.classes)), "f4"), example.grid, self.classes)
+                continue
+            track = filtered(prediction.activity, prediction.settings)
+            if renamed != list(self.classes):  # A class that the system lacks is never active.
+                values = track[:]
+                merged = [values[:, columns].max(axis=1, initial=-np.inf) for columns in sources]
+                track = replace(track, values=np.column_stack(merged), classes=self.classes)
+            yield track
+
+    @cached_property
+    def _detections(self) -> list[EventTable | FrameTable]:
+        """What was detected, followed by its direction in each frame if that is a second table."""
+        if len(self.output.tables) > 1:
+            raise UsageError(
+                f"{self.output.source}: holds operating points, which only the psds metrics can "
+                "score; give the others one of its tables"
+            )
+        if self.output.tables:
+            return [self._renamed(self.output.tables[0])]
+        from sedtool.detection.batches import detect_all  # Event tables start sooner without it.
+
+        found = detect_all(self.predictions.values())
+        return [self._renamed(table) for table in (found.events, found.frames) if table is not None]
+
+    def _renamed(self, table: AnyTable) -> AnyTable:
+        names = {theirs: name for name, theirs in self.output_names.items()}
+        renamed = replace(
+            table,
+            recordings=tuple(names.get(name, "") for name in table.recordings),
+            classes=tuple(self.class_names.get(name, "") for name in table.classes),
+        )
+        return cast(AnyTable, renamed.reindex(recordings=self.recordings, classes=self.classes))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """All that a metric may ask for. What the inputs cannot give is refused with the reason."""
+
+    reference: EventTable | FrameTable
+    estimate: Estimate
+    durations: np.ndarray | None  # Each recording's seconds, if they are known.
+    folds: Mapping[str, int]
+
+    @cached_property
+    def reference_events(self) -> EventTable:
+        return to_events(self.reference)
 
     @property
     def has_directions(self) -> bool:
-        return has_directions(self.truth) and self.output.located
+        return has_directions(self.reference) and self.estimate.output.has_directions
 
-    def located(self, metric: str) -> tuple[EventTable | FrameTable, EventTable | FrameTable]:
-        """Both sides with their directions, frame by frame where they are known that way."""
-        events, frames = self._found
-        sides = self.truth, events if frames is None else frames
-        for side, what in zip(sides, ("the reference", self.output.where), strict=True):
+    def directions_for(
+        self, metric: str
+    ) -> tuple[EventTable | FrameTable, EventTable | FrameTable]:
+        """The reference and the estimate, both with directions."""
+        sides = self.reference, self.estimate.directions
+        for side, what in zip(sides, ("the reference", self.estimate.output.source), strict=True):
             if len(side) and not has_directions(side):
                 raise InputError(
                     f"{metric} needs an azimuth and an elevation for every event, and {what} "
@@ -55,53 +126,15 @@ class Trial:
                 )
         return sides
 
-    def seconds(self, metric: str) -> np.ndarray:
+    def durations_for(self, metric: str) -> np.ndarray:
         if self.durations is None:
             raise UsageError(f"{metric} needs the length of each recording; give --durations TABLE")
         return self.durations
 
-    def points(self) -> list[EventTable]:
-        return [self._aligned(events) for events in self.output.points] or [self.estimate]
-
-    def scores(self, metric: str) -> Iterator[FrameScores]:
-        """Each recording's frame scores. What the system left out is never active."""
-        if self.output.scores is None:
+    def tracks_for(self, metric: str) -> Iterator[Track]:
+        if not self.estimate.output.predictions:
             raise UsageError(
-                f"{metric} needs frame scores, and {self.output.where} holds events; "
-                "give probabilities or a folder of score tables"
+                f"{metric} needs frame probabilities, and {self.estimate.output.source} holds "
+                "events; give a probabilities file or a folder of score tables"
             )
-        read, classes = self.output.scores, self.truth.classes
-        targets = [self.labels.get(label) for label in self.output.classes]
-        columns = [[i for i, name in enumerate(targets) if name == label] for label in classes]
-
-        def own_scores(name: str) -> FrameScores:
-            if name not in self.names:
-                return FrameScores(np.zeros((0, len(classes)), np.float32), np.zeros(1))
-            own = read(self.names[name])
-            if targets == list(classes):
-                return own
-            merged = [own.values[:, picked].max(axis=1, initial=-np.inf) for picked in columns]
-            return FrameScores(np.column_stack(merged), own.edges)
-
-        return map(own_scores, self.truth.recordings)
-
-    @cached_property
-    def _found(self) -> Found:
-        if self.output.detect is None:
-            raise UsageError(
-                f"{self.output.where}: holds operating points, which only the psds metrics can "
-                "score; give the others one of its tables"
-            )
-        events, frames = self.output.detect(list(self.names.values()))
-        return self._aligned(events), None if frames is None else self._aligned(frames)
-
-    def _aligned(self, table: Table) -> Table:
-        names = {own: name for name, own in self.names.items()}
-        renamed = replace(
-            table,
-            recordings=tuple(names.get(own, "") for own in table.recordings),
-            classes=tuple(self.labels.get(own, "") for own in table.classes),
-        )
-        return cast(
-            Table, renamed.reindex(recordings=self.truth.recordings, classes=self.truth.classes)
-        )
+        return self.estimate.tracks()

@@ -1,86 +1,131 @@
 """Weighted averages of whole models and of probabilities files."""
 
+import logging
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from sedtool.core.directions import to_vectors
-from sedtool.core.errors import InputError
+from sedtool.core.directions import to_angles, to_vectors
+from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
-from sedtool.core.grid import TimeGrid
 from sedtool.core.recording import Recording
-from sedtool.core.settings import DetectionSettings
-from sedtool.detection.aligning import on_grid, twins
-from sedtool.inference.ensemble import as_track
+from sedtool.core.settings import NUMERIC_SETTINGS, DetectionSettings
 from sedtool.io.store.model import Member, Model
-from sedtool.io.store.probabilities import ProbabilitiesFile, ProbabilitiesInfo, TrackKey
+from sedtool.io.store.predictions import counterparts
+from sedtool.io.store.probabilities import (
+    ProbabilitiesFile,
+    ProbabilitiesInfo,
+    TrackKey,
+    choose_tracks,
+)
 
-BY_CLASS = ("threshold", "median", "max_gap", "min_duration", "min_score")
-FRAMES_A_BLOCK = 2**14
+log = logging.getLogger(__name__)
+
+FRAMES_PER_BLOCK = 2**14
+LEAST_WEIGHT = 1e-6
+
+
+def relative_weights(weights: Sequence[float] | None, files: int) -> list[float]:
+    """A weight for each file, of which the largest is 1. Without `weights` all are equal."""
+    weights = [1.0] * files if weights is None else weights
+    if len(weights) != files:
+        raise UsageError(
+            f"{len(weights)} weight(s) for {files} distinct file(s); give one for each"
+        )
+    if not all(0 < weight < math.inf for weight in weights):
+        raise UsageError("a weight has to be a positive number; leave out a file that has none")
+    return [max(weight / max(weights), LEAST_WEIGHT) for weight in weights]
 
 
 def mean_settings(
     weighted: Sequence[tuple[DetectionSettings, float]], classes: tuple[str, ...]
 ) -> DetectionSettings:
-    """Numbers that differ are averaged, as the probabilities are. Choices are the first one's."""
-    each, weights = zip(*weighted, strict=True)
-    differing = [
-        n for n in (*BY_CLASS, "priors") if any(getattr(s, n) != getattr(each[0], n) for s in each)
-    ]
+    """The first settings, with the weighted mean in place of each number on which they differ."""
+    settings, weights = zip(*weighted, strict=True)
     means: dict = {}
-    for name in differing:
-        values = [
-            [s.priors.get(c, 0.0) for c in classes]
-            if name == "priors"
-            else s.by_class(name, classes)
-            for s in each
+    for name in (*NUMERIC_SETTINGS, "priors"):
+        if any(getattr(each, name) != getattr(settings[0], name) for each in settings):
+            values = [each.by_class(name, classes) for each in settings]
+            mean = np.average(values, axis=0, weights=weights).round(9)
+            means[name] = dict(zip(classes, mean.tolist(), strict=True))
+    return replace(settings[0], **means)
+
+
+def mean_model(
+    models: Sequence[Model], weights: Sequence[float], *, merge_runs: bool = False
+) -> Model:
+    """One model with all members. Each model has its weight however many members it brings."""
+    if merge_runs:
+        models = [
+            replace(m, members=[with_info(each, run=1) for each in m.members]) for m in models
         ]
-        mean = np.average(values, axis=0, weights=weights).round(9)
-        means[name] = dict(zip(classes, mean.tolist(), strict=True))
-    return replace(each[0], **means)
-
-
-def mean_model(models: Sequence[Model], weights: Sequence[float]) -> Model:
-    """All the members. A model has its weight in each track, however many members it has there."""
     members: list[Member] = []
     for model, weight in zip(models, weights, strict=True):
-        totals: dict[tuple[int, str], float] = defaultdict(float)
-        for member in model.members:
-            totals[member.info.run, member.info.role] += member.info.weight
-        members += [
-            changed(m, weight=weight * m.info.weight / totals[m.info.run, m.info.role])
-            for m in model.members
-        ]
+        parts = [(m.info.run, m.info.role, m.info.evaluation_only) for m in model.members]
+        totals: dict[tuple, float] = defaultdict(float)
+        for part, member in zip(parts, model.members, strict=True):
+            totals[part] += member.info.weight
+        for part, member in zip(parts, model.members, strict=True):
+            members.append(with_info(member, weight=weight * member.info.weight / totals[part]))
     # Settings mix only among members that saw the same recordings, so none learns of its test fold.
     peers, classes = defaultdict(list), models[0].classes
     groups = [(m.info.run, m.info.role, m.info.trained_on | m.info.validated_on) for m in members]
     for group, member in zip(groups, members, strict=True):
         peers[group].append((member.info.detection, member.info.weight))
-    settings = {group: mean_settings(own, classes) for group, own in peers.items()}
-    members = [changed(m, detection=settings[g]) for g, m in zip(groups, members, strict=True)]
+    settings = {group: mean_settings(weighted, classes) for group, weighted in peers.items()}
+    members = [with_info(m, detection=settings[g]) for g, m in zip(groups, members, strict=True)]
 
     overall = [(m.detection, w) for m, w in zip(models, weights, strict=True) if m.detection]
-    usable = len(overall) == len(models) and len({seen_by(model) for model in models}) == 1
+    usable = len(overall) == len(models) and len({_seen_by(model) for model in models}) == 1
     detection = mean_settings(overall, classes) if usable else None
     return replace(models[0], members=members, detection=detection)
 
 
-def changed(member: Member, **info: object) -> Member:
+def check_test_folds(model: Model, files: Sequence[ProbabilitiesFile]) -> None:
+    """Refuse probabilities that are not those of each of the model's folds on its own test part."""
+    recordings = [recording for file in files for recording in file.info.recordings]
+    folds = {member.info.fold for member in model.members}
+    infos = [member.info for member in model.members]
+    foreign = any(i.fold != r.fold and not i.saw(r.fingerprint) for i in infos for r in recordings)
+    if foreign or len(folds) < 2 or folds != {recording.fold for recording in recordings}:
+        raise InputError(
+            f"{files[0].path}: does not hold the test recordings of each of these models' folds, "
+            "or there is just one; give what `predict` makes of the features that they trained on"
+        )
+
+
+def weighted_by_fold(model: Model, weights: Mapping[int, float]) -> Model:
+    """The model with each member's weight multiplied by its fold's.
+
+    That weight matters only where members of several folds meet, and so never on its test part.
+    """
+    for fold, weight in weights.items():
+        log.info("fold %d has the weight %.3f", fold, weight)
+    members = [
+        with_info(m, weight=m.info.weight * max(weights[m.info.fold or 0], LEAST_WEIGHT))
+        for m in model.members
+    ]
+    return replace(model, members=members)
+
+
+def with_info(member: Member, **info: object) -> Member:
+    """The member with some fields of its description replaced."""
     return replace(member, info=replace(member.info, **info))  # type: ignore[arg-type]
 
 
-def seen_by(model: Model) -> frozenset[str]:
+def _seen_by(model: Model) -> frozenset[str]:
     return frozenset().union(*(m.info.trained_on | m.info.validated_on for m in model.members))
 
 
 @dataclass(frozen=True)
-class MeanScores:
+class MeanProbabilities:
     """The average of files on the finest of their grids, under the first one's names.
 
-    Long models are averaged among themselves, and so are other detectors, and directions.
+    Tracks are averaged with those of the same kind and run.
     """
 
     files: Sequence[ProbabilitiesFile]
@@ -89,36 +134,34 @@ class MeanScores:
 
     @cached_property
     def recordings(self) -> list[dict[str, Recording]]:
+        """Each file's recordings, under the names that they have in the first file."""
         for file in self.files[1:]:
-            twins(file, self.files[0])
-        return [twins(self.files[0], file) for file in self.files]
+            counterparts(file, self.files[0])
+        return [counterparts(self.files[0], file) for file in self.files]
 
     @cached_property
     def sources(self) -> dict[TrackKey, list[tuple[int, TrackKey, float]]]:
         """For each new track: a file's position, one of its tracks, and that track's weight."""
         groups = defaultdict(list)
         for index, file in enumerate(self.files):
-            kinds = [
-                (1 if self.merge_runs else key.run, key.output, key.role == "long")
-                for key in file.info.tracks
-            ]
+            kinds = [(1 if self.merge_runs else key.run, key.kind) for key in file.info.tracks]
             for key, kind in zip(file.info.tracks, kinds, strict=True):
                 groups[kind].append((index, key, self.weights[index] / kinds.count(kind)))
         named = {}
-        for (run, output, _), own in groups.items():
-            roles = {key.role for _, key, _ in own}
-            named[TrackKey(run, roles.pop() if len(roles) == 1 else "main", output)] = own
+        for (run, _), sources in groups.items():
+            roles, output = {key.role for _, key, _ in sources}, sources[0][1].output
+            named[TrackKey(run, roles.pop() if len(roles) == 1 else "main", output)] = sources
         return dict(sorted(named.items()))
 
     @cached_property
     def info(self) -> ProbabilitiesInfo:
         infos, seen = [file.info for file in self.files], set[str]()
-        for info, own in zip(infos, self.recordings, strict=True):
-            seen |= {name for name, twin in own.items() if twin.name in info.seen}
+        for info, recordings in zip(infos, self.recordings, strict=True):
+            seen |= {name for name, match in recordings.items() if match.name in info.seen}
         keys = {
             name: tuple(
-                i.detection_index[own[name].name]
-                for i, own in zip(infos, self.recordings, strict=True)
+                i.detection_index[recordings[name].name]
+                for i, recordings in zip(infos, self.recordings, strict=True)
             )
             for name in self.recordings[0]
         }
@@ -136,19 +179,20 @@ class MeanScores:
         )
 
     def _settings(self, positions: tuple[int, ...]) -> DetectionSettings:
-        """The detectors' own, with the smoothing of the first file that has directions."""
+        """The mean of the detectors' settings, with the smoothing of the first locator."""
         each = [file.info.detection[at] for file, at in zip(self.files, positions, strict=True)]
-        detector = min(self.sources, key=lambda k: (k.output != "activity", k.role == "long"))
-        locator = min(self.sources, key=lambda k: k.output != "direction")
-        weighted = [(each[index], weight) for index, _, weight in self.sources[detector]]
-        smoothing = each[self.sources[locator][0][0]].smoothing
-        return replace(mean_settings(weighted, self.files[0].info.classes), smoothing=smoothing)
+        keys = choose_tracks(self.sources)
+        detectors = self.sources[keys.get("activity") or keys["direction"]]
+        locator, *_ = self.sources[keys.get("direction") or keys["activity"]][0]
+        weighted = [(each[index], weight) for index, _, weight in detectors]
+        mean = mean_settings(weighted, self.files[0].info.classes)
+        return replace(mean, smoothing=each[locator].smoothing)
 
     def references(self) -> EventTable:
-        """Those of the files that have any, which have to agree."""
+        """The labels that the files carry. Those files that have any must agree."""
         found: list[tuple[ProbabilitiesFile, EventTable]] = []
-        for file, own in zip(self.files, self.recordings, strict=True):
-            ours = {twin.name: name for name, twin in own.items()}
+        for file, recordings in zip(self.files, self.recordings, strict=True):
+            ours = {match.name: name for name, match in recordings.items()}
             if names := tuple(ours[name] for name in file.references.recordings):
                 found.append((file, replace(file.references, recordings=names)))
         for file, table in found[1:]:
@@ -160,21 +204,20 @@ class MeanScores:
         return found[0][1] if found else self.files[0].references
 
     def blocks(self, key: TrackKey) -> Iterator[np.ndarray]:
-        grid, weights = TimeGrid(self.info.hop), [weight for *_, weight in self.sources[key]]
+        """One averaged track of all recordings, as `write_probabilities` takes it."""
+        grid, weights = self.info.grid, [weight for *_, weight in self.sources[key]]
         for recording in self.info.recordings:
-            frames = grid.frames(recording.duration)
             tracks = [
-                on_grid(
-                    self.files[index], self.recordings[index][recording.name], own, grid, frames
-                )
-                for index, own, _ in self.sources[key]
+                self.files[index].track(self.recordings[index][recording.name], source)
+                for index, source, _ in self.sources[key]
             ]
-            for blocks in zip(*(track.blocks(FRAMES_A_BLOCK) for track in tracks), strict=True):
-                if key.output == "activity" or len(blocks) == 1:
+            tracks = [track.resampled(grid, grid.frames(recording.duration)) for track in tracks]
+            for blocks in zip(*(track.blocks(FRAMES_PER_BLOCK) for track in tracks), strict=True):
+                if key.kind != "direction" or len(blocks) == 1:
                     yield np.average(blocks, axis=0, weights=weights)
                 else:
                     vectors = [to_vectors(block[..., 0], block[..., 1]) for block in blocks]
-                    yield as_track(np.average(vectors, axis=0, weights=weights))
+                    yield np.stack(to_angles(np.average(vectors, axis=0, weights=weights)), axis=-1)
 
 
 def _content(table: EventTable) -> tuple[set[str], set[tuple]]:

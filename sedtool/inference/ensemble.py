@@ -13,94 +13,102 @@ from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
 from sedtool.execution.threads import map_blocks
 from sedtool.inference.graph import Graph
-from sedtool.inference.scorer import Scorer, chunking
+from sedtool.inference.tiling import TiledNetwork, chunking
 from sedtool.io.store.model import MemberInfo, Model
-from sedtool.io.store.probabilities import TrackKey
+from sedtool.io.store.probabilities import TrackKey, choose_tracks
 
 # Positions in a model's list of members.
-Chosen = Sequence[int]
+Members = Sequence[int]
 
 
 class Ensemble:
+    """A model that is ready to run. Its members are the networks of all folds, runs and roles."""
+
     def __init__(self, model: Model) -> None:
         self.model, self.classes = model, model.classes
         self.infos = [member.info for member in model.members]
-        self.everyone = tuple(range(len(self.infos)))
-        self.tracks = tuple(sorted({key for info in self.infos for key in _tracks(info)}))
+        self.for_new_audio = tuple(i for i, m in enumerate(self.infos) if not m.evaluation_only)
+        self.tracks = tuple(sorted({key for info in self.infos for key in _track_keys(info)}))
         strides = {info.tiling.stride for info in self.infos}
         if len(strides) > 1:
             raise InputError("the models have different time resolutions; predict with each alone")
         self.grid = TimeGrid(model.features.hop * strides.pop())
-        self._scorers = [
-            Scorer(Graph(member), member.info.tiling, member.mean[()], member.scale[()])
+        self._networks = [
+            TiledNetwork(Graph(member), member.info.tiling, member.mean[()], member.scale[()])
             for member in model.members
         ]
         self._columns = [[self.classes.index(c) for c in info.classes] for info in self.infos]
 
-    def unacquainted(self, fingerprint: str) -> Chosen | None:
-        """The members that may be scored on a recording, or None if some track would have none."""
-        chosen = tuple(
+    def unseen_members(self, fingerprint: str) -> Members | None:
+        """The members that never saw a recording, or None if that leaves a track without any."""
+        members = tuple(
             index
             for index, info in enumerate(self.infos)
             if fingerprint not in info.trained_on
             and (fingerprint not in info.validated_on or info.validated_on_test)
         )
-        covered = {key for index in chosen for key in _tracks(self.infos[index])}
-        return chosen if len(covered) == len(self.tracks) else None
+        if set(self.for_new_audio) <= set(members):
+            return self.for_new_audio  # The others only stand in where one of these has seen it.
+        covered = {key for index in members for key in _track_keys(self.infos[index])}
+        return members if len(covered) == len(self.tracks) else None
 
-    def detection(self, chosen: Chosen) -> DetectionSettings:
-        """One fold's members bring their own settings, which owe nothing to their test fold."""
-        infos = [self.infos[index] for index in chosen]
+    def detection(self, members: Members) -> DetectionSettings:
+        """The detection settings for what these members predict together.
+
+        The members of one fold use their own, which were chosen without that fold's recordings.
+        """
+        infos = [self.infos[index] for index in members]
         if self.model.detection and len({info.fold for info in infos}) > 1:
             return self.model.detection
-        detector = min(
-            infos, key=lambda info: ("activity" not in info.outputs, info.role == "long")
-        )
-        locator = min(infos, key=lambda i: ("direction" not in i.outputs, i.role != "direction"))
-        priors = {
-            label: float(np.mean([info.detection.priors.get(label, 0.0) for info in infos]))
-            for label in self.classes
-        }
-        return replace(detector.detection, priors=priors, smoothing=locator.detection.smoothing)
+        settings = {key: info.detection for info in reversed(infos) for key in _track_keys(info)}
+        keys = choose_tracks(key for info in infos for key in _track_keys(info))
+        detector = settings[keys.get("activity") or keys["direction"]]
+        locator = settings[keys.get("direction") or keys["activity"]]
+        priors = dict.fromkeys(self.classes, 0.0)
+        for label in {label for info in infos for label in info.classes}:
+            known = [i.detection.priors.get(label, 0.0) for i in infos if label in i.classes]
+            priors[label] = float(np.mean(known))
+        return replace(detector, priors=priors, smoothing=locator.smoothing)
 
     def stream(
-        self, frames: Iterable[np.ndarray], chosen: Chosen, *, frames_a_chunk: int | None = None
+        self, frames: Iterable[np.ndarray], members: Members, *, frames_a_chunk: int | None = None
     ) -> Iterator[dict[TrackKey, np.ndarray]]:
-        """From blocks of features to blocks of every track."""
-        size, context = self.chunking(chosen, frames_a_chunk)
-        frames = with_background(frames, max(self.infos[i].tiling.background for i in chosen))
-        return map_blocks(lambda c: self._score(c, chosen), chunks(frames, size, context=context))
+        """Blocks of every track, computed from blocks of features."""
+        size, context = self.chunking(members, frames_a_chunk)
+        frames = with_background(frames, max(self.infos[i].tiling.background for i in members))
+        return map_blocks(
+            lambda c: self._average(c, members), chunks(frames, size, context=context)
+        )
 
-    def chunking(self, chosen: Chosen, frames_a_chunk: int | None = None) -> tuple[int, int]:
-        tilings = [self.infos[index].tiling for index in chosen]
+    def chunking(self, members: Members, frames_a_chunk: int | None = None) -> tuple[int, int]:
+        """The size and the context of the chunks of features that suit all these members."""
+        tilings = [self.infos[index].tiling for index in members]
         return chunking(tilings, self.model.features, frames=frames_a_chunk)
 
-    def _score(self, chunk: Chunk, chosen: Chosen) -> dict[TrackKey, np.ndarray]:
+    def _average(self, chunk: Chunk, members: Members) -> dict[TrackKey, np.ndarray]:
         totals: dict[TrackKey, np.ndarray] = {}
         weights = {key: np.zeros((len(self.classes), 1), np.float32) for key in self.tracks}
-        for index in chosen:
+        for index in members:
             info, columns = self.infos[index], self._columns[index]
-            outputs = self._scorers[index].score(chunk)
-            for key in _tracks(info):
+            outputs = self._networks[index].run(chunk)
+            for key in _track_keys(info):
                 rows = np.atleast_3d(outputs[key.output])
                 shape = (len(rows), len(self.classes), rows.shape[2])
-                totals.setdefault(key, np.zeros(shape, np.float32))[:, columns] += (
-                    info.weight * rows
-                )
+                total = totals.setdefault(key, np.zeros(shape, np.float32))
+                total[:, columns] += info.weight * rows
                 weights[key][columns] += info.weight
         # A class that no member of a track knows has probability 0.
+        means = {key: totals[key] / np.where(weights[key] > 0, weights[key], 1) for key in totals}
         return {
-            key: as_track(total / np.where(weights[key] > 0, weights[key], 1))
-            for key, total in totals.items()
+            key: as_angles(mean) if key.kind == "direction" else mean[..., 0]
+            for key, mean in means.items()
         }
 
 
-def as_track(rows: np.ndarray) -> np.ndarray:
-    """Networks give (frames, classes, 1) of probabilities, 2 of angles, or 3 of vectors."""
-    if rows.shape[2] == 3:
-        return np.stack(to_angles(rows), axis=-1)
-    return rows[..., 0] if rows.shape[2] == 1 else rows
+def as_angles(directions: np.ndarray) -> np.ndarray:
+    """A network's directions as (frames, classes, 2). Some give x, y, z in place of angles."""
+    return np.stack(to_angles(directions), axis=-1) if directions.shape[-1] == 3 else directions
 
 
-def _tracks(info: MemberInfo) -> list[TrackKey]:
+def _track_keys(info: MemberInfo) -> list[TrackKey]:
     return [TrackKey(info.run, info.role, output) for output in info.outputs]

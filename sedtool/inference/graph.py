@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime as ort
 
 from sedtool.core.errors import SedtoolError
-from sedtool.inference.scorer import Outputs
+from sedtool.inference.tiling import Outputs
 from sedtool.io.store.model import Member
 
 

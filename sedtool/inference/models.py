@@ -7,11 +7,12 @@ from pathlib import Path
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.settings import FeatureSettings
 from sedtool.io.store.model import Member, Model, read_model
+from sedtool.io.store.predictions import check_classes
 from sedtool.io.store.workspace import digest_of
 
 
 def load_models(paths: Sequence[str | Path], *, direction_step: float | None = None) -> Model:
-    """The members of all the files, which have to take the same features."""
+    """One model with the members of all the files, which have to take the same features."""
     models = {path: read_model(path) for path in paths}
     distinct = list({model.digest: model for model in models.values()}.values())
     first = distinct[0]
@@ -21,7 +22,9 @@ def load_models(paths: Sequence[str | Path], *, direction_step: float | None = N
     if direction_step is not None:
         if not any(member.info.role == "direction" for member in members):
             raise UsageError("--direction-step: the model has no separate direction networks")
-        members = [_stepped(member, direction_step, first.features) for member in members]
+        members = [
+            _with_direction_step(member, direction_step, first.features) for member in members
+        ]
     return replace(
         first,
         members=members,
@@ -30,22 +33,34 @@ def load_models(paths: Sequence[str | Path], *, direction_step: float | None = N
     )
 
 
+def read_alike_models(paths: Sequence[Path]) -> list[Model]:
+    """The models in several files, which have to have the same classes and features."""
+    models = [read_model(path) for path in paths]
+    for path, model in zip(paths, models, strict=True):
+        check_classes(path, model.classes, paths[0], models[0].classes)
+        try:
+            check_features(path, model.features, models[0].features, f"{paths[0]} takes")
+        except InputError as error:
+            raise InputError(f"{error}, or combine their probabilities") from error
+    return models
+
+
 def check_features(
-    path: str | Path, found: FeatureSettings, needed: FeatureSettings, needer: str
+    path: str | Path, found: FeatureSettings, needed: FeatureSettings, who_needs: str
 ) -> None:
-    """`needer` completes the message, as in "the model takes"."""
+    """Refuse features other than those `needed`. `who_needs` is a phrase like "the model takes"."""
     for name, value in asdict(found).items():
         wanted = getattr(needed, name)
         # An array that was not named may well be the same one.
         if value != wanted and (name != "array" or None not in (value, wanted)):
             what = "the feature" if name == "name" else f"features with {name}"
             raise InputError(
-                f"{path}: has {what} {value}, but {needer} {wanted}; "
+                f"{path}: has {what} {value}, but {who_needs} {wanted}; "
                 "extract them with the same options, or with --like MODEL"
             )
 
 
-def _stepped(member: Member, seconds: float, features: FeatureSettings) -> Member:
+def _with_direction_step(member: Member, seconds: float, features: FeatureSettings) -> Member:
     if member.info.role != "direction":
         return member
     tiling = member.info.tiling

@@ -12,11 +12,12 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
+from sedtool.core.outputs import TrainingCurve
 from sedtool.core.recording import Recording
 from sedtool.execution.resumable import ResumableRun
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extractor import Extractor
-from sedtool.inference.ensemble import Chosen, Ensemble
+from sedtool.inference.ensemble import Ensemble, Members
 from sedtool.inference.models import check_features, load_models
 from sedtool.io.datasets import find_recordings
 from sedtool.io.datasets.arrays import check_array
@@ -24,7 +25,7 @@ from sedtool.io.receipts import content_hash
 from sedtool.io.store.container import provenance
 from sedtool.io.store.features import FeaturesFile, open_together
 from sedtool.io.store.pieces import Piece
-from sedtool.io.store.probabilities import Curve, ProbabilitiesInfo, TrackKey, write_probabilities
+from sedtool.io.store.probabilities import ProbabilitiesInfo, TrackKey, write_probabilities
 from sedtool.io.store.workspace import Target, digest_of, file_state
 
 log = logging.getLogger(__name__)
@@ -83,11 +84,11 @@ class Predictor:
     def annotated(self) -> set[str]:
         return {name for file in self.files for name in file.dataset.events.recordings}
 
-    def members(self, recording: Recording) -> Chosen | None:
+    def members(self, recording: Recording) -> Members | None:
         """Return the members to run, or None if no score on this recording would be fair."""
         if recording.name in self.annotated:
-            return self.ensemble.unacquainted(recording.fingerprint)
-        return self.ensemble.everyone
+            return self.ensemble.unseen_members(recording.fingerprint)
+        return self.ensemble.for_new_audio
 
     def check(self, recording: Recording) -> None:
         """Refuse a recording that the model cannot run on, judging by its header alone."""
@@ -190,7 +191,7 @@ class Prediction:
             left_out=self.left_out,
             validated_on_test=any(info.validated_on_test for info in ensemble.infos),
             curves=tuple(
-                Curve(fold=info.fold, run=info.run, role=info.role, history=info.history)
+                TrainingCurve(fold=info.fold, run=info.run, role=info.role, history=info.history)
                 for info in ensemble.infos
             ),
             provenance=provenance("predict", **made, **step),

@@ -1,4 +1,4 @@
-"""Areas under the ROC and precision-recall curves of segment scores."""
+"""Areas under the ROC and precision-recall curves of segments, ranked by probability."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sedtool.core.events import EventTable
-from sedtool.core.frames import FrameScores
 from sedtool.core.spans import Spans, ranges
+from sedtool.core.track import Track
 from sedtool.metrics.segment import active_segments, segments_in
 from sedtool.metrics.sweep import Changes, by_threshold, strips
 from sedtool.metrics.tally import Count, Scores, Weights, defined_mean, per_class, ratio
@@ -27,10 +27,10 @@ def staircase(x: np.ndarray, y: np.ndarray, limit: float) -> tuple[np.ndarray, n
     return x[order][rises], best[rises]
 
 
-class Curve(NamedTuple):
-    """The figures when the segments that reach `score` are detected, from the highest down."""
+class RankingCurve(NamedTuple):
+    """The scores when the segments that reach each `level` are detected, highest level first."""
 
-    score: np.ndarray
+    level: np.ndarray
     precision: np.ndarray
     recall: np.ndarray
     false_positive_rate: np.ndarray
@@ -38,30 +38,31 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranking:
-    """Active and inactive segments by score. Those without frames, at -inf, are never detected."""
+    """Active and inactive segments by probability. Those without frames are never detected."""
 
-    scores: np.ndarray
+    levels: np.ndarray
     positives: Count
     negatives: Count
 
     @classmethod
     def of(cls, positives: Sequence[Changes], negatives: Sequence[Changes]) -> "Ranking":
-        scores, counts = by_threshold(positives, negatives)
-        return cls(scores, *counts)
+        levels, counts = by_threshold(positives, negatives)
+        return cls(levels, *counts)
 
-    def curve(self, weights: Weights = None) -> Curve:
-        positives = self.positives.by_label(weights, len(self.scores))
-        negatives = self.negatives.by_label(weights, len(self.scores))
-        reached = self.scores > -np.inf
+    def curve(self, weights: Weights = None) -> RankingCurve:
+        positives = self.positives.by_label(weights, len(self.levels))
+        negatives = self.negatives.by_label(weights, len(self.levels))
+        reached = self.levels > -np.inf
         hits, alarms = positives[reached].cumsum(), negatives[reached].cumsum()
-        return Curve(
-            score=self.scores[reached],
+        return RankingCurve(
+            level=self.levels[reached],
             precision=ratio(hits, hits + alarms, empty=0.0),
             recall=ratio(hits, positives.sum()),
             false_positive_rate=ratio(alarms, negatives.sum()),
         )
 
     def areas(self, weights: Weights, max_fpr: float) -> tuple[float, float]:
+        """The area under the ROC curve up to `max_fpr`, and the average precision."""
         if not self.positives.total(weights):
             return np.nan, np.nan
         curve = self.curve(weights)
@@ -91,17 +92,17 @@ class AreaTally:
 
 def count_areas(
     reference: EventTable,
-    scores: Iterable[FrameScores],
+    tracks: Iterable[Track],
     durations: np.ndarray,
     *,
     segment: float = 1.0,
     max_fpr: float = 1.0,
 ) -> AreaTally:
-    """Rank segments by their highest frame. `scores` follow the reference's lists of names."""
+    """Rank segments by their highest frame. `tracks` follow the reference's order."""
     segments = segments_in(durations, segment, limit=MOST_RANKED / len(reference.classes))
     positives: list[list[Changes]] = [[] for _ in reference.classes]
     negatives: list[list[Changes]] = [[] for _ in reference.classes]
-    for strip in strips(reference, scores):
+    for strip in strips(reference, tracks):
         which, index = ranges(np.zeros_like(strip.recordings), segments[strip.recordings])
         recording = strip.recordings[which].astype(np.int32)
         first, stop = strip.frames(Spans(recording, index * segment, (index + 1) * segment))
@@ -113,13 +114,13 @@ def count_areas(
         event, column = ranges(opening + spans.start, opening + spans.stop)
         active = np.zeros(highest.shape, dtype=bool)
         active[strip.reference.label[event], column] = True
-        for label, (score, on) in enumerate(zip(highest, active, strict=True)):
+        for label, (level, on) in enumerate(zip(highest, active, strict=True)):
             for parts, picked in ((positives, on), (negatives, ~on)):
                 ones = np.ones(picked.sum(), dtype=np.int8)
-                parts[label].append(Changes(score[picked], recording[picked], ones))
+                parts[label].append(Changes(level[picked], recording[picked], ones))
 
     rankings = [Ranking.of(*sides) for sides in zip(positives, negatives, strict=True)]
     pooled = Ranking.of(
-        *([part for own in side for part in own] for side in (positives, negatives))
+        *([part for parts in side for part in parts] for side in (positives, negatives))
     )
     return AreaTally(reference.classes, rankings, pooled, max_fpr)

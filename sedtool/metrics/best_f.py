@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from sedtool.core.events import EventTable
-from sedtool.core.frames import FrameScores
 from sedtool.core.spans import Spans, keys, ranges
+from sedtool.core.track import Track
 from sedtool.metrics.event import Collar
 from sedtool.metrics.matching import optimal_matching
-from sedtool.metrics.sweep import Changes, Detections, by_threshold, strips
+from sedtool.metrics.sweep import Changes, NestedDetections, by_threshold, strips
 from sedtool.metrics.tally import Count, Scores, Weights, defined_mean, per_class, recording_spans
 
 
 @dataclass(frozen=True)
 class BestFTally:
     reference: EventTable
-    # For each class: the scores at which a count changes, then the changes of hits and estimates.
+    # For each class: the levels at which a count changes, then the changes of hits and estimates.
     curves: Sequence[tuple[np.ndarray, list[Count]]]
 
     def scores(self, weights: Weights = None) -> Scores:
@@ -30,7 +30,7 @@ class BestFTally:
             f_measure = 2 * hits / (references[label] + estimates)
             best[label] = f_measure.max(initial=0.0)
             if best[label]:
-                # A frame is active above the threshold, so it must lie just under that score.
+                # A frame is active above the threshold, so it must lie just under that level.
                 threshold[label] = np.nextafter(levels[f_measure.argmax()], -np.inf)
         return {
             "macro": {"f_measure": defined_mean(best)},
@@ -38,32 +38,32 @@ class BestFTally:
         }
 
 
-def count_best_f(
-    reference: EventTable, scores: Iterable[FrameScores], *, collar: Collar
-) -> BestFTally:
-    """Match optimally at every threshold. `scores` follow the reference's lists of names."""
+def count_best_f(reference: EventTable, tracks: Iterable[Track], *, collar: Collar) -> BestFTally:
+    """Match optimally at every threshold. `tracks` follow the reference's order."""
     hits: list[list[Changes]] = [[] for _ in reference.classes]
     estimates: list[list[Changes]] = [[] for _ in reference.classes]
-    for strip in strips(reference, scores):
+    for strip in strips(reference, tracks):
         for label in range(len(reference.classes)):
-            detections = Detections(strip, label)
+            detections = NestedDetections(strip, label)
             events = recording_spans(strip.reference).pick(strip.reference.label == label)
             hits[label].append(_hits(events, detections, collar))
-            estimates[label].append(detections.changes(np.flatnonzero(detections.real)))
-    return BestFTally(reference, [by_threshold(*own) for own in zip(hits, estimates, strict=True)])
+            estimates[label].append(detections.changes(np.flatnonzero(detections.is_frame)))
+    return BestFTally(
+        reference, [by_threshold(*both) for both in zip(hits, estimates, strict=True)]
+    )
 
 
-def _hits(events: Spans, detections: Detections, collar: Collar) -> Changes:
+def _hits(events: Spans, detections: NestedDetections, collar: Collar) -> Changes:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    appears, goes = detections.score, detections.score[detections.parent]
+    appears, goes = detections.level, detections.level[detections.parent]
     lasting = np.flatnonzero(appears > goes)
     event, cell = collar.pairs(events, detections.spans.pick(lasting))
     cell = lasting[cell]
 
     # Pairs that share neither event nor detection cannot affect each other. So each connected
-    # cluster is matched only at the few scores at which one of its own detections comes or goes.
+    # cluster is matched only at the few levels at which one of its own detections comes or goes.
     size = len(events.group) + len(appears)
     links = csr_array((np.ones(len(event)), (event, len(events.group) + cell)), shape=(size, size))
     cluster = connected_components(links, directed=False)[1][event]

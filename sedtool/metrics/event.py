@@ -14,14 +14,14 @@ from sedtool.metrics.tally import Count, aligned, recording_spans
 
 @dataclass(frozen=True)
 class Collar:
-    """How far an estimate may be off: `seconds`, or at the offset `rate` times the true length."""
+    """How far an estimate may be off: by `seconds`, or its offset by `rate` of the true length."""
 
     seconds: float = 0.2
     rate: float = 0.5
     onset_only: bool = False
 
     def pairs(self, reference: Spans, estimate: Spans) -> tuple[np.ndarray, np.ndarray]:
-        """Every (reference, estimate) of one group that is in time."""
+        """Every (reference, estimate) of one group that lies within the collar."""
         reach = self.seconds + 1e-6
         near = Spans(reference.group, reference.start - reach, reference.start + reach)
         one, other = starting_within(near, estimate)
@@ -42,7 +42,7 @@ def count_events(
     matching: str = "optimal",
     durations: np.ndarray | None = None,
 ) -> HitTally:
-    """Match events one to one. Leftovers that are in time with each other are substitutions."""
+    """Match events one to one. Unmatched ones within each other's collar are substitutions."""
     reference, estimate = aligned(reference, estimate)
     true, found = collar.pairs(recording_spans(reference), recording_spans(estimate))
 

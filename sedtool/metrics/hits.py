@@ -18,7 +18,7 @@ from sedtool.metrics.tally import (
 
 @dataclass(frozen=True, kw_only=True)
 class HitTally:
-    """Counts of segments or of events. Whatever is optional adds figures of its own."""
+    """Counts of segments or of events. Each optional count makes further scores possible."""
 
     classes: tuple[str, ...]
     hits: Count

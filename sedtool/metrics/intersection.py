@@ -12,11 +12,11 @@ from sedtool.metrics.tally import Count, aligned, class_spans, recording_spans
 
 @dataclass(frozen=True)
 class Criteria:
-    """The shares of an event that must be covered."""
+    """How much of an event has to be covered, as a share of its length."""
 
-    dtc: float = 0.5  # Of a detection, by references of its class, for it to be accepted.
-    gtc: float = 0.5  # Of a reference, by accepted detections, for it to be a hit.
-    cttc: float = 0.3  # Of a false alarm, by another class, for it to be a cross-trigger.
+    dtc: float = 0.5  # A detection is accepted if references of its class cover this much of it.
+    gtc: float = 0.5  # A reference is a hit if accepted detections cover this much of it.
+    cttc: float = 0.3  # A false alarm is a cross-trigger if another class covers this much of it.
 
 
 def count_intersections(
@@ -28,7 +28,7 @@ def count_intersections(
 ) -> HitTally:
     """Count references that accepted detections cover, and detections that are not accepted."""
     reference, estimate = aligned(with_length(reference), with_length(estimate))
-    hit, false = judge(reference, estimate, criteria)
+    hit, false = hits_and_false_alarms(reference, estimate, criteria)
     return HitTally(
         classes=reference.classes,
         hits=Count.rows(reference, hit),
@@ -39,11 +39,11 @@ def count_intersections(
 
 
 def with_length(events: EventTable) -> EventTable:
-    """Without the events of no length, of which no share can be covered."""
+    """The events that have a length. No share of the others can be covered."""
     return events.rows(events.offset > events.onset)
 
 
-def judge(
+def hits_and_false_alarms(
     reference: EventTable, estimate: EventTable, criteria: Criteria
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which references are hits, and which detections are false alarms."""

@@ -30,7 +30,7 @@ class LocatedTally:
     unlocated_angle: float  # The localization error of a class that is never paired.
 
     def scores(self, weights: Weights = None) -> Scores:
-        """The macro figures, which the challenge ranks by, stand at the top as well."""
+        """The scores. The macro ones, by which the challenge ranks, also stand at the top level."""
         counts = {
             name: count.by_label(weights, len(self.classes))
             for name, count in self.by_class.items()
@@ -74,7 +74,7 @@ class LocatedTally:
 def count_dcase2022(
     reference: EventTable | FrameTable, estimate: EventTable | FrameTable, *, max_angle: float = 20
 ) -> LocatedTally:
-    """The rules of 2022 and 2023, in blocks of ten frames of 100 ms."""
+    """Count by the rules of 2022 and 2023, in blocks of ten frames of 100 ms."""
     by_class, errors, classes = _count(reference, estimate, 10, max_angle, distances=False)
     return LocatedTally(classes, by_class, errors, unlocated_angle=180.0)
 
@@ -86,7 +86,7 @@ def count_dcase2024(
     max_angle: float = 20,
     distances: bool = True,
 ) -> LocatedTally:
-    """The rules of 2024, frame by frame. With `distances`, a hit is off by at most its distance."""
+    """Count by the rules of 2024, where a hit's relative distance error is at most 1."""
     by_class, errors, classes = _count(reference, estimate, 1, max_angle, distances=distances)
     return LocatedTally(classes, by_class, errors, unlocated_angle=np.nan)
 
@@ -112,7 +112,7 @@ def _count(
 
     true_cells, found_cells = cells(true), cells(found)
     units = np.union1d(true_cells // block, found_cells // block)
-    references, estimates = (_fullest(own, units, block) for own in (true_cells, found_cells))
+    references, estimates = (_fullest(side, units, block) for side in (true_cells, found_cells))
 
     # An instance is a position among a frame's reference rows, with its errors averaged.
     pairs = pair_directions(true, found, true_cells, found_cells)
@@ -153,7 +153,7 @@ def _count(
 
 
 def _evaluated(true: FrameTable, found: FrameTable, block: int) -> tuple[FrameTable, FrameTable]:
-    """Blocks that start before the last annotated frame, or all blocks where there is none."""
+    """Both sides up to the block of each recording's last annotated frame, if it has one."""
     last = np.full(len(true.recordings), -1)
     np.maximum.at(last, true.recording, true.frame)
 

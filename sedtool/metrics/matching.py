@@ -4,7 +4,7 @@ import numpy as np
 
 
 def greedy_matching(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Each left index in ascending order takes its lowest free right index."""
+    """Keep, for each left index in ascending order, the pair with the lowest free right index."""
     kept = _uncontested(left, right)
     rest = np.flatnonzero(~kept)
     rest = rest[np.lexsort((right[rest], left[rest]))]
@@ -17,7 +17,7 @@ def greedy_matching(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def optimal_matching(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """As many pairs as possible."""
+    """Keep as many pairs as possible."""
     kept = _uncontested(left, right)
     if not kept.all():
         from scipy.sparse import csr_array

@@ -13,7 +13,7 @@ from sedtool.core.events import FrameTable
 FEW_PAIRINGS, FEW_TRIALS = 24, 2_000_000
 
 
-class Pairs(NamedTuple):
+class DirectionPairs(NamedTuple):
     reference: np.ndarray  # The row of the reference.
     estimate: np.ndarray  # The row of the estimate.
     position: np.ndarray  # Of the reference, among the rows of its group.
@@ -28,7 +28,7 @@ def angle_between(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def pair_directions(
     reference: FrameTable, estimate: FrameTable, true_group: np.ndarray, found_group: np.ndarray
-) -> Pairs:
+) -> DirectionPairs:
     """Pair rows within each group, such as a frame. The larger side's surplus stays unpaired."""
     true_order, found_order = true_group.argsort(kind="stable"), found_group.argsort(kind="stable")
     groups, true_first, true_size = np.unique(
@@ -41,7 +41,7 @@ def pair_directions(
     found_vectors = to_vectors(estimate.azimuth, estimate.elevation).T
 
     none = np.zeros(0, dtype=np.intp)
-    parts = [Pairs(none, none, none, np.zeros(0))]
+    parts = [DirectionPairs(none, none, none, np.zeros(0))]
     widest = found_size.max(initial=0) + 1
     shapes = true_size * widest + found_size
     for shape in np.flatnonzero(np.bincount(shapes[found_size > 0])):
@@ -53,8 +53,8 @@ def pair_directions(
         row, column = _assign(angles)
         group = np.arange(len(angles))[:, None]
         picked = true[group, row], found[group, column], row, angles[group, row, column]
-        parts.append(Pairs(*(values.ravel() for values in picked)))
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+        parts.append(DirectionPairs(*(values.ravel() for values in picked)))
+    return DirectionPairs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _assign(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from sedtool.core.events import EventTable
-from sedtool.core.frames import FrameScores
 from sedtool.core.spans import Spans, overlaps, ranges
+from sedtool.core.track import Track
 from sedtool.metrics.areas import staircase
-from sedtool.metrics.intersection import Criteria, cross_triggers, judge, with_length
-from sedtool.metrics.sweep import Changes, Detections, Strip, by_threshold, strips
+from sedtool.metrics.intersection import (
+    Criteria,
+    cross_triggers,
+    hits_and_false_alarms,
+    with_length,
+)
+from sedtool.metrics.sweep import Changes, NestedDetections, Strip, by_threshold, strips
 from sedtool.metrics.tally import (
     SECONDS_PER_HOUR,
     Count,
@@ -34,8 +39,8 @@ PSDS2 = Scenario(dtc=0.1, gtc=0.1, cttc=0.3, alpha_ct=0.5, alpha_st=1.0)
 
 
 @dataclass(frozen=True)
-class _Curve:
-    """One class. Each count says how it changes from one operating point to the next."""
+class _ClassCurve:
+    """One class's hits and errors, as their changes from one operating point to the next."""
 
     points: int
     hits: Count
@@ -49,11 +54,11 @@ class PsdsTally:
     reference: EventTable
     durations: np.ndarray
     scenario: Scenario
-    curves: Sequence[_Curve]
+    curves: Sequence[_ClassCurve]
     thresholds: int | str  # How many operating points there are, or "all".
 
     def scores(self, weights: Weights = None) -> Scores:
-        """Classes without references have no curve, and are left out."""
+        """The PSDS overall and by class. Classes without references are left out."""
         events, limit = self.reference, self.scenario.max_efpr
         classes = len(events.classes)
         references = Count.rows(events).by_label(weights, classes)
@@ -91,23 +96,23 @@ class PsdsTally:
 
 def count_psds(
     reference: EventTable,
-    scores: Iterable[FrameScores],
+    tracks: Iterable[Track],
     durations: np.ndarray,
     *,
     scenario: Scenario = PSDS1,
 ) -> PsdsTally:
-    """Over every threshold, as sed_scores_eval. `scores` follow the reference's lists of names."""
+    """Count at every threshold, as sed_scores_eval. `tracks` follow the reference's order."""
     reference = with_length(reference)
     hits: list[list[Changes]] = [[] for _ in reference.classes]
     errors: list[list[tuple[int, Changes]]] = [[] for _ in reference.classes]
-    for strip in strips(reference, scores):
+    for strip in strips(reference, tracks):
         covers = {label: _Cover(strip, label) for label in range(len(reference.classes))}
-        for label, own in covers.items():
-            detections = Detections(strip, label)
-            accepted = np.zeros_like(detections.real)
-            accepted[own.covering(detections, detections.real, scenario.dtc)] = True
-            false = detections.real & ~accepted
-            hits[label].append(own.hits(detections, accepted, scenario.gtc))
+        for label, own_class in covers.items():
+            detections = NestedDetections(strip, label)
+            accepted = np.zeros_like(detections.is_frame)
+            accepted[own_class.covering(detections, detections.is_frame, scenario.dtc)] = True
+            false = detections.is_frame & ~accepted
+            hits[label].append(own_class.hits(detections, accepted, scenario.gtc))
             errors[label].append((label, detections.changes(np.flatnonzero(false))))
             for other, cover in covers.items():
                 if scenario.alpha_ct and other != label and cover.nearby.size:
@@ -118,8 +123,8 @@ def count_psds(
     while hits:  # Each class's changes are freed as soon as its curve stands.
         against, changes = zip(*errors.pop(0), strict=True)
         levels, (gained, wrong) = by_threshold(hits.pop(0), changes)
-        sizes = [len(part.score) for part in changes]
-        curves.append(_Curve(len(levels), gained, wrong, np.repeat(np.int16(against), sizes)))
+        sizes = [len(part.level) for part in changes]
+        curves.append(_ClassCurve(len(levels), gained, wrong, np.repeat(np.int16(against), sizes)))
     return PsdsTally(reference, durations, scenario, curves, "all")
 
 
@@ -134,32 +139,32 @@ class _Cover:
         self.before = np.bincount(self.cell + 1, self.shared, len(strip.start)).cumsum()
         self.nearby = np.flatnonzero(np.isin(strip.recording, events.group))
 
-    def covering(self, detections: Detections, among: np.ndarray, share: float) -> np.ndarray:
+    def covering(self, detections: NestedDetections, among: np.ndarray, share: float) -> np.ndarray:
         """The cells, of those marked `among`, whose detection is covered by at least `share`."""
         cells = self.nearby[among[self.nearby]]
         covered = self.before[detections.stop[cells]] - self.before[detections.first[cells]]
         return cells[_enough(covered, share * detections.spans.pick(cells).length)]
 
-    def hits(self, detections: Detections, accepted: np.ndarray, share: float) -> Changes:
+    def hits(self, detections: NestedDetections, accepted: np.ndarray, share: float) -> Changes:
         """How the number of references that accepted detections cover by `share` changes."""
         # An accepted detection adds its own frame to what its parts covered. Only a part that was
         # judged otherwise than the whole needs its overlaps worked out, which keeps this linear.
         parent, grows = detections.parent, accepted[self.cell]
-        turned = (accepted != accepted[parent]) & detections.real & detections.real[parent]
+        turned = (accepted != accepted[parent]) & detections.is_frame & detections.is_frame[parent]
         parts = np.flatnonzero(turned)
         part, event, shared = overlaps(detections.spans.pick(parts), self.events)
         whole = parent[parts[part]]
         event = np.concatenate([self.event[grows], event])
-        score = detections.score[np.concatenate([self.cell[grows], whole])]
+        level = detections.level[np.concatenate([self.cell[grows], whole])]
         gain = np.concatenate([self.shared[grows], np.where(accepted[whole], shared, -shared)])
 
-        order = np.lexsort((-score, event))
-        event, score, gain = event[order], score[order], gain[order]
+        order = np.lexsort((-level, event))
+        event, level, gain = event[order], level[order], gain[order]
         events: Spans = self.events.pick(event)
         first, running = event.searchsorted(event), gain.cumsum()
         hit = _enough(running - (running - gain)[first], share * events.length).astype(np.int8)
         change = hit - np.roll(hit, 1) * (first != np.arange(len(hit)))
-        return Changes(*(column[change != 0] for column in (score, events.group, change)))
+        return Changes(*(column[change != 0] for column in (level, events.group, change)))
 
 
 def _enough(covered: np.ndarray, needed: np.ndarray) -> np.ndarray:
@@ -173,11 +178,11 @@ def count_psds_points(
     *,
     scenario: Scenario = PSDS1,
 ) -> PsdsTally:
-    """Over one event table for each threshold, as psds_eval. All share their lists of names."""
+    """Count one event table for each threshold, as psds_eval. All share their lists of names."""
     reference = with_length(reference)
     hits, errors = [], []
     for point, estimate in enumerate(map(with_length, estimates)):
-        hit, false = judge(reference, estimate, scenario)
+        hit, false = hits_and_false_alarms(reference, estimate, scenario)
         found, alarms = reference.rows(hit), estimate.rows(false)
         alarm, other = cross_triggers(reference, alarms, scenario)
         hits.append(_rows(point, found, found.label))
@@ -187,7 +192,7 @@ def count_psds_points(
     all_hits, all_errors = np.hstack(hits), np.hstack(errors)
     for label in range(len(reference.classes)):
         gained, _ = _at_one_point(all_hits, label)
-        curves.append(_Curve(len(estimates) + 1, gained, *_at_one_point(all_errors, label)))
+        curves.append(_ClassCurve(len(estimates) + 1, gained, *_at_one_point(all_errors, label)))
     return PsdsTally(reference, durations, scenario, curves, len(estimates))
 
 

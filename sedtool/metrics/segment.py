@@ -10,7 +10,7 @@ from sedtool.metrics.tally import Count, Scores, aligned, class_spans
 
 
 def segment_scores(reference: EventTable, estimate: EventTable, *, segment: float = 1.0) -> Scores:
-    """The figures of `count_segments`, such as `["micro"]["error_rate"]`."""
+    """The scores of `count_segments`, such as `["micro"]["error_rate"]`."""
     return count_segments(reference, estimate, segment=segment).scores()
 
 

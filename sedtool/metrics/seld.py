@@ -1,4 +1,4 @@
-"""Detection and localization together: the five figures of DCASE 2019, without its quirks."""
+"""Detection and localization together: the five scores of DCASE 2019, without its quirks."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,7 +16,7 @@ from sedtool.metrics.tally import Count, Scores, Weights, aligned, ratio
 
 HOP = Fraction(1, 50)
 
-Figure = TypeVar("Figure", float, np.ndarray)
+Score = TypeVar("Score", float, np.ndarray)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,9 +45,7 @@ class SeldTally:
         }
 
 
-def seld_score(
-    error_rate: Figure, f_measure: Figure, doa_error: Figure, frame_recall: Figure
-) -> Figure:
+def seld_score(error_rate: Score, f_measure: Score, doa_error: Score, frame_recall: Score) -> Score:
     return (error_rate + (1 - f_measure) + doa_error / 180 + (1 - frame_recall)) / 4
 
 
@@ -57,7 +55,7 @@ def count_seld(
     *,
     durations: np.ndarray | None = None,
 ) -> SeldTally:
-    """Classes in segments of 1 s, and directions, whatever their class, in frames of 20 ms."""
+    """Compare classes in segments of 1 s, and directions of any class in frames of 20 ms."""
     reference, estimate = aligned(reference, estimate)
     events = to_events(reference), to_events(estimate)
     segments = count_segments(*events, durations=durations)

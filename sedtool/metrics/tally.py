@@ -12,13 +12,13 @@ from sedtool.core.spans import Spans
 
 SECONDS_PER_HOUR = 3600
 
-# Figures by name, nested as `evaluate --json` prints them.
+# Scores by name, nested as `evaluate --json` prints them.
 Scores = dict[str, Any]
 # How often each recording counts: 0 or 1 for a fold, any number for a resample. None is once each.
 Weights = np.ndarray | None
 
-Reference = TypeVar("Reference", bound=EventTable | FrameTable)
-Estimate = TypeVar("Estimate", bound=EventTable | FrameTable)
+ReferenceTable = TypeVar("ReferenceTable", bound=EventTable | FrameTable)
+EstimateTable = TypeVar("EstimateTable", bound=EventTable | FrameTable)
 
 
 class Tally(Protocol):
@@ -59,7 +59,9 @@ class Count:
         return np.bincount(self.label, self.weighted(weights), minlength=labels)
 
 
-def aligned(reference: Reference, estimate: Estimate) -> tuple[Reference, Estimate]:
+def aligned(
+    reference: ReferenceTable, estimate: EstimateTable
+) -> tuple[ReferenceTable, EstimateTable]:
     """Both tables over the reference's recordings, and over the classes of either."""
     if (reference.recordings, reference.classes) == (estimate.recordings, estimate.classes):
         return reference, estimate
@@ -95,12 +97,12 @@ def defined_mean(values: np.ndarray) -> float:
 
 
 def plain(figures: Mapping[str, ArrayLike]) -> Scores:
-    """Python's own numbers in place of NumPy's."""
+    """The scores as Python's own numbers, in place of NumPy's."""
     return {name: np.asarray(value).item() for name, value in figures.items()}
 
 
 def per_class(classes: Sequence[str], figures: Mapping[str, np.ndarray]) -> Scores:
-    """Arrays of (classes,) by figure, turned into figures by class."""
+    """Each class's scores by name, from an array of (classes,) for each name."""
     rows = zip(*(values.tolist() for values in figures.values()), strict=True)
     return {
         name: dict(zip(figures, row, strict=True)) for name, row in zip(classes, rows, strict=True)

@@ -15,6 +15,7 @@ class Activity:
     `count` and `active` are (cells, classes). `recorded` is NaN where the duration is unknown.
     """
 
+    recordings: tuple[str, ...]
     recording: np.ndarray
     period: np.ndarray
     recorded: np.ndarray
@@ -25,8 +26,9 @@ class Activity:
 def measure_activity(
     events: EventTable, durations: np.ndarray, *, starts: np.ndarray, period: float
 ) -> Activity:
-    """Period k covers `[k * period, (k + 1) * period)` of the clock on which `starts` are given.
+    """Count events and add up active time in each period of each recording.
 
+    Period k covers `[k * period, (k + 1) * period)` of the clock on which `starts` are given.
     An event counts in the period of its onset, and its time is shared among all that it spans.
     Events of one class that overlap are active once, and none is active after its recording ends.
     """
@@ -64,4 +66,4 @@ def measure_activity(
     active = totals(first_cell[owner[piece]] + k, label[piece], seconds)
 
     recorded = overlap(recording, np.zeros(len(step)), durations[recording], step)
-    return Activity(recording, first[recording] + step, recorded, count, active)
+    return Activity(events.recordings, recording, first[recording] + step, recorded, count, active)

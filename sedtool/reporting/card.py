@@ -22,7 +22,7 @@ MP3_RATES = (16_000, 24_000, 32_000)
 
 @dataclass(frozen=True)
 class Button:
-    """`box` is left, top, width and height in per cent of the picture."""
+    """A clickable event. `box` is left, top, width and height in per cent of the picture."""
 
     kind: str
     event: Event
@@ -30,13 +30,15 @@ class Button:
 
 
 @dataclass(frozen=True)
-class Sound:
+class EmbeddedSound:
     uri: str
     start: float
 
 
 @dataclass(frozen=True)
 class Card:
+    """An excerpt's picture, and where the page lays its own elements over it."""
+
     excerpt: Excerpt
     picture: str
     size: tuple[float, float]
@@ -52,8 +54,8 @@ def data_uri(kind: str, content: bytes) -> str:
 
 
 def card(excerpt: Excerpt) -> Card:
-    """Names are left to the browser, so that they can be searched for and come in any script."""
-    layout = Timeline(excerpt, lettered=False)
+    """The excerpt's card. The browser sets the names, so they can be searched and in any script."""
+    layout = Timeline(excerpt, with_text=False)
 
     def box(*sizes: float) -> tuple[float, ...]:
         return tuple((100 * np.array(sizes) / np.tile([WIDTH, layout.height], 2)).round(3).tolist())
@@ -85,7 +87,7 @@ def card(excerpt: Excerpt) -> Card:
     )
 
 
-def sound(excerpt: Excerpt) -> Sound | None:
+def sound(excerpt: Excerpt) -> EmbeddedSound | None:
     """The excerpt and what its events reach beyond it, as mono MP3 at a comfortable level."""
     if not excerpt.spectrogram:
         return None
@@ -103,8 +105,8 @@ def sound(excerpt: Excerpt) -> Sound | None:
     mono = np.nan_to_num(mixed_down(samples))
     mono -= mono.mean()
     mono *= 0.7 / max(np.abs(mono).max(), 1e-3)
-    new_rate = next((own for own in MP3_RATES if own >= rate), MP3_RATES[-1])
+    new_rate = next((each for each in MP3_RATES if each >= rate), MP3_RATES[-1])
     buffer = io.BytesIO()
     mono = np.concatenate(list(resample([mono], rate, new_rate)))
     soundfile.write(buffer, mono, new_rate, format="MP3", compression_level=0.65)
-    return Sound(data_uri("audio/mpeg", buffer.getvalue()), float(start))
+    return EmbeddedSound(data_uri("audio/mpeg", buffer.getvalue()), float(start))

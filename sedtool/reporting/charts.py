@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sedtool.io.store.probabilities import Curve
+from sedtool.core.outputs import TrainingCurve
 from sedtool.reporting import style
 
 MOST_POINTS = 400
@@ -21,7 +21,7 @@ TRAINING = {
 def precision_recall(
     curves: Mapping[str, tuple[np.ndarray, np.ndarray]], points: Mapping[str, tuple[float, float]]
 ) -> Figure:
-    """For each class, (recall, precision) at falling thresholds and at the one in use."""
+    """A chart with each class's curve of (recall, precision), and a dot at the threshold in use."""
     figure = Figure(figsize=(5.3, 3.6), layout="constrained")
     axes = figure.add_subplot(xlim=(0, 1.02), ylim=(0, 1.02), xlabel="recall", ylabel="precision")
     axes.grid()
@@ -39,8 +39,8 @@ def precision_recall(
     return figure
 
 
-def training(curves: Sequence[Curve]) -> Figure:
-    """A panel for each figure that was recorded, and a line for each member of the model."""
+def training(curves: Sequence[TrainingCurve]) -> Figure:
+    """A chart with a panel for each recorded quantity, and a line for each member of the model."""
     recorded = {key for curve in curves for epoch in curve.history for key in epoch}
     titles = {key: title for key, title in TRAINING.items() if key in recorded}
     figure = Figure(figsize=(11, 2.5), layout="constrained")

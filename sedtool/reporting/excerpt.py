@@ -8,18 +8,19 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.detection.thresholds import frame_thresholds
+from sedtool.evaluation.trial import Estimate
 from sedtool.reporting.results import Results
 from sedtool.reporting.spectrogram import COLUMNS, Spectrogram, spectrogram
 
 MOST_LANES = 16
-FRAMES_A_READ = 2**14
+FRAMES_PER_READ = 2**14
 # A class without events gets a lane if its probability comes this close to the threshold.
 NEAR_MISS = 0.5
 
 
 @dataclass(frozen=True)
-class Curves:
-    """(steps, classes) between steps + 1 `edges`. Over long stretches a step is a maximum."""
+class ProbabilityCurves:
+    """Values of (steps, classes) between `edges`. A step of several frames has their maximum."""
 
     edges: np.ndarray
     probabilities: np.ndarray
@@ -28,7 +29,7 @@ class Curves:
 
 @dataclass(frozen=True, kw_only=True)
 class Excerpt:
-    """`lanes` are the classes to show, and `hidden` counts further ones with events."""
+    """What a figure shows. `lanes` are the classes drawn; `hidden` counts others with events."""
 
     name: str
     start: float
@@ -39,7 +40,7 @@ class Excerpt:
     detected: EventTable
     false: np.ndarray
     directions: list[EventTable | FrameTable]  # of the reference, then of the detections
-    curves: Curves | None
+    curves: ProbabilityCurves | None
     spectrogram: Spectrogram | None
     fault: str  # why there is no spectrogram
     lanes: list[int]
@@ -57,7 +58,7 @@ class Excerpt:
 def excerpt(
     results: Results, index: int, start: float, stop: float, *, featured: tuple[int, ...] = ()
 ) -> Excerpt:
-    """The stretch of recording `index`. The `featured` classes get a lane whatever happens."""
+    """The excerpt of recording number `index`. The `featured` classes always get a lane."""
 
     def within(table: EventTable | FrameTable) -> np.ndarray:
         if isinstance(table, FrameTable):
@@ -66,14 +67,11 @@ def excerpt(
             onset, offset = table.onset, table.offset
         return (table.recording == index) & ((offset > start) | (onset == start)) & (onset <= stop)
 
-    name, true, found = (
-        results.recordings[index],
-        within(results.reference),
-        within(results.detected),
-    )
+    name, estimate = results.recordings[index], results.estimate
+    true, found = within(results.reference), within(results.detected)
     reference, detected = results.reference.rows(true), results.detected.rows(found)
-    missed, false = results.verdicts.missed[true], results.false[found]
-    curves = _curves(results, name, start, stop) if name in results.scored else None
+    missed, false = results.mistakes.missed[true], results.false[found]
+    curves = _curves(estimate, name, start, stop) if name in estimate.predictions else None
 
     def count(*labels: np.ndarray) -> np.ndarray:
         return np.bincount(np.concatenate(labels), minlength=len(reference.classes))
@@ -90,7 +88,7 @@ def excerpt(
         picture, fault = spectrogram(results.audio(name), start, stop), ""
     except InputError as error:
         # A report is passed on, and its readers need not learn where the audio is kept.
-        picture, fault = None, str(error).replace(results.paths.get(name, name), name)
+        picture, fault = None, str(error).replace(results.audio_paths.get(name, name), name)
     return Excerpt(
         name=name,
         start=start,
@@ -109,30 +107,35 @@ def excerpt(
     )
 
 
-def _curves(results: Results, name: str, start: float, stop: float) -> Curves:
-    scored = results.scored[name]
-    first, last = scored.grid.position([start, stop])
-    last = min(math.ceil(last), len(scored.activity))
-    first = min(math.floor(first), last - 1)
+def _curves(estimate: Estimate, name: str, start: float, stop: float) -> ProbabilityCurves:
+    prediction = estimate.predictions[name]
+    track, guide, edges = (
+        prediction.activity,
+        prediction.tracks.get("guide"),
+        prediction.activity.edges,
+    )
+    last = max(int(edges[:-1].searchsorted(stop)), 1)
+    first = int(np.clip(edges.searchsorted(start, "right") - 1, 0, last - 1))
     pooled = math.ceil((last - first) / COLUMNS)
-    step = pooled * math.ceil(FRAMES_A_READ / pooled)
+    step = pooled * math.ceil(FRAMES_PER_READ / pooled)
     probabilities, thresholds = [], []
     for head in range(first, last, step):
         frames = slice(head, min(head + step, last))
-        activity = scored.activity[frames]
-        long = scored.long[frames] if scored.long else None
-        limits = frame_thresholds(long, scored.settings, scored.classes)
+        activity = track[frames]
+        limits = frame_thresholds(
+            guide[frames] if guide else None, prediction.settings, track.classes
+        )
         heads = np.arange(0, len(activity), pooled)
         probabilities.append(np.maximum.reduceat(activity, heads))
         thresholds.append(np.minimum.reduceat(np.broadcast_to(limits, activity.shape), heads))
-    edges = scored.grid.seconds([*range(first, last, pooled), last])
+    edges = edges[[*range(first, last, pooled), last]]
 
     # The classes may have been renamed, merged or left out, or may be unknown to the model.
-    classes = {label: column for column, label in enumerate(results.reference.classes)}
-    columns = np.array([classes.get(results.trial.labels.get(c, ""), -1) for c in scored.classes])
+    classes = {label: column for column, label in enumerate(estimate.classes)}
+    columns = [classes.get(estimate.class_names.get(label, ""), -1) for label in track.classes]
     merged = np.full((2, len(classes) + 1, len(edges) - 1), np.nan)
-    sources = (np.concatenate(own).T for own in (probabilities, thresholds))
+    sources = (np.concatenate(blocks).T for blocks in (probabilities, thresholds))
     for column, probability, threshold in zip(columns, *sources, strict=True):
         merged[0, column] = np.fmax(merged[0, column], probability)
         merged[1, column] = np.fmin(merged[1, column], threshold)
-    return Curves(edges, merged[0, :-1].T, merged[1, :-1].T)
+    return ProbabilityCurves(edges, merged[0, :-1].T, merged[1, :-1].T)

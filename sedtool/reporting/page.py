@@ -4,7 +4,6 @@ import base64
 import hashlib
 import logging
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +12,17 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from sedtool.core.version import VERSION
-from sedtool.evaluation.catalogue import METRICS, Settings
+from sedtool.evaluation.catalogue import METRICS, MetricSettings
 from sedtool.execution.progress import progress
+from sedtool.execution.threads import thread_pool
 from sedtool.io.names import parts
 from sedtool.metrics.areas import count_areas
 from sedtool.metrics.tally import Scores
-from sedtool.reporting import charts, style, summary
-from sedtool.reporting.card import Card, Sound, card, data_uri, sound
+from sedtool.reporting import charts, page_tables, style
+from sedtool.reporting.card import Card, EmbeddedSound, card, data_uri, sound
 from sedtool.reporting.excerpt import excerpt
 from sedtool.reporting.results import Results
-from sedtool.reporting.selection import Highlights, Stretch, Tiles, highlights, most_telling
+from sedtool.reporting.selection import AudioSpan, Highlights, Tiles, highlights, most_telling
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +42,11 @@ COLOURS = (
 
 
 def render_page(results: Results, *, title: str, excerpts: int) -> str:
-    trial = results.trial
-    metrics = ["segment", "event", "seld"][: (2 + trial.has_directions) * results.annotated]
-    scores = {name: METRICS[name].count(trial, Settings()).scores() for name in metrics}
+    """The page's HTML, with at most `excerpts` stretches of audio."""
+    scores = {}
+    if trial := results.trial:
+        metrics = ["segment", "event", "seld"] if trial.has_directions else ["segment", "event"]
+        scores = {name: METRICS[name].count(trial, MetricSettings()).scores() for name in metrics}
     tiles = Tiles(results)
     featured = highlights(results, tiles, excerpts)
     stretches = most_telling(results, tiles, featured, excerpts)
@@ -69,18 +71,18 @@ def render_page(results: Results, *, title: str, excerpts: int) -> str:
         facts=_facts(results),
         notes=notes,
         annotated=results.annotated,
-        probabilities=bool(results.scored),
+        probabilities=bool(results.estimate.predictions),
         located=any(own.excerpt.angles for own in cards.values()),
-        figures=summary.headlines(results, scores),
+        figures=page_tables.headlines(results, scores),
         highlights=featured,
-        classes=summary.class_table(results, scores),
-        confusions=summary.confusions(results) if results.annotated else None,
+        classes=page_tables.class_table(results, scores),
+        confusions=page_tables.confusions(results) if results.annotated else None,
         coverage=_coverage(results, stretches, int(tiles.counts.sum())),
         cards=cards,
         sounds=sounds,
         ids=ids,
-        recordings=summary.recording_table(results, links),
-        inputs=parts(trial.output.where)[-1],
+        recordings=page_tables.recording_table(results, links),
+        inputs=parts(results.estimate.output.source)[-1],
         version=VERSION,
         colours={name: getattr(style, name.upper()) for name in COLOURS},
         script=script,
@@ -98,19 +100,19 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"clock": style.clock, "shortened": style.shortened}
-    environment.filters |= {"number": summary.number, "counted": summary.counted}
+    environment.filters |= {"number": page_tables.number, "counted": page_tables.counted}
     return environment.get_template("report.html")
 
 
 def _cards(
-    results: Results, stretches: list[Stretch], featured: list[Highlights]
-) -> tuple[dict[Stretch, Card], dict[Stretch, Sound | None]]:
-    """Sound is encoded on another thread while this one draws."""
+    results: Results, stretches: list[AudioSpan], featured: list[Highlights]
+) -> tuple[dict[AudioSpan, Card], dict[AudioSpan, EmbeddedSound | None]]:
+    """Each stretch's card and sound. Sound is encoded on other threads while this one draws."""
     wanted = [
         pair for own in featured for pair in zip(own.stretches, own.events.label, strict=True)
     ]
     cards, sounds = {}, {}
-    with ThreadPoolExecutor(2) as pool, progress("drawing", len(stretches)) as advance:
+    with thread_pool(2) as pool, progress("drawing", len(stretches)) as advance:
         for stretch in stretches:
             labels = tuple(label for where, label in wanted if where == stretch)
             shown = excerpt(
@@ -123,32 +125,33 @@ def _cards(
 
 
 def _facts(results: Results) -> list[str]:
-    facts = [summary.counted(len(results.recordings), "recording")]
+    facts = [page_tables.counted(len(results.recordings), "recording")]
     if not np.isnan(results.lengths.sum()):
-        facts.append(f"{summary.span(results.lengths.sum())} of audio")
-    facts.append(summary.counted(len(results.detected.classes), "class"))
-    if folds := sorted(set(results.trial.folds.values())):
+        facts.append(f"{page_tables.span(results.lengths.sum())} of audio")
+    facts.append(page_tables.counted(len(results.detected.classes), "class"))
+    if results.trial and (folds := sorted(set(results.trial.folds.values()))):
         facts.append(f"fold {folds[0]}" if len(folds) == 1 else f"{len(folds)} folds, pooled")
     return facts
 
 
-def _coverage(results: Results, stretches: list[Stretch], available: int) -> str:
+def _coverage(results: Results, stretches: list[AudioSpan], available: int) -> str:
     order = "errors" if results.annotated else "detections"
     if len(stretches) == available:
         return f"Everything is shown, starting with the recording that has the most {order}."
     shown = len({stretch.recording for stretch in stretches})
     return (
         f"Showing the most telling {len(stretches)} of {available:,} stretches, from {shown} of "
-        f"{summary.counted(len(results.recordings), 'recording')}: those with the events listed "
-        f"under Listen first, and those with the most {order}. The figures above cover all of them."
+        f"{page_tables.counted(len(results.recordings), 'recording')}: those with the events "
+        f"listed under Listen first, and those with the most {order}. "
+        "The figures above cover all of them."
     )
 
 
 def _precision_recall(results: Results, scores: Mapping[str, Scores]) -> dict[str, Any] | None:
     trial = results.trial
-    if not (scores and trial.output.scores):
+    if not (trial and trial.estimate.predictions):
         return None
-    areas = count_areas(trial.reference, trial.scores("report"), trial.seconds("report"))
+    areas = count_areas(trial.reference_events, trial.estimate.tracks(), trial.durations_for("auc"))
     figures, rankings = (
         scores["segment"]["classes"],
         dict(zip(areas.classes, areas.rankings, strict=True)),
@@ -156,7 +159,7 @@ def _precision_recall(results: Results, scores: Mapping[str, Scores]) -> dict[st
     present = [name for name in areas.classes if figures[name]["references"]]
     weakest = set(sorted(present, key=lambda name: figures[name]["f_measure"])[:MOST_CURVES])
     curves = {name: rankings[name].curve() for name in present if name in weakest}
-    lines = {name: (own.recall, own.precision) for name, own in curves.items() if len(own.score)}
+    lines = {name: (own.recall, own.precision) for name, own in curves.items() if len(own.level)}
     if not lines:
         return None
     points = {name: (figures[name]["recall"], figures[name]["precision"]) for name in lines}
@@ -168,7 +171,9 @@ def _precision_recall(results: Results, scores: Mapping[str, Scores]) -> dict[st
 
 def _training(results: Results) -> dict[str, Any] | None:
     curves = [
-        c for c in results.curves if any(charts.TRAINING.keys() & e.keys() for e in c.history)
+        curve
+        for curve in results.estimate.output.training_curves
+        if any(charts.TRAINING.keys() & epoch.keys() for epoch in curve.history)
     ]
     if not curves:
         return None

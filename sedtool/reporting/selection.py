@@ -14,7 +14,7 @@ STRETCH_SECONDS = (4, 30)
 
 
 @dataclass(frozen=True)
-class Stretch:
+class AudioSpan:
     recording: int
     start: float
     stop: float
@@ -28,11 +28,11 @@ class Highlights:
     kind: str
     total: int
     events: EventTable
-    stretches: list[Stretch]
+    stretches: list[AudioSpan]
 
 
 class Tiles:
-    """Each recording, cut into equal stretches that are numbered through."""
+    """Every recording cut into equal stretches, which are numbered across all recordings."""
 
     def __init__(self, results: Results) -> None:
         events = results.reference if len(results.reference) else results.detected
@@ -43,6 +43,7 @@ class Tiles:
         self._lengths = results.durations / self.counts
 
     def of(self, events: EventTable) -> np.ndarray:
+        """The number of the stretch that holds each event's middle."""
         within = (events.onset + events.offset) / 2 // self._lengths[events.recording]
         last = self.counts[events.recording] - 1
         return self.firsts[events.recording] + np.minimum(within, last).astype(np.int64)
@@ -50,15 +51,15 @@ class Tiles:
     def recording(self, numbers: np.ndarray) -> np.ndarray:
         return self.firsts.searchsorted(numbers, "right") - 1
 
-    def stretches(self, numbers: np.ndarray) -> list[Stretch]:
+    def stretches(self, numbers: np.ndarray) -> list[AudioSpan]:
         owners = self.recording(numbers)
         within, lengths = numbers - self.firsts[owners], self._lengths[owners]
         columns = (owners, within * lengths, (within + 1) * lengths)
-        return list(map(Stretch, *(column.tolist() for column in columns)))
+        return list(map(AudioSpan, *(column.tolist() for column in columns)))
 
 
 def highlights(results: Results, tiles: Tiles, limit: int) -> list[Highlights]:
-    """Two lists, which together need at most `limit` stretches."""
+    """The two lists under "Listen first", which together need at most `limit` stretches."""
     detected = results.detected
     if results.annotated:
         alarms, misses = detected.rows(results.false), results.misses
@@ -85,8 +86,8 @@ def highlights(results: Results, tiles: Tiles, limit: int) -> list[Highlights]:
 
 def most_telling(
     results: Results, tiles: Tiles, featured: list[Highlights], limit: int
-) -> list[Stretch]:
-    """The highlights' stretches, then each recording's worst, then its second worst, and so on."""
+) -> list[AudioSpan]:
+    """The stretches to show: the highlights', then each recording's worst, then its next worst."""
     errors = [results.detected.rows(results.false), results.misses]
     weighted = [(tiles.of(events), 1000) for events in errors]
     weighted += [(tiles.of(events), 1) for events in (results.detected, results.reference)]

@@ -9,13 +9,13 @@ import numpy as np
 
 from sedtool.core.blocks import cut
 from sedtool.core.settings import FeatureSettings
-from sedtool.execution.threads import cores, threads
-from sedtool.features.spectrum import Spectrum, margin
+from sedtool.execution.jobs import run_jobs
+from sedtool.features.spectrum import Stft, margin
 from sedtool.io.audio.decoding import mixed_down, probe, read_span
 
 COLUMNS, ROWS = 1600, 200
 WINDOW_SECONDS = (0.006, 0.04)
-SAMPLES_A_READ = 2**20
+SAMPLES_PER_READ = 2**20
 # The axis is linear well below this share of the range and logarithmic above, like the mel scale.
 KNEE = 1 / 12
 
@@ -34,19 +34,19 @@ class Spectrogram:
 
 
 def spectrogram(path: str, start: float, stop: float) -> Spectrogram:
-    """A column that spans several frames shows their maximum, so a click survives any zoom."""
-    rate = probe(path).rate
+    """The picture of a stretch. A column is its frames' maximum, so a click survives any zoom."""
+    rate = probe(path, allow_truncated=True).rate
     column = max((stop - start) * rate / COLUMNS, 1)
     window = round(np.clip(4 * column / rate, *WINDOW_SECONDS) * rate)
     pooled = math.ceil(column / (window // 2))
     hop = math.ceil(column / pooled)
     settings = FeatureSettings("picture", Fraction(hop, rate), ROWS, 1, rate, windows=(window,))
-    spectrum, context = Spectrum(settings, window), margin(settings)
+    spectrum, context = Stft(settings, window), margin(settings)
 
     first = round(start * rate)
     columns = max(math.ceil((stop - start) * rate / hop / pooled), 1)
     peaks = np.zeros((columns, spectrum.size // 2 + 1), dtype=np.float32)
-    step, merging = SAMPLES_A_READ // hop, Lock()
+    step, merging = SAMPLES_PER_READ // hop, Lock()
 
     def add_peaks(frame: int) -> None:
         begin = first + frame * hop - context
@@ -61,8 +61,7 @@ def spectrogram(path: str, start: float, stop: float) -> Spectrogram:
             with merging:
                 peaks[owners] = np.maximum(peaks[owners], highest)
 
-    with threads(cores()) as pool:
-        list(pool.map(add_peaks, range(0, columns * pooled, step)))
+    run_jobs(add_peaks, range(0, columns * pooled, step))
 
     edges = KNEE * np.expm1(np.arange(ROWS) / ROWS * np.log1p(1 / KNEE)) * (spectrum.size // 2)
     rows = np.maximum.reduceat(peaks, edges.round().astype(int), axis=1)

@@ -1,158 +1,119 @@
-"""The report's figures and tables, as text. The scores are those of `evaluate`."""
+"""The table of `summarize`: events and active time of each class, beside the recorded time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from datetime import datetime, timedelta
+from typing import TextIO
 
 import numpy as np
+import pandas as pd
 
+from sedtool.core.errors import InputError, choose
 from sedtool.core.events import EventTable
-from sedtool.metrics.tally import SECONDS_PER_HOUR, Scores
-from sedtool.reporting import style
-from sedtool.reporting.results import Results
+from sedtool.io.annotations.sheet import as_text
+from sedtool.reporting.activity import Activity, measure_activity
 
-MOST_ROWS = 1000
-MOST_CONFUSED = 24
-
-
-class Headline(NamedTuple):
-    name: str
-    value: str
-    detail: str = ""
-
-
-class Row(NamedTuple):
-    name: str
-    cells: Sequence[str]
-    bar: float | None = None  # per cent, drawn beside the last cell
-    link: str | None = None
+HOUR, DAY = 3600, 86_400
+LONGEST_SECONDS = 366 * DAY
+EPOCH = datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True)
-class Table:
-    caption: str
-    headings: Sequence[str]
-    rows: Sequence[Row]
+class Grouping:
+    """A column to group by. One that goes by the clock has a `period` in seconds."""
+
+    column: str
+    period: int | None = None
+    spelling: str = ""  # How a period's start is written, in the codes of `strftime`.
+
+    def groups(self, cells: Activity, period: int) -> tuple[np.ndarray, np.ndarray]:
+        """The groups' names in order, and the number of each cell's group."""
+        if self.period is None:
+            return np.array(cells.recordings, dtype=object), cells.recording
+        periods, index = np.unique(cells.period, return_inverse=True)
+        starts = (EPOCH + timedelta(seconds=number * period) for number in periods.tolist())
+        written = np.array([f"{start:{self.spelling}}" for start in starts], dtype=object)
+        names, group = np.unique(written, return_inverse=True)
+        return names, group[index]
 
 
-def number(value: float, decimals: int = 0) -> str:
-    return "-" if np.isnan(value) else f"{value:,.{decimals}f}"
+# Every table is by class, so that name adds nothing.
+GROUPINGS = {
+    "class": None,
+    "recording": Grouping("filename"),
+    "hour": Grouping("hour", HOUR, "%Y-%m-%d %H:00"),
+    "day": Grouping("day", DAY, "%Y-%m-%d"),
+    "hour-of-day": Grouping("hour_of_day", HOUR, "%H:00"),
+}
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+def choose_groupings(by: str | Iterable[str]) -> list[Grouping]:
+    """The groupings of one or several names, each once."""
+    names = dict.fromkeys([by] if isinstance(by, str) else by)
+    return list(filter(None, (choose(GROUPINGS, name, "grouping") for name in names)))
 
 
-def span(seconds: float) -> str:
-    unit, size = ("h", 3600) if seconds >= 5400 else ("min", 60) if seconds >= 90 else ("s", 1)
-    return f"{seconds / size:,.1f} {unit}"
+def summary_table(
+    events: EventTable,
+    durations: np.ndarray,
+    starts: Iterable[datetime],
+    groupings: Sequence[Grouping],
+) -> pd.DataFrame:
+    """A row for each class in each combination of groups in which something was recorded.
+
+    `durations` and `starts` follow the events' recordings. A duration may be NaN for unknown, and
+    `starts` is only read if a grouping goes by the clock.
+    """
+    _check_times(events, durations)
+    period = min((each.period for each in groupings if each.period), default=LONGEST_SECONDS)
+    seconds = np.zeros(len(events.recordings))
+    if period < LONGEST_SECONDS:
+        seconds[:] = [(start - EPOCH).total_seconds() for start in starts]
+    cells = measure_activity(events, durations, starts=seconds, period=period)
+
+    # Where there is no class at all, a row still shows what was recorded.
+    classes = events.classes or ("",)
+    columns = {grouping.column: grouping.groups(cells, period) for grouping in groupings}
+    row, first_cells = np.zeros_like(cells.recording), np.zeros(1, np.intp)
+    for names, group in columns.values():
+        _, first_cells, row = np.unique(row * len(names) + group, True, True)
+
+    def summed(values: np.ndarray) -> np.ndarray:
+        sums = np.zeros((len(first_cells), *values.shape[1:]), dtype=values.dtype)
+        np.add.at(sums, row, values)
+        return sums.ravel()
+
+    table = pd.DataFrame(
+        {
+            column: np.repeat(names[group[first_cells]], len(classes))
+            for column, (names, group) in columns.items()
+        }
+    )
+    table["event_label"] = list(classes) * len(first_cells)
+    table["count"] = summed(cells.count) if events.classes else 0
+    table["active_seconds"] = summed(cells.active).astype(float) if events.classes else 0.0
+    table["recorded_seconds"] = np.repeat(summed(cells.recorded), len(classes))
+    table["active_share"] = table["active_seconds"] / table["recorded_seconds"]
+    table["count_per_hour"] = table["count"] / table["recorded_seconds"] * HOUR
+    return table
 
 
-def headlines(results: Results, scores: Mapping[str, Scores]) -> list[Headline]:
-    detected = results.detected
-    if not scores:
-        active = f"of {counted(len(detected.classes), 'class')}"
-        holding = f"of {counted(len(results.recordings), 'recording')}"
-        return [
-            Headline("Detections", number(len(detected)), _hourly(results, len(detected))),
-            Headline("Classes detected", number(len(np.unique(detected.label))), active),
-            Headline("With detections", number(len(np.unique(detected.recording))), holding),
-        ]
-    segment, event = scores["segment"]["micro"], scores["event"]["micro"]
-    alarms, misses = results.false.sum(), len(results.misses)
-    both = f"P {number(segment['precision'], 2)}, R {number(segment['recall'], 2)}"
-    found = [
-        Headline("Segment F-score", number(segment["f_measure"], 3), both),
-        Headline("Error rate", number(segment["error_rate"], 3), "in 1 s segments"),
-        Headline("Event F-score", number(event["f_measure"], 3), "200 ms collar"),
-        Headline("False alarms", number(alarms), f"of {counted(len(detected), 'detection')}"),
-        Headline("Missed", number(misses), f"of {counted(len(results.reference), 'event')}"),
-    ]
-    if seld := scores.get("seld"):
-        detail = f"SELD score {number(seld['seld_score'], 3)}"
-        found.append(Headline("Direction error", number(seld["doa_error"], 1) + "°", detail))
-    return found
-
-
-def _hourly(results: Results, count: int) -> str:
-    hours = results.lengths.sum() / SECONDS_PER_HOUR
-    return "" if np.isnan(hours) else f"{count / hours:,.1f} an hour"
-
-
-def class_table(results: Results, scores: Mapping[str, Scores]) -> Table:
-    detected, classes = results.detected, results.detected.classes
-    columns = _counts(results, "label", len(classes))
-    if scores:
-        caption = "Precision and recall count 1 s segments, as the segment F-score does."
-        for title, metric, figure in (
-            ("Precision", "segment", "precision"),
-            ("Recall", "segment", "recall"),
-            ("Event F", "event", "f_measure"),
-            ("Segment F", "segment", "f_measure"),
-        ):
-            columns[title] = np.array([scores[metric]["classes"][c][figure] for c in classes])
-        bars, order = np.nan_to_num(columns["Segment F"]), np.arange(len(classes))
-    else:
-        caption = "What was detected, with the most frequent class first."
-        pairs = np.unique(detected.recording * len(classes) + detected.label)
-        lengths = detected.offset - detected.onset
-        columns = {
-            "Recordings": np.bincount(pairs % max(len(classes), 1), minlength=len(classes)),
-            "Seconds": np.bincount(detected.label, lengths, len(classes)).astype(float),
-        } | columns
-        bars = columns["Detections"] / columns["Detections"].max(initial=1)
-        order = np.argsort(-bars, kind="stable")
-    decimals = 3 if scores else 1
-    rows = [
-        Row(classes[i], _cells(columns, i, decimals), round(100 * bars[i])) for i in order.tolist()
-    ]
-    return Table(caption, ["Class", *columns], rows)
-
-
-def recording_table(results: Results, links: Mapping[str, str]) -> Table:
-    names = results.recordings
-    columns = _counts(results, "recording", len(names))
-    what = "errors" if results.annotated else "detections"
-    weight = columns.get("False alarms", columns["Detections"]) + columns.get("Missed", 0)
-    rows = []
-    for i in np.argsort(-weight, kind="stable")[:MOST_ROWS].tolist():
-        length = "-" if np.isnan(results.lengths[i]) else style.clock(results.lengths[i])
-        rows.append(Row(names[i], [length, *_cells(columns, i, 0)], link=links.get(names[i])))
-    caption = f"Every recording, by its number of {what}"
-    if len(names) > MOST_ROWS:
-        caption = f"The {MOST_ROWS:,} of {len(names):,} recordings with the most {what}"
-    return Table(caption, ["Recording", "Length", *columns], rows)
-
-
-def _counts(results: Results, by: str, length: int) -> dict[str, np.ndarray]:
-    sides: dict[str, EventTable] = {"Detections": results.detected}
-    if results.annotated:
-        wrong = {"False alarms": results.detected.rows(results.false), "Missed": results.misses}
-        sides = {"References": results.reference} | sides | wrong
-    return {title: np.bincount(getattr(own, by), minlength=length) for title, own in sides.items()}
-
-
-def _cells(columns: Mapping[str, np.ndarray], row: int, decimals: int) -> list[str]:
-    return [number(own[row], decimals * (own.dtype.kind == "f")) for own in columns.values()]
-
-
-def confusions(results: Results) -> dict[str, Any]:
-    """Rows of (count, kind, depth of colour), over the classes that are confused the most."""
-    counts, classes = results.verdicts.confusions, results.reference.classes
-    involved = counts.sum(axis=0) + counts.sum(axis=1)
-    swaps = counts[:-1, :-1] * (1 - np.eye(len(classes), dtype=int))
-    order = np.lexsort((-involved[:-1], -swaps.sum(axis=0) - swaps.sum(axis=1)))
-    order = order[involved[order] > 0]
-    shown = [*sorted(order[:MOST_CONFUSED].tolist()), len(classes)]
-    depth = 75 * np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
-    depth[-1] = 75 * np.sqrt(counts[-1] / np.maximum(counts.sum(axis=0), 1))
-
-    def kind(row: int, column: int) -> str:
-        return "detected" if row == column else "missed" if column == len(classes) else "false"
-
-    cut = f"Of {len(order)} classes, these are the {MOST_CONFUSED} most confused."
-    return {
-        "names": [*(classes[i] for i in shown[:-1]), "(nothing)"],
-        "cells": [[(counts[r, c], kind(r, c), round(depth[r, c])) for c in shown] for r in shown],
-        "caption": cut if len(order) > MOST_CONFUSED else "",
+def write_summary(table: pd.DataFrame, stream: TextIO, format: str) -> None:
+    """Write the table as "json", "csv" or "tsv". Names stay text in a spreadsheet."""
+    if format == "json":
+        print(table.to_json(orient="records"), file=stream)
+        return
+    names = {
+        name: table[name].map(as_text) for name in ("filename", "event_label") if name in table
     }
+    delimiter = "," if format == "csv" else "\t"
+    table.assign(**names).to_csv(
+        stream, sep=delimiter, index=False, float_format="%.10g", lineterminator="\n"
+    )
+
+
+def _check_times(events: EventTable, durations: np.ndarray) -> None:
+    late = events.recording[events.offset > LONGEST_SECONDS]
+    if too_long := [*late, *np.flatnonzero(durations > LONGEST_SECONDS)]:
+        name = events.recordings[too_long[0]]
+        raise InputError(f"{name}: has times beyond the limit of a year; give them in seconds")

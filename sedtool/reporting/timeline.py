@@ -32,10 +32,10 @@ TICK_SECONDS += [60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 240,
 
 @dataclass(frozen=True)
 class Timeline:
-    """Where things lie. Only a `lettered` figure has a heading and the names of its classes."""
+    """The layout of an excerpt's figure. `with_text` adds a heading and the classes' names."""
 
     excerpt: Excerpt
-    lettered: bool = True
+    with_text: bool = True
 
     @property
     def names(self) -> list[str]:
@@ -48,7 +48,7 @@ class Timeline:
 
     @property
     def lanes_top(self) -> float:
-        return GAP + HEADING * self.lettered + (SPECTROGRAM + GAP) * bool(self.excerpt.spectrogram)
+        return GAP + HEADING * self.with_text + (SPECTROGRAM + GAP) * bool(self.excerpt.spectrogram)
 
     @property
     def lane_height(self) -> float:
@@ -69,7 +69,7 @@ class Timeline:
 
     @property
     def thinnest(self) -> float:
-        """The seconds that a mark needs to be seen."""
+        """The shortest length in seconds at which a mark is visible."""
         return THINNEST_BAR * (self.excerpt.stop - self.excerpt.start) / WIDTH
 
     def x(self, seconds: np.ndarray) -> np.ndarray:
@@ -88,13 +88,13 @@ class Timeline:
         return events.rows(kept), wrong[kept], top + (BAR + 1) * (detected and shown.annotated)
 
     def colour(self, lane: int) -> str:
-        """A class has one colour in all figures, as long as there are enough to go round."""
+        """A lane's colour, which is the same for a class in all figures if there are enough."""
         enough = len(self.excerpt.reference.classes) <= len(style.CLASS_COLOURS)
         return style.CLASS_COLOURS[self.excerpt.lanes[lane] if enough else lane]
 
 
 def draw(layout: Timeline) -> Figure:
-    """Call it within `style.styled()`."""
+    """The figure. Call this within `style.styled()`."""
     shown = layout.excerpt
     figure = Figure(figsize=(WIDTH / 100, layout.height / 100))
 
@@ -117,7 +117,7 @@ def draw(layout: Timeline) -> Figure:
     ticks = step * np.arange(math.ceil(shown.start / step), math.floor(shown.stop / step) + 1)
     decimals = max(0, math.ceil(-math.log10(step)))
     lowest.set_xticks(ticks, [style.clock(tick, decimals) for tick in ticks.tolist()])
-    if layout.lettered:
+    if layout.with_text:
         _heading(figure, layout)
     return figure
 
@@ -168,7 +168,7 @@ def _lanes(axes: Axes, layout: Timeline) -> None:
 
     beside = axes.get_yaxis_transform()
     for lane, (name, middle) in enumerate(zip(layout.names, tops + height / 2, strict=True)):
-        if layout.lettered:
+        if layout.with_text:
             axes.text(-0.017, middle, name, transform=beside, ha="right", va="center_baseline")
         if shown.angles:
             dot = {"color": layout.colour(lane), "markersize": 5, "clip_on": False}

@@ -1,21 +1,20 @@
-"""The difference between two systems on the same recordings."""
+"""`compare`: the difference between two systems on the same recordings."""
 
-import logging
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-import numpy as np
-
-from sedtool.core.errors import InputError
+from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths
-from sedtool.evaluation.study import Study, recordings_of
-from sedtool.evaluation.summary import Runs, combine, intervals, without_nan
+from sedtool.detection.inputs import read_inputs
+from sedtool.evaluation.catalogue import takes_operating_points
+from sedtool.evaluation.evaluation import Evaluation
+from sedtool.evaluation.options import ScoringOptions, metric_names, split_options
+from sedtool.evaluation.pairing import make_trials
+from sedtool.io.outputs import OutputFile
+from sedtool.io.scoring_inputs import ScoringPaths
 from sedtool.metrics.tally import Scores
-from sedtool.reporting.tables import saver
-
-log = logging.getLogger(__name__)
+from sedtool.reporting.score_formats import choose_format
 
 
 def compare(
@@ -23,41 +22,33 @@ def compare(
     b: Paths,
     *,
     metrics: str | Iterable[str] | None = None,
+    reference: str | Path | None = None,
+    durations: str | Path | None = None,
+    classes: str | Path | Sequence[str] | None = None,
+    fold: int | None = None,
+    run: int | None = None,
+    allow_seen: bool = False,
     bootstrap: int = 1000,
     seed: int = 0,
+    label_options: LabelOptions = DEFAULTS,
     output: str | Path | None = None,
     format: str | None = None,
-    **options: Any,
+    force: bool = False,
+    **options: Unpack[ScoringOptions],
 ) -> dict[str, Scores]:
-    """For each metric: `a`, `b`, their `difference` b - a, and the `interval` of that.
+    """Return, by metric, the scores `a` and `b`, their `difference` b - a, and its `interval`.
 
-    Each resample draws the same recordings for both systems. The rest is as for `evaluate`.
+    Each resample draws the same recordings for both systems. The options are those of `evaluate`.
     """
-    save = saver(format, output)
-    study = Study.load([a, b], metrics, options, output)
-    first, second = (set(recordings_of(trials)) for trials in study.systems)
-    recordings = sorted(first & second)
-    if not recordings:
-        raise InputError("every recording was seen by one of the models; compare on new recordings")
-    if first != second:
-        log.info("leaving out %d recordings that one of the models has seen", len(first ^ second))
+    names, (settings, detection) = metric_names(metrics), split_options(options)
+    given = ScoringPaths([a, b], reference, durations, classes, options.get("long"), label_options)
+    as_text = choose_format(format, output)
+    file = OutputFile(output, "comparison", inputs=given.files(), force=force) if output else None
 
-    results, everything = {}, np.ones(len(recordings))
-    for metric in study.metrics:
-        one, other = study.count(metric, recordings)
-        sides = one.mean(everything), other.mean(everything)
-        drawn = partial(_difference, one, other)
-        result = {
-            "a": sides[0],
-            "b": sides[1],
-            "difference": combine(sides, lambda pair: pair[1] - pair[0]),
-            "interval": intervals(drawn, sides[0], recordings, resamples=bootstrap, seed=seed),
-            "resamples": bootstrap,
-        }
-        results[metric] = without_nan(result | study.conditions(metric, recordings))
-    save(results)
-    return results
-
-
-def _difference(one: Runs, other: Runs, weights: np.ndarray) -> np.ndarray:
-    return other.figures(weights) - one.figures(weights)
+    inputs = read_inputs(given, detection, run=run, operating_points=takes_operating_points(names))
+    trials = make_trials(inputs, fold=fold, allow_seen=allow_seen)
+    scores = Evaluation(names, settings, bootstrap, seed).compare(*trials)
+    if file:
+        with file.text() as stream:
+            stream.write(as_text(scores))
+    return scores

@@ -1,46 +1,61 @@
-"""From frame probabilities to events."""
+"""`detect`: from frame probabilities to events."""
 
 import logging
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Unpack
 
 from sedtool.core.errors import UsageError
 from sedtool.core.events import EventTable
-from sedtool.core.paths import Paths
-from sedtool.detection.batches import detect_in
+from sedtool.core.outputs import Prediction
+from sedtool.core.paths import Paths, as_paths
+from sedtool.detection.batches import detect_all, detect_in_batches
 from sedtool.detection.detector import Detections
 from sedtool.detection.options import DetectionOptions
-from sedtool.detection.stored import choose_run, runs_in, scored_recordings
-from sedtool.io.store import probabilities
-from sedtool.io.store.probabilities import ProbabilitiesFile
-from sedtool.stages.inputs import by_kind
+from sedtool.detection.overrides import with_options
+from sedtool.detection.writing import write_detections
+from sedtool.io.store.predictions import read_one_run
 
 log = logging.getLogger(__name__)
 
 
 def detect(
-    paths: Paths, *, run: int | None = None, **options: Unpack[DetectionOptions]
+    paths: Paths, *, run: int | None = None, **detection: Unpack[DetectionOptions]
 ) -> EventTable:
-    """The events in probabilities files, as one table.
+    """Return the events in probabilities files, as one table.
 
-    `threshold`, `median`, `max_gap`, `min_duration` and `min_score` take one value or one a class.
+    `threshold`, `median`, `max_gap`, `min_duration` and `min_score` each take one value, or a
+    dictionary of values by class.
     """
-    return EventTable.concatenate(
-        [found.events for found in detect_each(paths, run=run, **options)]
-    )
+    return detect_all(_predictions(paths, run, detection)).events
 
 
 def detect_each(
-    paths: Paths, *, run: int | None = None, **options: Unpack[DetectionOptions]
+    paths: Paths, *, run: int | None = None, **detection: Unpack[DetectionOptions]
 ) -> Iterator[Detections]:
-    """Like `detect`, but a few recordings at a time, and with the direction in each frame."""
-    files = [
-        ProbabilitiesFile(path) for path in by_kind(paths, probabilities.KIND)[probabilities.KIND]
-    ]
-    if not files:
+    """Yield the events of a few recordings at a time, with the direction in each frame."""
+    return detect_in_batches(_predictions(paths, run, detection))
+
+
+def save_detections(
+    paths: Paths,
+    output: str | Path | None,
+    *,
+    format: str | None = None,
+    force: bool = False,
+    run: int | None = None,
+    **detection: Unpack[DetectionOptions],
+) -> None:
+    """Write what the `detect` command writes, to a file, a folder or (for None) stdout."""
+    inputs = [*as_paths(paths), *as_paths(detection.get("long"))]
+    predictions = _predictions(paths, run, detection)
+    write_detections(predictions, output, format=format, inputs=inputs, force=force)
+
+
+def _predictions(paths: Paths, run: int | None, options: DetectionOptions) -> list[Prediction]:
+    if not (files := as_paths(paths)):
         raise UsageError("nothing to detect in; give a probabilities file")
-    run = choose_run(runs_in(files), run)
-    recordings = list(scored_recordings(files, run, options))
-    if seen := [scored.recording.name for scored in recordings if scored.seen]:
+    output = with_options(read_one_run(files, run=run, guide=options.get("long")), options)
+    if seen := [name for name, prediction in output.predictions.items() if prediction.seen]:
         log.warning("the model has seen %d of these recordings, such as %s", len(seen), seen[0])
-    return detect_in(recordings)
+    return list(output.predictions.values())

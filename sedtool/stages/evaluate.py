@@ -1,62 +1,55 @@
-"""Score a system against a reference."""
+"""`evaluate`: score a system against a reference."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-import numpy as np
-
+from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths
-from sedtool.evaluation.study import Study, recordings_of
-from sedtool.evaluation.summary import Runs, combine, intervals, mean, spread, without_nan
+from sedtool.detection.inputs import read_inputs
+from sedtool.evaluation.catalogue import takes_operating_points
+from sedtool.evaluation.evaluation import Evaluation
+from sedtool.evaluation.options import ScoringOptions, metric_names, split_options
+from sedtool.evaluation.pairing import make_trials
+from sedtool.io.outputs import OutputFile
+from sedtool.io.scoring_inputs import ScoringPaths
 from sedtool.metrics.tally import Scores
-from sedtool.reporting.tables import saver
+from sedtool.reporting.score_formats import choose_format
 
 
 def evaluate(
     paths: Paths,
     *,
     metrics: str | Iterable[str] | None = None,
+    reference: str | Path | None = None,
+    durations: str | Path | None = None,
+    classes: str | Path | Sequence[str] | None = None,
+    fold: int | None = None,
+    run: int | None = None,
+    allow_seen: bool = False,
     bootstrap: int = 0,
     seed: int = 0,
+    label_options: LabelOptions = DEFAULTS,
     output: str | Path | None = None,
     format: str | None = None,
-    **options: Any,
+    force: bool = False,
+    **options: Unpack[ScoringOptions],
 ) -> dict[str, Scores]:
-    """The results by metric, as `evaluate --json` prints them, and saved to `output` if given.
+    """Return the scores by metric, as `evaluate --json` prints them, and save them to `output`.
 
-    `paths` hold probabilities, event tables, frame files or score tables. `options` are those of
-    the command, such as `reference="labels.tsv"`, `collar=0.25` or `threshold=0.3`. `bootstrap`
-    is the number of resamples for confidence intervals. An undefined figure is None.
+    `paths` hold probabilities, event tables, frame files or score tables. `bootstrap` is the number
+    of resamples for confidence intervals. `options` are the metrics' parameters, such as
+    `collar=0.25`, and those of `detect`, such as `threshold=0.3`. An undefined score is None.
     """
-    save = saver(format, output)
-    study = Study.load([paths], metrics, options, output)
-    (trials,) = study.systems
-    recordings = recordings_of(trials)
-    fold_of = {name: fold for trial in trials for name, fold in trial.folds.items()}
-    folds = np.array([fold_of.get(name, -1) for name in recordings])
-    numbers = sorted(set(fold_of.values()))
+    names, (settings, detection) = metric_names(metrics), split_options(options)
+    given = ScoringPaths([paths], reference, durations, classes, options.get("long"), label_options)
+    as_text = choose_format(format, output)
+    file = OutputFile(output, "scores", inputs=given.files(), force=force) if output else None
 
-    results = {}
-    for metric in study.metrics:
-        (runs,) = study.count(metric, recordings)
-        everything = np.ones(len(recordings))
-        result = _summary(runs, everything) | study.conditions(metric, recordings)
-        if len(trials) > 1:
-            each = zip(trials, runs.each(everything), strict=True)
-            result["runs"] = {str(trial.output.run): scores for trial, scores in each}
-        if len(numbers) > 1:
-            result["folds"] = {str(number): _summary(runs, folds == number) for number in numbers}
-        if bootstrap:
-            result["interval"] = intervals(
-                runs.figures, runs.mean(everything), recordings, resamples=bootstrap, seed=seed
-            )
-            result["resamples"] = bootstrap
-        results[metric] = without_nan(result)
-    save(results)
-    return results
-
-
-def _summary(runs: Runs, weights: np.ndarray) -> Scores:
-    each = runs.each(weights)
-    return combine(each, mean) | {"std": combine(each, spread)} if each[1:] else each[0]
+    inputs = read_inputs(given, detection, run=run, operating_points=takes_operating_points(names))
+    (trials,) = make_trials(inputs, fold=fold, allow_seen=allow_seen)
+    scores = Evaluation(names, settings, bootstrap, seed).score(trials)
+    if file:
+        with file.text() as stream:
+            stream.write(as_text(scores))
+    return scores

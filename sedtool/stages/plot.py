@@ -5,16 +5,18 @@ from pathlib import Path
 from typing import Unpack
 
 from sedtool.core.errors import UsageError
-from sedtool.core.labels import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_paths
+from sedtool.core.label_options import DEFAULTS, LabelOptions
+from sedtool.core.paths import Paths, as_list
+from sedtool.detection.inputs import read_inputs
 from sedtool.detection.options import DetectionOptions
-from sedtool.evaluation.loading import Inputs
-from sedtool.io.atomic import protect_inputs, replacing
+from sedtool.io.audio_lookup import AudioLookup
 from sedtool.io.names import stem
+from sedtool.io.outputs import OutputFile
+from sedtool.io.scoring_inputs import ScoringPaths
 from sedtool.io.store.workspace import DEFAULT_FOLDER
 from sedtool.reporting import style
 from sedtool.reporting.excerpt import excerpt
-from sedtool.reporting.loading import load_results, one_recording
+from sedtool.reporting.results import has_reference, make_results
 from sedtool.reporting.timeline import Timeline, draw
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,7 @@ def plot(
     paths: Paths,
     *,
     output: str | Path | None = None,
+    force: bool = False,
     recording: str | None = None,
     start: float = 0,
     end: float | None = None,
@@ -44,30 +47,31 @@ def plot(
         raise UsageError(f"{output}: has no known format; end the name in {', '.join(FORMATS)}")
     if not 30 <= dpi <= 600:
         raise UsageError("--dpi must be from 30 to 600")
-    inputs = Inputs(
-        reference=reference,
-        run=run,
-        allow_seen=True,
-        label_options=label_options,
-        detection=detection,
+    paths = as_list(paths)
+    given = ScoringPaths(
+        [paths], reference, guide=detection.get("long"), label_options=label_options
     )
-    paths = as_paths(paths)
-    results = one_recording(load_results(paths, inputs, audio=audio, about=recording), recording)
+    inputs, lookup = read_inputs(given, detection, run=run), AudioLookup(audio, [*paths, reference])
+    annotated = has_reference(inputs, recording)
+    results = make_results(inputs, lookup, annotated=annotated, allow_seen=True)
+    results = results.of_recording(recording)
+    results.check_reference()
     (name,), (duration,) = results.recordings, results.durations.tolist()
     stop = duration if end is None else min(end, duration)
     if not 0 <= start <= stop - 0.001:
         raise UsageError(
             f"{name}: lasts {duration:g} s; give --start and a later --end within that"
         )
-    target = Path(output or DEFAULT_FOLDER / f"{stem(name)}.png")
-    protect_inputs(target, [*inputs.files(paths), *results.paths.values()])
+    read = [*given.files(), *map(Path, results.audio_paths.values())]
+    target = output or DEFAULT_FOLDER / f"{stem(name)}.png"
+    file = OutputFile(target, "figure", inputs=read, force=force)
 
     shown = excerpt(results, 0, start, stop)
     if shown.fault:
         log.warning("no spectrogram for %s", shown.fault)
-    if results.trial.seen:
+    if results.estimate.seen:
         log.warning("the model was trained or validated on %s", name)
-    with style.styled(), replacing(target) as draft:
-        format = target.suffix.lower().removeprefix(".")
+    with style.styled(), file.draft() as draft:
+        format = file.path.suffix.lower().removeprefix(".")
         draft.write_bytes(style.encode(draw(Timeline(shown)), format, dpi=dpi))
-    return target
+    return file.path

@@ -4,14 +4,16 @@ from pathlib import Path
 from typing import Unpack
 
 from sedtool.core.errors import UsageError
-from sedtool.core.labels import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_paths
+from sedtool.core.label_options import DEFAULTS, LabelOptions
+from sedtool.core.paths import Paths, as_list
+from sedtool.detection.inputs import read_inputs
 from sedtool.detection.options import DetectionOptions
-from sedtool.evaluation.loading import Inputs
-from sedtool.io.atomic import protect_inputs, replacing
+from sedtool.io.audio_lookup import AudioLookup
+from sedtool.io.outputs import OutputFile, refuse_inputs
+from sedtool.io.scoring_inputs import ScoringPaths
 from sedtool.io.store.workspace import DEFAULT_FOLDER
-from sedtool.reporting.loading import load_results
 from sedtool.reporting.page import render_page
+from sedtool.reporting.results import has_reference, make_results
 
 MOST_EXCERPTS = 1000
 
@@ -20,6 +22,7 @@ def report(
     paths: Paths,
     *,
     output: str | Path | None = None,
+    force: bool = False,
     reference: str | Path | None = None,
     audio: str | Path | None = None,
     title: str = "Sound event report",
@@ -36,18 +39,19 @@ def report(
     """
     if not 1 <= excerpts <= MOST_EXCERPTS:
         raise UsageError(f"--excerpts must be from 1 to {MOST_EXCERPTS}")
-    inputs = Inputs(
-        reference=reference,
-        run=run,
-        allow_seen=allow_seen,
-        label_options=label_options,
-        detection=detection,
+    paths = as_list(paths)
+    given = ScoringPaths(
+        [paths], reference, guide=detection.get("long"), label_options=label_options
     )
-    paths = as_paths(paths)
-    results = load_results(paths, inputs, audio=audio)
-    target = Path(output or DEFAULT_FOLDER / f"report-{paths[0].stem.strip('-') or 'stdin'}.html")
-    protect_inputs(target, [*inputs.files(paths), *results.paths.values()])
-    with replacing(target) as draft:
+    default = DEFAULT_FOLDER / f"report-{Path(paths[0]).stem.strip('-') or 'stdin'}.html"
+    file = OutputFile(output or default, "report", inputs=given.files(), force=force)
+
+    inputs = read_inputs(given, detection, run=run)
+    lookup = AudioLookup(audio, near=[*paths, reference])
+    results = make_results(inputs, lookup, annotated=has_reference(inputs), allow_seen=allow_seen)
+    refuse_inputs([file.path], results.audio_paths.values())
+    results.check_reference()
+    with file.draft() as draft:
         page = render_page(results, title=title, excerpts=excerpts)
         draft.write_text(page, encoding="utf-8", errors="replace")
-    return target
+    return file.path

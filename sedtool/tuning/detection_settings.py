@@ -8,27 +8,26 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
+from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import EventTable
+from sedtool.core.frames import to_events
 from sedtool.core.grid import TimeGrid
-from sedtool.core.settings import DetectionSettings
-from sedtool.detection.batches import Batch, detect_all, in_batches
+from sedtool.core.outputs import Prediction, has_directions
+from sedtool.core.settings import NUMERIC_SETTINGS, DetectionSettings
+from sedtool.detection.batches import DetectionBatch, detect_all, in_batches
 from sedtool.detection.detector import Detections
-from sedtool.detection.stored import Scored
-from sedtool.evaluation.catalogue import METRICS, Settings
-from sedtool.evaluation.outputs import Output
-from sedtool.evaluation.trial import Trial
+from sedtool.evaluation.catalogue import METRICS, MetricSettings, count_hits
+from sedtool.execution.jobs import run_jobs
 from sedtool.execution.progress import progress
-from sedtool.execution.threads import cores, threads
 from sedtool.metrics.hits import HitTally
-from sedtool.metrics.seld import SeldTally, seld_score
-from sedtool.metrics.tally import Count, Tally, ratio
+from sedtool.metrics.seld import SeldTally, count_seld, seld_score
+from sedtool.metrics.tally import Count, ratio
 
 THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9)
-THRESHOLDS_WITH_SCORES = ((0.2, 0.5), (0.3, 0.7), (0.5, 0.7), (0.3, 0.9), (0.5, 0.9))
+THRESHOLDS_WITH_MIN_SCORE = ((0.2, 0.5), (0.3, 0.7), (0.5, 0.7), (0.3, 0.9), (0.5, 0.9))
 FILTER_FRAMES = (4, 16, 64, 256)
 RESAMPLES = 100
 CELLS_IN_MEMORY = 2**23
@@ -61,125 +60,137 @@ TUNABLE = {
 }
 
 
-class Candidate(NamedTuple):
-    threshold: float
-    median: float
-    max_gap: float
-    min_duration: float
-    min_score: float
-
-
+Candidate = dict[str, float]  # A value for each of `NUMERIC_SETTINGS`.
 Choice = dict[str, Candidate]  # By class, with "*" for the rest.
 
 
-def candidates(grid: TimeGrid, usual: DetectionSettings) -> list[Candidate]:
-    """The first has the `usual` settings, or the plain ones where those differ by class."""
-    first = [getattr(usual, name) for name in Candidate._fields]
-    if any(isinstance(value, dict) for value in first):
-        first = [getattr(DetectionSettings, name) for name in Candidate._fields]
-    filters = [(0.0, 0.0, 0.0)]
+@dataclass(frozen=True)
+class Objective:
+    """What tuning improves: one `figure`, such as "f_measure", of one metric."""
+
+    metric: str
+    figure: str
+    settings: MetricSettings
+
+    @classmethod
+    def checked(cls, metric: str, figure: str | None, settings: MetricSettings) -> "Objective":
+        """The objective for the user's options. `figure` defaults to the metric's first."""
+        figures = choose(TUNABLE, metric, "metric")
+        choose(dict.fromkeys(figures), figure or figures[0], f"figure of {metric}")
+        for name, value in vars(settings).items():
+            if value != getattr(MetricSettings, name) and name not in METRICS[metric].options:
+                raise UsageError(f"--{name} has no effect on --metric {metric}; drop it")
+        return cls(metric, figure or figures[0], settings)
+
+    @property
+    def needs_directions(self) -> bool:
+        return self.metric == "seld"
+
+
+def candidates(grid: TimeGrid, current: DetectionSettings) -> list[Candidate]:
+    """The settings to try. The first are the `current` ones, unless those differ by class."""
+    plain = {name: getattr(DetectionSettings, name) for name in NUMERIC_SETTINGS}
+    first = {name: getattr(current, name) for name in NUMERIC_SETTINGS}
+    by_class = any(isinstance(value, dict) for value in first.values())
+    filters: list[Candidate] = [{}]
     for seconds in grid.seconds(FILTER_FRAMES).tolist():
-        filters += [(seconds, 0.0, 0.0), (0.0, seconds, seconds)]
-    pairs = [(threshold, 0.0) for threshold in THRESHOLDS] + [*THRESHOLDS_WITH_SCORES]
-    rest = (Candidate(low, *lengths, high) for lengths, (low, high) in product(filters, pairs))
-    return [Candidate(*first), *rest]
+        filters += [{"median": seconds}, {"max_gap": seconds, "min_duration": seconds}]
+    levels = [{"threshold": threshold} for threshold in THRESHOLDS]
+    levels += [{"threshold": low, "min_score": high} for low, high in THRESHOLDS_WITH_MIN_SCORE]
+    return [plain if by_class else first, *(plain | a | b for a, b in product(filters, levels))]
 
 
-def applied(settings: DetectionSettings, choice: Choice) -> DetectionSettings:
+def with_choice(settings: DetectionSettings, choice: Choice) -> DetectionSettings:
+    """The settings with each class's chosen values in place."""
     tables: dict = {
-        name: {label: getattr(own, name) for label, own in choice.items()}
-        for name in Candidate._fields
+        name: {label: candidate[name] for label, candidate in choice.items()}
+        for name in NUMERIC_SETTINGS
     }
     return replace(settings, **tables)
 
 
 @dataclass(frozen=True)
-class Bench:
-    """Probabilities beside their references. A recording comes once for each run."""
+class TuningSet:
+    """Predictions with distinct names, and their references in the same order of recordings."""
 
-    scored: Sequence[Scored]  # with distinct names
-    references: EventTable  # with the recordings of `scored`, in its order
-    metric: str
-    settings: Settings
+    predictions: Sequence[Prediction]
+    references: EventTable
+    objective: Objective
 
-    def figure(self, name: str, choices: Sequence[Choice] | None = None) -> float:
-        """With a choice for each of `scored`, or with the settings that they came with."""
-        scored, made = list(self.scored), dict[tuple[int, int], DetectionSettings]()
+    def score(self, choices: Sequence[Choice] | None = None) -> float:
+        """The objective's value with a choice for each prediction, or with their own settings."""
+        predictions, made = list(self.predictions), dict[tuple[int, int], DetectionSettings]()
         for number, choice in enumerate(choices or ()):
-            own = scored[number].settings
+            old = predictions[number].settings
             # Recordings that share the very same settings are detected together.
-            if (key := (id(own), id(choice))) not in made:
-                made[key] = applied(own, choice)
-            scored[number] = replace(scored[number], settings=made[key])
-        scores = self._tally(detect_all(scored)).scores()
-        return scores.get("micro", scores)[name]
+            if (key := (id(old), id(choice))) not in made:
+                made[key] = with_choice(old, choice)
+            predictions[number] = replace(predictions[number], settings=made[key])
+        scores = self._tally(detect_all(predictions)).scores()
+        return scores.get("micro", scores)[self.objective.figure]
 
     def counts(self, tried: Sequence[Candidate], units: np.ndarray, jobs: int | None) -> np.ndarray:
-        """(candidates, kinds of count, classes, units). Each recording belongs to a unit."""
-        parts, totals = list(self._parts()), [np.zeros(())] * len(tried)
-        with (
-            threads(jobs or cores()) as pool,
-            progress("tuning", len(parts) * len(tried)) as advance,
-        ):
-            for rows, part in parts:
-                batches = [Batch(own) for own in in_batches(part.scored)]
-                count = partial(part._count, batches, units[rows], units.max() + 1)
-                for number, counts in enumerate(pool.map(count, tried)):
-                    totals[number] = totals[number] + counts
-                    advance()
-        return np.stack(totals)
+        """The metric's counts as (candidates, kinds of count, classes, units).
 
-    def _parts(self) -> Iterator[tuple[slice, "Bench"]]:
+        `units` gives each recording the number of the bundle in which it is resampled.
+        """
+        parts, totals = list(self._parts()), np.zeros(())
+        with progress("tuning", len(parts) * len(tried)) as advance:
+            for rows, part in parts:
+                batches = [DetectionBatch(batch) for batch in in_batches(part.predictions)]
+                count = partial(part._count, batches, units[rows], units.max() + 1)
+                totals = totals + run_jobs(count, tried, jobs=jobs, on_result=lambda *_: advance())
+        return totals
+
+    def _parts(self) -> Iterator[tuple[slice, "TuningSet"]]:
+        """Consecutive recordings, as many at a time as may be held in memory."""
         first = 0
-        for own in in_batches(self.scored, CELLS_IN_MEMORY):
-            rows, first = slice(first, first + len(own)), first + len(own)
+        for batch in in_batches(self.predictions, CELLS_IN_MEMORY):
+            rows, first = slice(first, first + len(batch)), first + len(batch)
             references = self.references.reindex(recordings=self.references.recordings[rows])
-            yield rows, replace(self, scored=own, references=references)
+            yield rows, replace(self, predictions=batch, references=references)
 
     def _count(
-        self, batches: Sequence[Batch], units: np.ndarray, in_all: int, tried: Candidate
+        self, batches: Sequence[DetectionBatch], units: np.ndarray, total: int, tried: Candidate
     ) -> np.ndarray:
-        found = Detections.concatenate([batch.detect(**tried._asdict()) for batch in batches])
+        found = Detections.concatenate([batch.detect(tried) for batch in batches])
         kinds, classes = _counts_of(self._tally(found))
-        counts = np.zeros((len(kinds), classes, in_all))
-        for table, own in zip(counts, kinds, strict=True):
-            label = np.zeros_like(own.recording) if classes == 1 or own.label is None else own.label
-            np.add.at(table, (label, units[own.recording]), own.weighted(None))
+        counts = np.zeros((len(kinds), classes, total))
+        for table, kind in zip(counts, kinds, strict=True):
+            label = 0 if classes == 1 or kind.label is None else kind.label
+            np.add.at(table, (label, units[kind.recording]), kind.weighted(None))
         return counts
 
-    def _tally(self, found: Detections) -> Tally:
-        names, classes = self.references.recordings, found.events.classes
-        trial = Trial(
-            truth=self.references,
-            output=Output(
-                where="the model's output",
-                recordings=names,
-                classes=classes,
-                detect=lambda _: (found.events, found.frames),
-            ),
-            names=dict(zip(names, names, strict=True)),
-            labels=dict(zip(classes, classes, strict=True)),
-            durations=self._durations,
-            folds={},
-        )
-        return METRICS[self.metric].count(trial, self.settings)
+    def _tally(self, found: Detections) -> HitTally | SeldTally:
+        metric, settings = self.objective.metric, self.objective.settings
+        if not self.objective.needs_directions:
+            return count_hits(metric, self._events, found.events, self._durations, settings)
+        if found.frames is None or (len(self.references) and not has_directions(self.references)):
+            raise InputError(
+                "seld needs directions from both the model and the labels; use --metric segment"
+            )
+        return count_seld(self.references, found.frames, durations=self._durations)
+
+    @cached_property
+    def _events(self) -> EventTable:
+        return to_events(self.references)
 
     @cached_property
     def _durations(self) -> np.ndarray:
-        return np.array([float(own.recording.duration) for own in self.scored])
+        return np.array([each.activity.duration for each in self.predictions])
 
 
-def _counts_of(tally: Tally) -> tuple[list[Count], int]:
-    """And into how many classes they divide. The SELD score does not divide."""
+def _counts_of(tally: HitTally | SeldTally) -> tuple[list[Count], int]:
+    """The counts that `FIGURES` take, and the number of classes in them (1 for SELD)."""
     if isinstance(tally, HitTally):
         return [tally.hits, tally.references, tally.false_alarms], len(tally.classes)
-    assert isinstance(tally, SeldTally) and tally.segments.substitutions
+    assert tally.segments.substitutions
     located = [tally.angles, tally.directions, tally.frames, tally.unequal_frames]
     return [*_counts_of(tally.segments)[0], tally.segments.substitutions, *located], 1
 
 
 def choose_candidates(counts: np.ndarray, figure: str) -> tuple[int, list[int]]:
-    """From `Bench.counts`: the best candidate for all classes together, and for each."""
+    """The number of the best candidate for all classes together, and that for each class."""
     units = counts.shape[3]
     weights = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), RESAMPLES)
     resampled = np.moveaxis(counts @ weights.T, 1, 0)
@@ -189,7 +200,7 @@ def choose_candidates(counts: np.ndarray, figure: str) -> tuple[int, list[int]]:
 
 
 def _surely_better(merits: np.ndarray, incumbent: int) -> int:
-    """`merits` are (candidates, resamples)."""
+    """The candidate that most surely beats the `incumbent`. `merits`: (candidates, resamples)."""
     gains = merits - merits[incumbent]
     sure = gains.mean(axis=1) - gains.std(axis=1)
     return int(sure.argmax()) if sure.max() > 1e-9 else incumbent

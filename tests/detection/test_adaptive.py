@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sedtool
+from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
-from sedtool.detection.aligning import _Resampled
+from sedtool.core.track import Track
 from sedtool.detection.thresholds import adaptive_thresholds
-from sedtool.io.store.container import Rows
 from tests.support import run
 from tests.tracks import stored
 
@@ -92,7 +92,8 @@ def test_a_frame_of_another_grid_is_the_mean_over_its_time(old, new, frames, blo
     values = np.random.default_rng(frames).random((frames, 2), np.float32)
     ticks = values.repeat(old, axis=0)
     expected = [ticks[first : first + new].mean(axis=0) for first in range(0, len(ticks), new)]
-    rows = Rows(_Resampled(Rows(values, 0, frames), Fraction(new, old)), 0, len(expected))
+    track = Track(values, TimeGrid(Fraction(old)), ("cat", "dog"))
+    rows = track.resampled(TimeGrid(Fraction(new)), len(expected))
     np.testing.assert_allclose(np.concatenate(list(rows.blocks(block))), expected, atol=1e-5)
 
 

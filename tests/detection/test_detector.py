@@ -10,8 +10,8 @@ from scipy import ndimage
 from sedtool import Event, UsageError
 from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
-from sedtool.detection.detector import Detections, Detector, Frames
-from sedtool.detection.options import override
+from sedtool.detection.detector import Detections, EventDetector
+from sedtool.detection.overrides import override
 from sedtool.detection.thresholds import median_filter
 
 GRID = TimeGrid(Fraction(1, 10))
@@ -19,8 +19,8 @@ CLASSES = ("cat", "dog")
 
 
 def events_of(activity, **settings):
-    detector = Detector(CLASSES, GRID, DetectionSettings(**settings))
-    found = detector.detect([Frames(np.array(activity, np.float32).T)], "a")
+    detector = EventDetector(CLASSES, GRID, DetectionSettings(**settings))
+    found = detector.detect([{"activity": np.array(activity, np.float32).T}], "a")
     return [event for _, event in found.events]
 
 
@@ -45,14 +45,17 @@ def test_an_event_has_to_reach_the_lowest_score_somewhere():
     ("options", "expected"),
     [
         ({"median": 1}, [0.7, 0.7]),
-        ({"threshold": 0.2}, [0, 0]),
-        ({"threshold": {"dog": 0.2}}, [0.7, 0]),
+        ({"threshold": 0.5}, [0.7, 0.7]),
+        ({"threshold": 0.6}, [0.7, 0.7]),
+        ({"threshold": 0.2}, [0.28, 0.28]),
+        ({"threshold": {"dog": 0.25}}, [0.7, 0.35]),
         ({"threshold": 0.2, "min_score": 0.4}, [0.4, 0.4]),
+        ({"threshold": 0.25, "min_score": {"cat": 0.4}}, [0.4, 0.35]),
     ],
 )
-def test_a_given_threshold_is_not_overruled_by_the_stored_lowest_score(options, expected):
+def test_the_lowest_score_falls_with_a_lower_threshold_and_otherwise_stays(options, expected):
     settings = override(DetectionSettings(min_score=0.7), options, CLASSES)
-    assert settings.by_class("min_score", CLASSES).tolist() == expected
+    assert settings.by_class("min_score", CLASSES) == pytest.approx(expected)
 
 
 def by_hand(column, width, gap, shortest):
@@ -81,9 +84,12 @@ def test_a_stream_gives_the_events_of_a_plain_loop(seed, length, widths, gap, sh
     angles = rng.uniform(-80, 80, (length, 2, 2)).astype(np.float32)
     median = {label: width / 10 for label, width in zip(CLASSES, widths, strict=True)}
     settings = DetectionSettings(median=median, max_gap=gap / 10, min_duration=shortest / 10)
-    blocks = [Frames(activity[i : i + 7], None, angles[i : i + 7]) for i in range(0, length, 7)]
+    blocks = [
+        {"activity": activity[i : i + 7], "direction": angles[i : i + 7]}
+        for i in range(0, length, 7)
+    ]
     found = Detections.concatenate(
-        list(Detector(CLASSES, GRID, settings).stream(blocks, "a", step=step))
+        list(EventDetector(CLASSES, GRID, settings).stream(blocks, "a", step=step))
     )
 
     for column, label in enumerate(CLASSES):
@@ -110,8 +116,10 @@ def test_an_events_direction_is_its_median_also_behind_the_listener():
     angles = np.array(
         [[[179, 10]], [[-179, 10]], [[-178, 10]], [[20, -40]], [[178, 10]]], np.float32
     )
-    detector = Detector(("cat",), GRID, DetectionSettings())
-    ((_, event),) = detector.detect([Frames(np.ones((5, 1), np.float32), None, angles)], "a").events
+    detector = EventDetector(("cat",), GRID, DetectionSettings())
+    ((_, event),) = detector.detect(
+        [{"activity": np.ones((5, 1), np.float32), "direction": angles}], "a"
+    ).events
     assert (event.azimuth, event.elevation) == (179, 10)
 
 

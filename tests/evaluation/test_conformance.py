@@ -3,17 +3,21 @@
 import json
 import math
 import re
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 import sedtool
 from sedtool.cli.main import build_app
-from tests.support import SHARED, needs_shared
+from tests.support import SHARED
 
-pytestmark = needs_shared
-
-CASES = SHARED / "conformance"
+OWN_CASES = Path(__file__).with_name("conformance")
+# These hold other people's data, and so are not in the repository.
+THIRD_PARTY = [
+    *("dcase2019_real_output", "desed_2019_baseline", "desed_2021_baseline", "desed_2023_scores"),
+    *("office", "starss_dcase2022", "starss_dcase2024", "tut_street"),
+]
 NOT_IMPLEMENTED = {"seld2020", "seld2021", "seld2025"}
 OUR_NAMES = {
     **dict.fromkeys(("Ntp", "TP"), "hits"),
@@ -33,8 +37,13 @@ OUR_NAMES = {
 
 
 def stored_results():
-    for path in sorted(CASES.glob("*/expected.json")):
-        case = json.loads(path.read_text())
+    outside = [SHARED / "conformance" / name for name in THIRD_PARTY]
+    for folder in (*sorted(OWN_CASES.iterdir()), *outside):
+        if not folder.is_dir():
+            skip = pytest.mark.skip(reason=f"needs ../shared/conformance/{folder.name}")
+            yield pytest.param(None, None, id=folder.name, marks=skip)
+            continue
+        case = json.loads((folder / "expected.json").read_text()) | {"folder": folder}
         for result in case["results"]:
             if result["family"] not in NOT_IMPLEMENTED:
                 yield pytest.param(case, result, id=f"{case['case']}-{result['id']}")
@@ -43,7 +52,7 @@ def stored_results():
 def request_for(case, result):
     """The input to score, the metric and its options."""
     family, given = result["family"], result["parameters"]
-    durations = {"durations": CASES / case["case"] / "durations.tsv"}
+    durations = {"durations": case["folder"] / "durations.tsv"}
     overlap = {name.removesuffix("_threshold"): value for name, value in given.items()}
     if family == "segment":
         timed = durations if given["evaluated_length"] == "durations" else {}
@@ -141,7 +150,7 @@ def by_command(path, metric, options):
 @pytest.mark.parametrize("score", [by_function, by_command])
 @pytest.mark.parametrize(("case", "result"), list(stored_results()))
 def test_matches_the_established_scorer(case, result, score, tmp_path):
-    folder, given = CASES / case["case"], result["parameters"]
+    folder, given = case["folder"], result["parameters"]
     source, metric, options = request_for(case, result)
     estimate, reference = folder / case["inputs"][source], folder / case["inputs"]["reference"]
     if "only_file" in given:

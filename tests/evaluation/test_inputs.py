@@ -182,7 +182,7 @@ def test_class_numbers_need_names_beside_a_reference_of_other_classes():
         ({"segment": 0}, UsageError, "--segment is 0"),
         ({"collar": float("nan")}, UsageError, "--collar is nan"),
         ({"threshold": 0.3}, UsageError, "holds events"),
-        ({"metrics": "auc"}, UsageError, "needs frame scores"),
+        ({"metrics": "auc"}, UsageError, "needs frame probabilities"),
         ({"metrics": "seld"}, InputError, "needs an azimuth"),
         ({"output": "reference.tsv"}, UsageError, "is also an input"),
     ],

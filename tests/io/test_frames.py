@@ -102,7 +102,7 @@ def test_a_range_error_names_its_own_file_and_line():
 
 def test_score_tables_must_be_contiguous():
     with pytest.raises(InputError, match=r"a\.csv:2: this frame"):
-        read_score_tables(saved("onset\toffset\tdog\n0\t1\t0.5\n2\t3\t0.5\n"))
+        read_score_tables(saved("onset\toffset\tdog\n0\t1\t0.5\n2\t3\t0.5\n"), source="a")
 
 
 def test_durations_may_repeat_but_not_disagree():
@@ -119,5 +119,5 @@ def test_durations_may_repeat_but_not_disagree():
 )
 def test_scores_are_read_exactly(values, sign):
     rows = [f"{index}\t{index + 1}.0\t{value:{sign}}" for index, value in enumerate(values)]
-    _, tables = read_score_tables(saved("\n".join(["onset\toffset\tdog", *rows])))
-    assert tables["a"].values[:, 0].tolist() == values
+    output = read_score_tables(saved("\n".join(["onset\toffset\tdog", *rows])), source="a")
+    assert output.predictions["a"].activity[:][:, 0].tolist() == values

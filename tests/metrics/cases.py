@@ -1,10 +1,13 @@
 """Small random inputs for the metrics, on coarse grids so that ties and boundaries are common."""
 
+from fractions import Fraction
+
 import numpy as np
 from hypothesis import strategies as st
 
 from sedtool.core.events import Event, EventTable
-from sedtool.core.frames import FrameScores
+from sedtool.core.grid import TimeGrid
+from sedtool.core.track import Track
 
 RECORDINGS, CLASSES = ("a", "b", "c"), ("cat", "dog", "owl")
 SECONDS, FRAME = 6.0, 0.25
@@ -36,7 +39,7 @@ def frame_scores(seed, levels=6):
     random, frames = np.random.default_rng(seed), round(SECONDS / FRAME)
     values = random.integers(1, levels + 1, (len(RECORDINGS), frames, len(CLASSES))) / levels
     values = np.where(random.random(values.shape) < 0.5, np.roll(values, 1, axis=1), values)
-    return [FrameScores(own, np.arange(frames + 1) * FRAME) for own in values]
+    return [Track(own, TimeGrid(Fraction(FRAME)), tuple(CLASSES)) for own in values]
 
 
 def detected(scores, threshold):

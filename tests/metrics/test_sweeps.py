@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sedtool.core.events import Event
-from sedtool.core.frames import FrameScores
 from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
-from sedtool.detection.detector import Detector, Frames
-from sedtool.detection.levels import filter_levels
+from sedtool.core.track import Track
+from sedtool.detection.detector import EventDetector
+from sedtool.detection.filters import filtered
 from sedtool.metrics import sweep
 from sedtool.metrics.areas import count_areas
 from sedtool.metrics.best_f import count_best_f
@@ -59,7 +59,10 @@ def test_psds_is_the_area_under_the_staircase():
     reference = table({"a": [Event(0, 1, "cat"), Event(2, 3, "cat")]})
     values = np.zeros((6, 3))
     values[[0, 2, 4], 0] = 0.9, 0.5, 0.7
-    scores = [FrameScores(own, np.arange(7.0)) for own in (values, values * 0, values * 0)]
+    scores = [
+        Track(own, TimeGrid(Fraction(1)), tuple(CLASSES))
+        for own in (values, values * 0, values * 0)
+    ]
     tally = count_psds(reference, scores, DURATIONS, scenario=replace(PSDS1, max_efpr=400))
     assert tally.scores()["psds"] == pytest.approx((0.5 * 200 + 1 * 200) / 400)
 
@@ -105,10 +108,10 @@ lengths = st.sampled_from([0, 0.25, 0.5, 0.6, 0.75, 1.3, 9])
 @given(seeds, st.builds(DetectionSettings, median=lengths, max_gap=lengths, min_duration=lengths))
 def test_filtered_levels_give_the_detectors_events_at_every_threshold(seed, settings):
     scores, grid = frame_scores(seed), TimeGrid(Fraction(FRAME))
-    levels = [replace(s, values=filter_levels(s.values, grid, settings, CLASSES)) for s in scores]
+    levels = [filtered(track, settings) for track in scores]
     for threshold in thresholds(scores):
-        detector = Detector(CLASSES, grid, replace(settings, threshold=threshold))
-        expected = detector.detect([Frames(scores[0].values)], "a").events
+        detector = EventDetector(CLASSES, grid, replace(settings, threshold=threshold))
+        expected = detector.detect([{"activity": scores[0].values}], "a").events
         found = detected(levels, threshold).by_recording()["a"]
         spans = [sorted((e.onset, e.offset, e.label) for _, e in own) for own in (found, expected)]
         assert spans[0] == spans[1]

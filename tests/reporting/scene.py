@@ -7,9 +7,10 @@ import numpy as np
 import soundfile
 
 from sedtool import Event, EventTable
+from sedtool.core.outputs import TrainingCurve
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
-from sedtool.io.store.probabilities import Curve, ProbabilitiesInfo, TrackKey, write_probabilities
+from sedtool.io.store.probabilities import ProbabilitiesInfo, TrackKey, write_probabilities
 
 RATE, SECONDS, FRAMES_A_SECOND = 16_000, 10, 50
 ODD = "=<img src=x onerror=alert(1)>$a^$ 鳥"
@@ -54,7 +55,7 @@ def make_scene(folder, **info):
         ),
         detection=(DetectionSettings(),),
         detection_index=dict.fromkeys(REFERENCE, 0),
-        curves=(Curve(fold=1, run=1, role="short", history=history),),
+        curves=(TrainingCurve(fold=1, run=1, role="short", history=history),),
         **info,
     )
     path = folder / "probabilities.h5"

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 import sedtool
-from sedtool import Event, EventTable, InputError, UsageError
+from sedtool import Event, EventTable, InputError, LabelOptions, UsageError
 from sedtool.io.datasets import find_dataset
 from tests.reporting.scene import ODD
 from tests.support import run
@@ -29,6 +29,14 @@ def test_clips_carry_their_neighbours_and_train_again(scene, tmp_path):
         "b _b___00007000ms.wav": [(2.5, 3, "owl")],
     }
     assert len(list(tmp_path.glob("review/dog/*.wav"))) == 2
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_cutting_one_class_does_not_make_the_others_negatives(scene, as_table):
+    sedtool.save_events(sedtool.detect(scene.probabilities), "events.tsv")
+    source, only = "events.tsv" if as_table else scene.probabilities, LabelOptions(only=["owl"])
+    folder = sedtool.clips(source, audio=scene.audio, padding=4.5, label_options=only)
+    assert labelled(folder) == {"b _b___00007000ms.wav": [(0, 0.5, ODD), (4.5, 5, "owl")]}
 
 
 @pytest.mark.parametrize("depth", ["PCM_16", "PCM_24", "FLOAT"])

@@ -6,10 +6,12 @@ import soundfile
 
 import sedtool
 from sedtool import LabelOptions, UsageError
-from sedtool.evaluation.loading import Inputs
+from sedtool.detection.inputs import read_inputs
+from sedtool.io.audio_lookup import AudioLookup
+from sedtool.io.scoring_inputs import ScoringPaths
 from sedtool.reporting import spectrogram as pictures
 from sedtool.reporting.excerpt import excerpt
-from sedtool.reporting.loading import load_results
+from sedtool.reporting.results import make_results
 from sedtool.reporting.style import clock
 from tests.reporting.scene import ODD
 from tests.support import run
@@ -45,7 +47,7 @@ def test_bad_options(scene, options, message):
 
 @pytest.mark.parametrize(("start", "stop"), [(0, 200), (120, 125), (123.39, 123.45)])
 def test_a_short_beep_shows_at_its_time_and_pitch(tmp_path, monkeypatch, start, stop):
-    monkeypatch.setattr(pictures, "SAMPLES_A_READ", 100_000)
+    monkeypatch.setattr(pictures, "SAMPLES_PER_READ", 100_000)
     audio = np.zeros(200 * 8000)
     audio[round(123.4 * 8000) :][:160] = np.hanning(160) * np.sin(np.arange(160) * np.pi / 4)
     soundfile.write(tmp_path / "a.wav", audio, 8000)
@@ -60,8 +62,10 @@ def test_a_short_beep_shows_at_its_time_and_pitch(tmp_path, monkeypatch, start, 
 
 def test_probabilities_follow_merged_classes(scene):
     options = LabelOptions(rename={"dog": "animal", "owl": "animal"})
-    inputs = Inputs(label_options=options, detection={"threshold": 0.6})
-    results = load_results([scene.probabilities], inputs, audio=None)
+    inputs = read_inputs(
+        ScoringPaths([scene.probabilities], label_options=options), {"threshold": 0.6}
+    )
+    results = make_results(inputs, AudioLookup(), annotated=True)
     column = results.reference.classes.index("animal")
     for index, moment, expected in [(0, 1.5, 0.9), (0, 3, 0.01), (1, 7.2, 0.95)]:
         curves = excerpt(results, index, 1, 9).curves

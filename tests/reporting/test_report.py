@@ -9,7 +9,7 @@ import soundfile
 import sedtool
 from sedtool import Event, EventTable, InputError, UsageError
 from sedtool.metrics.tally import aligned
-from sedtool.reporting.verdicts import judge
+from sedtool.reporting.mistakes import find_mistakes
 from tests.reporting.scene import DETECTED, REFERENCE, make_scene
 from tests.support import run
 
@@ -31,7 +31,7 @@ def test_verdicts():
     true = [Event(0, 1, "dog"), Event(2, 5, "owl"), Event(6, 7, "dog"), Event(8, 20, "cat")]
     found = [Event(0, 0.5, "dog"), Event(2, 4, "dog"), Event(4, 5, "cat"), Event(8, 9, "cat")]
     found.append(Event(21, 21, "owl"))
-    verdicts = judge(*aligned(EventTable.of({"a": true}), EventTable.of({"a": found})))
+    verdicts = find_mistakes(*aligned(EventTable.of({"a": true}), EventTable.of({"a": found})))
     assert verdicts.missed.tolist() == [False, True, True, True]
     assert verdicts.false.tolist() == [False, True, True, False, True]
     # cat, dog, owl, nothing

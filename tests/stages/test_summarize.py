@@ -66,9 +66,31 @@ def test_only_recorded_periods_have_rows(by, expected):
 
 
 def test_a_table_of_durations_stands_in_for_the_audio():
-    Path("durations.csv").write_text(f"filename,duration\n{LATE},14\n{QUIET},6\n")
+    Path("durations.csv").write_text(f"filename,duration\n{LATE},20.5\n{QUIET},6\n")
     table = summarize("events.csv", durations="durations.csv")
-    assert rows(table) == [["=frog", 1, 0, 20], ["owl", 2, 10, 20]]
+    assert rows(table) == [["=frog", 1, 0.5, 26.5], ["owl", 2, 11, 26.5]]
+    Path("durations.csv").write_text(f"filename,duration\n{LATE},14\n{QUIET},6\n")
+    with pytest.raises(InputError, match="lasts 14 s"):
+        summarize("events.csv", durations="durations.csv")
+
+
+def test_groupings_combine():
+    by = "--by", "recording", "--by", "day"
+    lines = run("summarize", "events.csv", *by, "--audio", "audio", "--only", "owl").stdout
+    assert [line.split("\t")[:6] for line in lines.splitlines()] == [
+        ["filename", "day", "event_label", "count", "active_seconds", "recorded_seconds"],
+        [LATE, "2026-04-12", "owl", "2", "6", "10"],
+        [LATE, "2026-04-13", "owl", "0", "5", "20"],
+        [QUIET, "2026-04-14", "owl", "0", "0", "6"],
+    ]
+    table = summarize("events.csv", by=["day", "hour-of-day"], audio=["audio"])
+    assert table.iloc[1, :5].tolist() == ["2026-04-12", "23:00", "owl", 2, 6]
+
+
+def test_detections_with_a_low_score_count_and_unsure_rows_do_not():
+    rows = "a.wav,0,1,owl,0.2,present", "a.wav,2,3,owl,0.9,unsure"
+    Path("low.csv").write_text("\n".join(["filename,onset,offset,event_label,score,status", *rows]))
+    assert summarize("low.csv")["count"].tolist() == [1]
 
 
 def test_without_audio_the_recorded_time_is_unknown(caplog):

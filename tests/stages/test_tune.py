@@ -6,7 +6,7 @@ import pytest
 import sedtool
 from sedtool.io.store.model import read_model, write_model
 from sedtool.io.store.probabilities import ProbabilitiesFile, write_probabilities
-from sedtool.sampling.corpus import Clip
+from sedtool.sampling.corpus import LabelledClip
 from tests.support import run
 
 
@@ -18,7 +18,7 @@ def rewritten(tones, path, levels, **changes):
     def blocks(_):
         for each in info.recordings:
             cells = info.grid.frames(each.duration)
-            active = Clip(each, None, events[each.name]).coverage(info.grid, 0, cells) > 0.5
+            active = LabelledClip(each, None, events[each.name]).coverage(info.grid, 0, cells) > 0.5
             outside, inside = levels(each.fold)
             yield np.where(active, inside, outside).astype(np.float32)
 

@@ -29,13 +29,13 @@ def read_grid(document: Document, delimiter: str, *, skip: int = 0) -> np.ndarra
 
 
 def _parse(lines: list[str], delimiter: str) -> np.ndarray:
-    """Parsing is most of the cost of scoring, so each kind of number takes its quickest way."""
+    """The lines as an array. Parsing is most of the cost of scoring, hence the special cases."""
     joined = "],[".join(lines)
     whole = not any(mark in joined for mark in ".eE")
     if not whole and delimiter == "\t" and "," not in lines[0]:
         import msgspec
 
-        # Scores have 17 digits, which this reads exactly in a quarter of NumPy's time.
+        # Probabilities have 17 digits, which this reads exactly in a quarter of NumPy's time.
         with suppress(msgspec.DecodeError):
             rows = "[[" + joined.replace("\t", ",") + "]]"
             return np.array(msgspec.json.decode(rows, type=list[list[float]]))

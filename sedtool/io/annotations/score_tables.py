@@ -1,18 +1,27 @@
-"""Frame scores as sed_scores_eval stores them: a file a clip, and a column a class."""
+"""Score tables: frame probabilities as sed_scores_eval keeps them, in a file for each recording.
 
-from collections.abc import Sequence
-from dataclasses import replace
+A table has the columns `onset` and `offset`, and then one for each class.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
 
 from sedtool.core.errors import InputError
-from sedtool.core.frames import FrameScores
-from sedtool.execution.processes import map_many
+from sedtool.core.grid import TimeGrid
+from sedtool.core.outputs import Prediction, SystemOutput
+from sedtool.core.recording import Recording
+from sedtool.core.track import Track
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.number_grids import read_grid
 from sedtool.io.annotations.numbers import is_number
+from sedtool.io.names import fold_case, stem
+from sedtool.io.outputs import OutputFolder, open_text
 
+_ROWS_PER_WRITE = 2**12
 _EVENT_COLUMNS = {"event_label", "label", "class", "filename", "score"}
 _ROUNDING = 1e-5  # Seconds by which a row may miss the end of the one before it.
 
@@ -24,22 +33,65 @@ def is_score_table(document: Document) -> bool:
 
 
 def read_score_tables(
-    documents: Sequence[Document],
-) -> tuple[tuple[str, ...], dict[str, FrameScores]]:
-    """The classes in the first table's order, and each recording's scores in that order.
+    documents: Sequence[Document], *, source: str, mapper: Callable = map
+) -> SystemOutput:
+    """Each table as a recording's prediction, with the classes in the first table's order."""
+    from sedtool.core.settings import DetectionSettings  # Event tables start sooner without it.
 
-    Scores are float32 where that loses nothing.
-    """
     classes = _header(documents[0])[2:]
-    tables = map_many(partial(_read, classes), documents)
-    return tuple(classes), {d.recording: own for d, own in zip(documents, tables, strict=True)}
+    tables = list(mapper(partial(_read, classes), documents))
+    # Frames may differ in length. The usual one turns the filters' seconds into frames.
+    grid = TimeGrid(Fraction(np.median(np.diff(tables[0][1]))).limit_denominator(10**6))
+    names, settings, predictions = tuple(classes), DetectionSettings(), {}
+    for document, (values, edges) in zip(documents, tables, strict=True):
+        name, track = document.recording, Track(_Doubles(values), grid, names, listed_edges=edges)
+        predictions[name] = Prediction(Recording(name, ""), {"activity": track}, settings)
+    return SystemOutput(
+        source=source, recordings=tuple(predictions), classes=names, predictions=predictions
+    )
+
+
+def write_score_tables(names: Sequence[str], tracks: Iterable[Track], folder: OutputFolder) -> None:
+    """Write `NAME.tsv` for each recording, with the fewest digits that keep each probability."""
+    files, owners = [f"{stem(name)}.tsv" for name in names], dict[str, str]()
+    for name, file in zip(names, files, strict=True):
+        if (other := owners.setdefault(fold_case(file), name)) != name:
+            raise InputError(
+                f"{other} and {name} would both be written to {file}; "
+                "rename one, or write them to separate folders"
+            )
+    with folder.draft() as draft:
+        for file, track in zip(files, tracks, strict=True):
+            edges = track.edges
+            with open_text(draft / file) as stream:
+                columns = (" ".join(name.splitlines()).replace("\t", " ") for name in track.classes)
+                print("onset", "offset", *columns, sep="\t", file=stream)
+                for first in range(0, len(track), _ROWS_PER_WRITE):
+                    values = track[first : first + _ROWS_PER_WRITE].clip(min=0).astype(str)
+                    times = edges[first : first + len(values) + 1].astype(str)
+                    rows = np.column_stack([times[:-1], times[1:], values]).tolist()
+                    stream.writelines("\t".join(row) + "\n" for row in rows)
+
+
+@dataclass(frozen=True, slots=True)
+class _Doubles:
+    """Values held as float32 where that loses nothing, and given out in the text's precision."""
+
+    values: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        return self.values[rows].astype(np.float64, copy=False)
 
 
 def _header(document: Document) -> list[str]:
     return document.text.partition("\n")[0].split("\t")
 
 
-def _read(classes: list[str], document: Document) -> FrameScores:
+def _read(classes: list[str], document: Document) -> tuple[np.ndarray, np.ndarray]:
+    """One table's values as (frames, classes), and the frames + 1 edges between its rows."""
     document = replace(document)  # A copy, whose text is freed once it has been read.
     header = _header(document)
     if header[:2] != ["onset", "offset"] or sorted(header[2:]) != sorted(set(classes)):
@@ -62,4 +114,4 @@ def _read(classes: list[str], document: Document) -> FrameScores:
         values = values[:, [header[2:].index(name) for name in classes]]
     with np.errstate(over="ignore"):
         narrow = values.astype(np.float32)
-    return FrameScores(narrow if np.array_equal(narrow, values) else values, edges)
+    return narrow if np.array_equal(narrow, values) else values, edges

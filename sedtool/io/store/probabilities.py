@@ -11,39 +11,53 @@ from msgspec import Meta
 
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
+from sedtool.core.outputs import TrainingCurve
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings, Output
+from sedtool.core.track import Track, TrackKind
 from sedtool.io.store import container
-from sedtool.io.store.catalogue import LabelNames, Layout, event_arrays, stored_events
-from sedtool.io.store.container import Blocks, Container, Rows
+from sedtool.io.store.catalogue import FrameIndex, LabelNames, event_arrays, stored_events
+from sedtool.io.store.container import Blocks, Container
 
 KIND = "probabilities"
 
 
 @dataclass(frozen=True, order=True)
 class TrackKey:
-    """Activity is (frames, classes); direction is (frames, classes, 2): azimuth and elevation."""
+    """Names a stored track: the run and the role of the networks behind it, and their output."""
 
     run: int
     role: str
     output: Output
 
+    @property
+    def kind(self) -> TrackKind:
+        """What the track is for. Files say so by the roles of the 2019 paper's recipes."""
+        return "guide" if (self.role, self.output) == ("long", "activity") else self.output
+
     def shape(self, classes: int) -> tuple[int, ...]:
+        """The shape of one frame."""
         return (classes,) if self.output == "activity" else (classes, 2)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Curve:
-    """One member's training history, a row an epoch."""
+def choose_tracks(keys: Iterable[TrackKey]) -> dict[TrackKind, TrackKey]:
+    """The track of each kind that detection uses, out of one run's tracks.
 
-    fold: int | None
-    run: int
-    role: str
-    history: tuple[dict[str, float | None], ...]
+    A network that only locates is preferred to one that detects too. A guide that has nothing to
+    guide serves as the activity itself.
+    """
+    chosen: dict[TrackKind, TrackKey] = {}
+    for key in sorted(keys, key=lambda key: key.role != "direction"):
+        chosen.setdefault(key.kind, key)
+    if "guide" in chosen and "activity" not in chosen:
+        chosen["activity"] = chosen.pop("guide")
+    return chosen
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProbabilitiesInfo:
+    """Everything in a probabilities file but its arrays."""
+
     hop: Fraction
     classes: Annotated[tuple[str, ...], Meta(min_length=1)]
     tracks: Annotated[tuple[TrackKey, ...], Meta(min_length=1)]
@@ -51,10 +65,10 @@ class ProbabilitiesInfo:
     # The distinct detection settings, and for each recording which of them applies.
     detection: tuple[DetectionSettings, ...]
     detection_index: dict[str, int]
-    seen: frozenset[str] = frozenset()  # scored by a member that trained or validated on them
-    left_out: tuple[str, ...] = ()  # not scored, because every member had seen them
+    seen: frozenset[str] = frozenset()  # predicted by a member that trained or validated on them
+    left_out: tuple[str, ...] = ()  # not predicted, because every member had seen them
     validated_on_test: bool = False
-    curves: tuple[Curve, ...] = ()
+    curves: tuple[TrainingCurve, ...] = ()
     provenance: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -67,33 +81,37 @@ class ProbabilitiesInfo:
 
 
 @dataclass(frozen=True)
-class _Header:
+class _ProbabilitiesHeader:
     info: ProbabilitiesInfo
     labels: LabelNames
 
 
 class ProbabilitiesFile:
-    """`references` names the scored recordings that are annotated, which may be none."""
+    """A probabilities file, open for reading. `references` has its annotated recordings' labels."""
 
     def __init__(self, path: str | Path) -> None:
         file = Container(path, KIND)
-        header = file.header(_Header)
+        header = file.header(_ProbabilitiesHeader)
         self.path, self.digest = file.path, file.digest
         self.info = info = header.info
         self.references = stored_events(file, header.labels)
-        self._layout = Layout.stored(file, info.recordings, info.grid)
+        self._grid = info.grid
+        self._index = FrameIndex.stored(file, info.recordings, info.grid)
         self._arrays = {
-            key: file.array(f"track.{number}", (self._layout.frames, *key.shape(len(info.classes))))
+            key: file.array(f"track.{number}", (self._index.frames, *key.shape(len(info.classes))))
             for number, key in enumerate(info.tracks)
         }
         known = range(len(info.detection))
         if any(info.detection_index.get(each.name) not in known for each in info.recordings):
             raise file.damaged("a recording has no detection settings")
 
-    def track(self, recording: Recording, key: TrackKey) -> Rows:
-        return self._layout.rows(self._arrays[key], recording)
+    def track(self, recording: Recording, key: TrackKey, kind: TrackKind | None = None) -> Track:
+        """One recording's track, read when it is sliced. `kind` puts it to another use."""
+        rows, seconds = self._index.rows(self._arrays[key], recording), float(recording.duration)
+        return Track(rows, self._grid, self.info.classes, kind or key.kind, seconds)
 
     def detection(self, recording: Recording) -> DetectionSettings:
+        """The detection settings of the members that predicted a recording."""
         return self.info.detection[self.info.detection_index[recording.name]]
 
 
@@ -105,9 +123,9 @@ def write_probabilities(
     references: EventTable,
     digest: str,
 ) -> None:
-    """`blocks(track)` gives that track for all recordings, in the order of `info`."""
-    frames = Layout(info.recordings, info.grid).frames
+    """Write the file. `blocks(key)` gives a track's frames for all recordings, in their order."""
+    frames = FrameIndex(info.recordings, info.grid).frames
     tracks = (Blocks((frames, *key.shape(len(info.classes))), blocks(key)) for key in info.tracks)
-    header = _Header(info, LabelNames(references.recordings, references.classes))
+    header = _ProbabilitiesHeader(info, LabelNames(references.recordings, references.classes))
     arrays = container.numbered("track", tracks) | event_arrays(references)
     container.write(path, KIND, digest, header, arrays)

@@ -11,7 +11,7 @@ import keras
 import msgspec
 import tensorflow as tf
 
-from sedtool.inference.scorer import Scorer
+from sedtool.inference.tiling import TiledNetwork
 from sedtool.io.store.model import Member, MemberInfo
 from sedtool.networks.fitting.export import export_graph
 from sedtool.networks.fitting.loop import TrainingLoop
@@ -45,8 +45,8 @@ def train_member(
             transfer(start, plan, training.classes)
         serving = plan.serving or plan.network
         tiling = plan.validation_tiling or plan.tiling
-        scorer = Scorer(partial(predict, serving), tiling, *plan.normaliser)
-        check = (lambda: validate(scorer, validation, plan.detection)) if validation else None
+        tiled = TiledNetwork(partial(predict, serving), tiling, *plan.normaliser)
+        check = (lambda: validate(tiled, validation, plan.detection)) if validation else None
         loop = TrainingLoop(plan, task, check, checkpoint)
         loop.run()
 

@@ -8,8 +8,8 @@ from sedtool.core.directions import to_angles, to_vectors
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
-from sedtool.detection.detector import Detector, Frames
-from sedtool.inference.scorer import Scorer, chunking
+from sedtool.detection.detector import EventDetector
+from sedtool.inference.tiling import TiledNetwork, chunking
 from sedtool.metrics.segment import segment_scores
 from sedtool.recipes.schema import VALIDATION_CRITERIA
 from sedtool.sampling.corpus import Corpus
@@ -20,21 +20,21 @@ EpochScores = dict[str, float | None]
 CHUNKS_AT_ONCE = 4
 
 
-def validate(scorer: Scorer, corpus: Corpus, settings: DetectionSettings) -> EpochScores:
+def validate(tiled: TiledNetwork, corpus: Corpus, settings: DetectionSettings) -> EpochScores:
     """Return the segment scores and the loss, and the angular error if there are directions."""
-    grid = TimeGrid(corpus.features.hop * scorer.tiling.stride)
-    detector = Detector(corpus.classes, grid, settings)
-    size, context = chunking([scorer.tiling], corpus.features)
+    grid = TimeGrid(corpus.features.hop * tiled.tiling.stride)
+    detector = EventDetector(corpus.classes, grid, settings)
+    size, context = chunking([tiled.tiling], corpus.features)
     found, losses, angles = [], [], []
     for clip in corpus.clips:
-        frames = with_background(clip.frames.blocks(), scorer.tiling.background)
+        frames = with_background(clip.frames.blocks(), tiled.tiling.background)
         stream = chunks(frames, CHUNKS_AT_ONCE * size, context=context)
-        parts = [scorer.score(chunk) for chunk in stream]
+        parts = [tiled.run(chunk) for chunk in stream]
         outputs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         cells = grid.frames(clip.recording.duration)
         active = clip.coverage(grid, 0, cells) > 0
         if (activity := outputs.get("activity")) is not None:
-            found.append(detector.detect([Frames(activity)], clip.recording.name).events)
+            found.append(detector.detect([{"activity": activity}], clip.recording.name).events)
             losses.append(-np.log(np.where(active, activity, 1 - activity).clip(1e-7)).mean(axis=1))
         if "direction" in outputs:
             angles.append(_angular_errors(outputs["direction"], clip.directions(grid, 0, cells)))

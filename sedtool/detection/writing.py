@@ -1,0 +1,47 @@
+"""Write what is detected in predictions, in any of the formats of `detect`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sedtool.core.errors import UsageError, choose
+from sedtool.core.outputs import Prediction
+from sedtool.detection.batches import detect_in_batches
+from sedtool.detection.filters import filtered
+from sedtool.io.annotations.frame_files import write_frame_files
+from sedtool.io.annotations.score_tables import write_score_tables
+from sedtool.io.annotations.writing import WRITERS, format_of, save_events
+from sedtool.io.outputs import OutputFolder
+
+FRAME_FORMATS = ("dcase2019", "dcase2022")
+
+
+def write_detections(
+    predictions: Sequence[Prediction],
+    output: str | Path | None,
+    *,
+    format: str | None,
+    inputs: Sequence[Path],
+    force: bool,
+) -> None:
+    """Write events, frame files, or (for the format "scores") the filtered probabilities."""
+    choose(dict.fromkeys([*WRITERS, *FRAME_FORMATS, "scores"]), format or "tsv", "format")
+    found = detect_in_batches(predictions)
+    if format == "scores":
+        if output is None:
+            raise UsageError("scores is a table for each recording; give -o a folder")
+        folder = OutputFolder(output, "detections", inputs=inputs, force=force)
+        names = [each.recording.name for each in predictions]
+        write_score_tables(names, (filtered(p.activity, p.settings) for p in predictions), folder)
+    elif format in FRAME_FORMATS:
+        frames = (each.frames for each in found)
+        write_frame_files(frames, output, layout=format, inputs=inputs, force=force)
+    else:
+        events = (each.events for each in found)
+        if format_of(output, format) == "raven":  # Raven opens the audio by the name in the table.
+            paths = {p.recording.name: p.recording.path for p in predictions}
+            paths = {name: path if Path(path).is_file() else name for name, path in paths.items()}
+            events = (
+                replace(e, recordings=tuple(map(paths.__getitem__, e.recordings))) for e in events
+            )
+        save_events(events, output, format=format, kind="detections", inputs=inputs, force=force)

@@ -1,0 +1,132 @@
+"""Give each member of a model the detection settings that are best on the other folds."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from sedtool.core.errors import InputError
+from sedtool.core.events import EventTable
+from sedtool.core.outputs import Prediction, SystemOutput
+from sedtool.core.recording import Recording
+from sedtool.inference.ensemble import Ensemble
+from sedtool.io.annotations.plausibility import check_plausible
+from sedtool.io.names import some
+from sedtool.io.store.model import Member, Model
+from sedtool.tuning.detection_settings import (
+    Choice,
+    Objective,
+    TuningSet,
+    candidates,
+    choose_candidates,
+    with_choice,
+)
+
+log = logging.getLogger(__name__)
+
+FOLDS_TO_DEAL = 4  # for recordings that have no folds of their own
+UNITS_PER_FOLD = 32  # Recordings are resampled in this many bundles, which bounds the memory.
+
+
+def tuning_set(runs: Sequence[SystemOutput], model: Model, objective: Objective) -> TuningSet:
+    """The annotated recordings of every run of `model`, none of which it may have seen."""
+    histories, source = [member.info.history for member in model.members], runs[0].source
+    for output in runs:
+        is_its_own = all(curve.history in histories for curve in output.training_curves)
+        if not is_its_own or output.classes != model.classes:
+            raise InputError(f"{source}: comes from another model; give the one that made it")
+    tables = {path: table for output in runs for path, table in output.references.items()}
+    events = {name: rows for t in tables.values() for name, rows in t.by_recording().items()}
+    annotated = [p for run in runs for name, p in run.predictions.items() if name in events]
+    if not any(len(events[each.recording.name]) for each in annotated):
+        raise InputError(f"{source}: has no labelled events; predict on labelled features")
+    if seen := [each.recording.name for each in annotated if each.seen]:
+        raise InputError(
+            f"{source}: the model trained or validated on {some(seen)}; "
+            "tune on recordings that it has not seen"
+        )
+    durations = {each.recording.name: each.activity.duration for each in annotated}
+    check_plausible(EventTable.concatenate(list(tables.values())), durations, where=source)
+
+    # A recording comes once for each run, so each copy is named by its number.
+    references = EventTable.concatenate(
+        [
+            replace(rows, recordings=(str(number),), recording=np.zeros_like(rows.recording))
+            for number, rows in enumerate(events[each.recording.name] for each in annotated)
+        ]
+    )
+    kinds = (
+        ("activity", "guide", "direction") if objective.needs_directions else ("activity", "guide")
+    )
+    predictions = [
+        Prediction(
+            replace(each.recording, name=name),
+            {kind: track for kind, track in each.tracks.items() if kind in kinds},
+            each.settings,
+        )
+        for name, each in zip(references.recordings, annotated, strict=True)
+    ]
+    classes = tuple(dict.fromkeys(model.classes + references.classes))
+    return TuningSet(predictions, references.reindex(classes=classes), objective)
+
+
+def tuned_model(model: Model, data: TuningSet, jobs: int | None) -> tuple[Model, dict[str, float]]:
+    """The tuned model, and its cross-validated score "before" and "after" tuning."""
+    recordings = [each.recording for each in data.predictions]
+    saw = np.array([[m.info.saw(r.fingerprint) for m in model.members] for r in recordings])
+    folds, numbers = _folds(recordings)
+    keys = np.column_stack([saw, folds, numbers // FOLDS_TO_DEAL % UNITS_PER_FOLD])
+    units = np.unique(keys, axis=0, return_inverse=True)[1]
+    tried = candidates(data.predictions[0].activity.grid, data.predictions[0].settings)
+    counts = data.counts(tried, units, jobs)
+
+    def best_on(usable: np.ndarray) -> Choice:
+        usable_counts = counts[..., np.unique(units[usable])]
+        shared, by_class = choose_candidates(usable_counts, data.objective.figure)
+        named = zip(model.classes, by_class, strict=False)
+        return {"*": tried[shared]} | {label: tried[number] for label, number in named}
+
+    # Recordings that no member had seen serve them all, and count as seen from now on.
+    unseen = saw.sum(axis=1) == 0
+    used_up = {recordings[index].fingerprint for index in np.flatnonzero(unseen)}
+    members = [
+        _retuned(member, best_on(usable), used_up) if (usable := known | unseen).any() else member
+        for member, known in zip(model.members, saw.T, strict=True)
+    ]
+    choice, ensemble = best_on(np.ones(len(recordings), bool)), Ensemble(model)
+    for label in model.classes:
+        values = choice.get(label, choice["*"]).items()
+        flags = (f"--{name.replace('_', '-')} {value:g}" for name, value in values)
+        log.info("%s: %s", label, " ".join(flags))
+    overall = with_choice(ensemble.detection(ensemble.for_new_audio), choice)
+    return replace(model, members=members, detection=overall), _cross_validate(data, folds, best_on)
+
+
+def _retuned(member: Member, choice: Choice, used_up: set[str]) -> Member:
+    info = member.info
+    detection, validated_on = with_choice(info.detection, choice), info.validated_on | used_up
+    return replace(member, info=replace(info, detection=detection, validated_on=validated_on))
+
+
+def _folds(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
+    """Each recording's fold (or one dealt to it), and a number that is the same for its copies."""
+    numbers = np.unique([r.fingerprint for r in recordings], return_inverse=True)[1]
+    folds = np.array([-1 if r.fold is None else r.fold for r in recordings])
+    return folds if len(set(folds)) > 1 else numbers % FOLDS_TO_DEAL, numbers
+
+
+def _cross_validate(
+    data: TuningSet, folds: np.ndarray, best_on: Callable[[np.ndarray], Choice]
+) -> dict[str, float]:
+    if len(set(folds)) < 2:
+        log.info("one recording is too few to tell what tuning gains")
+        return {}
+    best_without = cache(lambda fold: best_on(folds != fold))
+    before, after = data.score(), data.score(list(map(best_without, folds.tolist())))
+    log.info(
+        "%s %s: %.3f before, %.3f after; each of %d folds is scored with settings from the others",
+        *(data.objective.metric, data.objective.figure, before, after, len(set(folds))),
+    )
+    return {"before": before, "after": after}
