@@ -117,7 +117,7 @@ def _cached_predictor(digests: tuple[str, ...], *fields: Any) -> Predictor:
     return Predictor(*fields)
 
 
-class Prediction:
+class PredictionRun:
     """One run of a predictor: the recordings that it covers, and the file that it writes."""
 
     def __init__(self, predictor: Predictor, audio_paths: Sequence[Path]) -> None:

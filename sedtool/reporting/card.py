@@ -12,7 +12,7 @@ from sedtool.core.events import Event
 from sedtool.io.audio.decoding import mixed_down, read_span, resample
 from sedtool.reporting import style
 from sedtool.reporting.excerpt import Excerpt
-from sedtool.reporting.timeline import BAR, GAP, RIGHT, SPECTROGRAM, WIDTH, Timeline, draw
+from sedtool.reporting.timeline import BAR, GAP, RIGHT, SPECTROGRAM, WIDTH, TimelineLayout, draw
 
 DPI = 150
 MOST_BUTTONS = 600
@@ -55,7 +55,7 @@ def data_uri(kind: str, content: bytes) -> str:
 
 def card(excerpt: Excerpt) -> Card:
     """The excerpt's card. The browser sets the names, so they can be searched and in any script."""
-    layout = Timeline(excerpt, with_text=False)
+    layout = TimelineLayout(excerpt, with_text=False)
 
     def box(*sizes: float) -> tuple[float, ...]:
         return tuple((100 * np.array(sizes) / np.tile([WIDTH, layout.height], 2)).round(3).tolist())

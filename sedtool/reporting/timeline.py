@@ -31,7 +31,7 @@ TICK_SECONDS += [60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 240,
 
 
 @dataclass(frozen=True)
-class Timeline:
+class TimelineLayout:
     """The layout of an excerpt's figure. `with_text` adds a heading and the classes' names."""
 
     excerpt: Excerpt
@@ -93,7 +93,7 @@ class Timeline:
         return style.CLASS_COLOURS[self.excerpt.lanes[lane] if enough else lane]
 
 
-def draw(layout: Timeline) -> Figure:
+def draw(layout: TimelineLayout) -> Figure:
     """The figure. Call this within `style.styled()`."""
     shown = layout.excerpt
     figure = Figure(figsize=(WIDTH / 100, layout.height / 100))
@@ -142,7 +142,7 @@ def _spectrogram(axes: Axes, picture: Spectrogram) -> None:
     axes.spines[:].set_visible(False)
 
 
-def _lanes(axes: Axes, layout: Timeline) -> None:
+def _lanes(axes: Axes, layout: TimelineLayout) -> None:
     shown, height = layout.excerpt, layout.lane_height
     axes.set_ylim(layout.lanes_top + layout.lanes_height, layout.lanes_top)
     axes.spines["left"].set_visible(False)
@@ -186,7 +186,7 @@ def _boxes(
     axes.add_collection(PolyCollection(boxes, color=colour, linewidth=0), autolim=False)  # type: ignore[arg-type]
 
 
-def _directions(axes: Axes, layout: Timeline, angle: str) -> None:
+def _directions(axes: Axes, layout: TimelineLayout, angle: str) -> None:
     shown, limit = layout.excerpt, ANGLES[angle][1]
     ticks = [-limit, 0, limit] if limit == 90 else [-180, -90, 0, 90, 180]
     axes.set_ylim(-1.08 * limit, 1.08 * limit)
@@ -214,7 +214,7 @@ def _directions(axes: Axes, layout: Timeline, angle: str) -> None:
         axes.add_collection(lines, autolim=False)
 
 
-def _heading(figure: Figure, layout: Timeline) -> None:
+def _heading(figure: Figure, layout: TimelineLayout) -> None:
     shown, middle = layout.excerpt, 1 - (GAP + HEADING / 2 - 3) / layout.height
     more = f"  ({shown.hidden} more classes not shown)" if shown.hidden else ""
     title = style.shortened(shown.name, 24 if more else 46) + more

@@ -17,7 +17,7 @@ from sedtool.io.store.workspace import DEFAULT_FOLDER
 from sedtool.reporting import style
 from sedtool.reporting.excerpt import excerpt
 from sedtool.reporting.results import has_reference, make_results
-from sedtool.reporting.timeline import Timeline, draw
+from sedtool.reporting.timeline import TimelineLayout, draw
 
 log = logging.getLogger(__name__)
 
@@ -73,5 +73,5 @@ def plot(
         log.warning("the model was trained or validated on %s", name)
     with style.styled(), file.draft() as draft:
         format = file.path.suffix.lower().removeprefix(".")
-        draft.write_bytes(style.encode(draw(Timeline(shown)), format, dpi=dpi))
+        draft.write_bytes(style.encode(draw(TimelineLayout(shown)), format, dpi=dpi))
     return file.path

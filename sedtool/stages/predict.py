@@ -6,7 +6,7 @@ from pathlib import Path
 from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths, as_paths
 from sedtool.execution.resumable import ResumableRun
-from sedtool.inference.prediction import Prediction, Predictor
+from sedtool.inference.prediction import PredictionRun, Predictor
 from sedtool.io.store import features, model, probabilities
 from sedtool.io.store.kinds import OTHER, by_kind
 from sedtool.io.store.workspace import Target
@@ -41,7 +41,7 @@ def predict(
         direction_step,
         allow_truncated,
     )
-    prediction = Prediction(predictor, given[OTHER])
+    prediction = PredictionRun(predictor, given[OTHER])
     target = Target.plan(
         output,
         kind=probabilities.KIND,

@@ -7,6 +7,7 @@ from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths, as_paths
 from sedtool.evaluation.catalogue import MetricSettings
 from sedtool.inference.models import load_models
+from sedtool.io.outputs import OutputFile
 from sedtool.io.store import features, model, probabilities
 from sedtool.io.store.container import Container, provenance
 from sedtool.io.store.kinds import by_kind
@@ -41,6 +42,9 @@ def tune(
     model_paths = as_paths([*by_kind(models or [], model.KIND)[model.KIND], *given[model.KIND]])
     if not model_paths or not (given[probabilities.KIND] or given[features.KIND]):
         raise UsageError("give a model, and labelled features or its probabilities for them")
+    inputs = [*model_paths, *given[probabilities.KIND], *given[features.KIND]]
+    if output:  # A name that may not be written is refused before anything is predicted.
+        OutputFile(output, model.KIND, inputs=inputs, force=force)
     source = load_models(model_paths)
     predicted = given[probabilities.KIND] or [
         predict(given[features.KIND], models=model_paths, jobs=jobs)
@@ -51,7 +55,7 @@ def tune(
         kind=model.KIND,
         name=f"{model_paths[0].stem.rpartition('-')[0] or model_paths[0].stem}-tuned",
         digest=digest_of(source.digest, sorted(Container(p).digest for p in predicted), objective),
-        inputs=[*model_paths, *predicted, *given[features.KIND]],
+        inputs=[*inputs, *predicted],
         force=force,
     )
 

@@ -157,7 +157,7 @@ class TuningSet:
         kinds, classes = _counts_of(self._tally(found))
         counts = np.zeros((len(kinds), classes, total))
         for table, kind in zip(counts, kinds, strict=True):
-            label = 0 if classes == 1 or kind.label is None else kind.label
+            label = kind.label if classes > 1 and kind.label is not None else 0 * kind.recording
             np.add.at(table, (label, units[kind.recording]), kind.weighted(None))
         return counts
 

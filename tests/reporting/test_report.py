@@ -98,11 +98,11 @@ def test_other_audio_under_the_same_name_is_not_shown(scene, tmp_path):
     shutil.copytree(scene.audio, tmp_path / "moved")
     soundfile.write(tmp_path / "moved" / "a.wav", np.zeros(8000), 8000)
     page = sedtool.report(scene.probabilities, audio=tmp_path / "moved")
-    assert "a.wav: lasts 1.0 s, but 10.0 s were scored" in text(page)
+    assert "a.wav: lasts 1.0 s, but the probabilities cover 10.0 s" in text(page)
     assert page.read_text("utf-8").count("<audio") == 1
 
 
 def test_no_input_is_overwritten(scene):
     for target in (scene.probabilities, scene.audio / "a.wav"):
         with pytest.raises(UsageError, match="is also an input"):
-            sedtool.report(scene.probabilities, output=target)
+            sedtool.report(scene.probabilities, output=target, force=True)
