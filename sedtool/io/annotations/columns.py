@@ -22,6 +22,7 @@ _ABOUT_EVENTS = re.compile(
 )
 _ABOUT_RECORDINGS = re.compile(r"video|audio|^rec|clip|file|track|session|media|^ytid|^ur[il]")
 _ABOUT_PLACES = re.compile(r"date|site")
+_TIERS = ("tier", "speaker", "participant")
 _TO_DEGREES = dict.fromkeys(("", "deg", "degree", "degrees", "°"), 1.0)
 _TO_DEGREES |= dict.fromkeys(("rad", "radian", "radians"), 180 / np.pi)
 _TO_HERTZ = {"": 1.0, "hz": 1.0, "khz": 1000.0}
@@ -57,7 +58,7 @@ def refuse_unused_recording_column(header: TableHeader, sheet: Sheet, used: list
     if document.beside_audio or "filename" in document.options.columns:
         return
     for index, name in enumerate(header.names):
-        if index in used or header.role_of(index) not in (None, "folder"):
+        if index in used or header.role_of(index) not in (None, "folder") or name in _TIERS:
             continue
         values = {cell.strip() for cell in sheet.column(index)}
         if len(values) < 2 or "" in values or _ABOUT_EVENTS.search(name):
@@ -106,7 +107,7 @@ def _may_hold_labels(header: TableHeader, sheet: Sheet, index: int) -> bool:
 
 def kaleidoscope_labels(header: TableHeader, sheet: Sheet) -> list[str] | None:
     """Each row's manual ID or else its automatic one, if the table has automatic ones."""
-    automatic = header.named("autoid") or header.named("top1match")
+    automatic = header.named("autoid" if "autoid" in header.names else "top1match")
     if automatic is None or "label" in header.document.options.columns:
         return None
     column = header.named("manualid")
@@ -213,5 +214,8 @@ def _converted(
     header: TableHeader, index: int, values: np.ndarray, factors: dict[str, float], wanted: str
 ) -> np.ndarray:
     if (unit := header.unit(index)) not in factors:
-        raise header.error(f"column {header.cells[index]!r} is in {unit!r}; give it in {wanted}")
+        raise header.error(
+            f"column {header.cells[index]!r} is in {unit!r}; give it in {wanted}, "
+            f"or leave it out with --column {header.role_of(index)}=none"
+        )
     return values if factors[unit] == 1 else np.round(values * factors[unit], 6)

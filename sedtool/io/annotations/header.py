@@ -34,7 +34,7 @@ NAMES = {
         "end endtime stop stoptime finish eventend timeend tend to tmax xmax",
         "offset offsettime eventoffset",
     ),
-    "duration": ("duration dur length deltatime",),
+    "duration": ("duration", "dur length deltatime"),
     "label": (
         "eventlabel soundeventrecording",
         "label classlabel",

@@ -150,13 +150,8 @@ def _labels_and_scores(
     document: Document, rows: Sheet, places: list[int]
 ) -> tuple[list[str], np.ndarray | None]:
     """What follows each row's times. `places` are the columns of the rows' onsets."""
-    if rows.delimiter == " ":  # Labels hold spaces too, so the label is the rest of the line.
-        rests = [list(filter(None, rows.row(row)[place + 2 :])) for row, place in enumerate(places)]
-        scored = bool(rests) and all(
-            rest[1:] and re.fullmatch(r"[01]\.\d+", rest[-1]) for rest in rests
-        )
-        labels = [" ".join(rest[:-1] if scored else rest) for rest in rests]
-        return labels, np.array([float(rest[-1]) for rest in rests]) if scored else None
+    if rows.delimiter == " ":
+        return _words_after_times(document, rows, places)
 
     def after_times(step: int) -> list[str]:
         if len(set(places)) == 1:
@@ -185,6 +180,21 @@ def _labels_and_scores(
     if labels and all(is_number(label) for label in set(labels)) and "." in "".join(labels):
         raise rows.error(0, f"the label would be the number {labels[0].strip()}; {_BY_NUMBER}")
     return labels, scores
+
+
+def _words_after_times(
+    document: Document, rows: Sheet, places: list[int]
+) -> tuple[list[str], np.ndarray | None]:
+    """The labels and scores where spaces separate the fields. A label may hold spaces too."""
+    rests = [list(filter(None, rows.row(row)[place + 2 :])) for row, place in enumerate(places)]
+    if not rests or not all(rests):
+        return [" ".join(rest) for rest in rests], None
+    if not document.options.format and all(re.fullmatch(r"\d+\.\d+", rest[0]) for rest in rests):
+        raise rows.error(0, f"the label would start with the number {rests[0][0]}; {_BY_NUMBER}")
+    if all(rest[1:] and re.fullmatch(r"[01]\.\d+", rest[-1]) for rest in rests):
+        scores = np.array([float(rest.pop()) for rest in rests])
+        return list(map(" ".join, rests)), None if "score" in document.options.columns else scores
+    return list(map(" ".join, rests)), None
 
 
 def _is_tut_ending(rows: Sheet, places: list[int], following: list[str], extras: list[int]) -> bool:

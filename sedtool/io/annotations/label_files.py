@@ -9,10 +9,11 @@ _ENDING = re.compile(
     r"(?i)((\.Table\.\d+|\.BirdNET)?\.(selections|selection\.table|results(\.r|\.kaleidoscope)?)"
     r"|\.audacity|(?<=[^/])_annotations)?\.\w+$"
 )
-# Notes, settings and logs. CONFIG.TXT comes from AudioMoth, and the summary from Song Meter.
+# Notes, settings and logs. CONFIG.TXT comes from AudioMoth, the summary from Song Meter, and the
+# definitions from DAS.
 _NOT_LABELS = re.compile(
     r"(?i)(readme|licen[cs]e|eula|attribution|config|birdnet.analy[sz]\w+.params|error_log"
-    r"|species_list|birdnet_\w+\.list|.*_definitions|.*_summary)\.\w+"
+    r"|species_list|birdnet_\w+\.list|.*_definitions)\.\w+|(?-i:.*_Summary\.txt)"
 )
 # BirdNET can write one analysis in all these forms at once. The first tell the most.
 _BIRDNET_FORMS = (

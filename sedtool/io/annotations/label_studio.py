@@ -14,7 +14,7 @@ from sedtool.core.events import EventTable
 from sedtool.io.annotations.document import Document
 from sedtool.io.names import has_extension
 
-_JSON_KEYS = re.compile(r'"(result|annotation_id|lead_time)"\s*:|"annotations"\s*:\s*\[\s*\]')
+_JSON_KEYS = re.compile(r'"(result|labels)"\s*:\s*\[|"lead_time"\s*:|"annotations"\s*:\s*\[\s*\]')
 _CSV_HEADER = re.compile(r"(?i)annotation.id.*lead.time|lead.time.*annotation.id")
 _CSV_REGIONS = re.compile(r'\[\{\s*""?start""?:')
 # An uploaded file gets eight random digits in front of its name.
@@ -24,7 +24,7 @@ _UPLOAD = re.compile(r".*/upload/(\d+/)?([0-9a-f]{8}-)?")
 def recognise(document: Document) -> bool:
     start = document.text[:20_000]
     if start.lstrip().startswith(("[", "{")):
-        return bool(_JSON_KEYS.search(start) or '"labels"' in start) and not (
+        return bool(_JSON_KEYS.search(start)) and not (
             re.search(r'"(file_metadata|namespace)"', start)
         )
     return bool(_CSV_HEADER.search(document.head[0]) or _CSV_REGIONS.search(start))

@@ -182,6 +182,11 @@ def _times(header: TableHeader, sheet: Sheet) -> tuple[Sheet, list[int], np.ndar
     for values, index, unit in zip((onset, offset), times, units, strict=True):
         if (per_second := _per_second(header, index, unit)) != 1:
             values[:] = np.round(values / per_second, 9)
+    is_clock = len(sheet) > 0 and sheet.column(times[0])[0].count(":") == 2
+    if is_clock and not (np.array([onset, offset]) % 60 > 0).any():
+        header.document.mention(
+            "all times are whole minutes; check that a spreadsheet has not turned m:ss into h:mm:00"
+        )
     return sheet, times, onset, np.round(onset + offset, 9) if end is None else offset
 
 

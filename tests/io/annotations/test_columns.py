@@ -77,7 +77,14 @@ def test_adding_dropping_or_swapping_a_column_never_changes_the_events_in_silenc
 
 @pytest.mark.parametrize(
     "row",
-    ["0.5,2,hoot,owl", "a.wav,0.5,2,hoot,owl", "owl,0.5,2", "a.wav,0.5,2,1.5,owl", "0.5,2,owl,7"],
+    [
+        "0.5,2,hoot,owl",
+        "a.wav,0.5,2,hoot,owl",
+        "owl,0.5,2",
+        "a 0.5 2 1.5 owl",
+        "a.wav,0.5,2,1.5,owl",
+        "0.5,2,owl,7",
+    ],
 )
 def test_no_column_without_a_header_is_dropped_unexplained(read, row):
     with pytest.raises(InputError, match="--column ROLE=NUMBER"):

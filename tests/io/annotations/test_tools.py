@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from datetime import timedelta
+from datetime import time, timedelta
 from pathlib import Path
 
 import pytest
@@ -136,6 +136,17 @@ def test_kaleidoscope_prefers_manual_ids_and_its_distance_is_no_score(read, tmp_
     assert read(text) == {"a.wav": [(0, 1, "owl"), (2, 3, "dove")]}
     events = read_events(tmp_path / "labels.csv")
     assert (events.score, events.low_hz) == (None, None)
+
+
+def test_kaleidoscopes_measurements_of_bat_pulses_are_no_times(read):
+    text = "FOLDER,IN FILE,OFFSET,DURATION,OUT FILE FS,TIME,AUTO ID*,Dur,Fmax,Fmin,MANUAL ID\n"
+    text += "n,a.wav,1,4.5,a_000.wav,21:10:00,PIPPIP,5.2,61.3,45.1,\n"
+    assert read(text) == {"n/a.wav": [(1, 5.5, "PIPPIP")]}
+
+
+def test_minutes_that_excel_has_taken_for_hours_are_pointed_out(read, caplog):
+    read(workbook(calls=[["Start", "End", "Species"], [time(1, 5), time(1, 9), "owl"]]), "a.xlsx")
+    assert "whole minutes" in caplog.text
 
 
 BIRDNET = {
