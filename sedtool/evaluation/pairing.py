@@ -127,8 +127,10 @@ def _output_names(reference: Reference, output: SystemOutput, *, carried: bool) 
     # A whole path tells a recording from another that has the same name in another folder.
     paths = {name: each.recording.path for name, each in output.predictions.items()}
     by_path = {name if name in known else paths.get(name) or name: name for name in names}
-    matches = match_names(by_path, reference.table.recordings, where=output.source)
-    found = {match: by_path[path] for path, match in matches.items()}
+    matches = match_names(
+        reference.table.recordings, by_path, where=output.source, beside=reference.source
+    )
+    found = {name: by_path[path] for name, path in matches.items()}
     matched = set(found.values())
     if unknown := [name for name in output.recordings if name not in matched]:
         if len(known) == len(names) == 1 and (reference.unnamed or output.unnamed):

@@ -102,20 +102,22 @@ def count_psds(
     scenario: Scenario = PSDS1,
 ) -> PsdsTally:
     """Count at every threshold, as sed_scores_eval. `tracks` follow the reference's order."""
-    reference = with_length(reference)
+    reference, labels = with_length(reference), range(len(reference.classes))
     hits: list[list[Changes]] = [[] for _ in reference.classes]
     errors: list[list[tuple[int, Changes]]] = [[] for _ in reference.classes]
     for strip in strips(reference, tracks):
-        covers = {label: _Cover(strip, label) for label in range(len(reference.classes))}
-        for label, own_class in covers.items():
+        # Only cross-triggers need every class's cover at once, which takes much memory.
+        crossed = {label: _Cover(strip, label) for label in labels} if scenario.alpha_ct else {}
+        for label in labels:
+            own_class = crossed.get(label) or _Cover(strip, label)
             detections = NestedDetections(strip, label)
             accepted = np.zeros_like(detections.is_frame)
             accepted[own_class.covering(detections, detections.is_frame, scenario.dtc)] = True
             false = detections.is_frame & ~accepted
             hits[label].append(own_class.hits(detections, accepted, scenario.gtc))
             errors[label].append((label, detections.changes(np.flatnonzero(false))))
-            for other, cover in covers.items():
-                if scenario.alpha_ct and other != label and cover.nearby.size:
+            for other, cover in crossed.items():
+                if other != label and cover.nearby.size:
                     crossing = cover.covering(detections, false, scenario.cttc)
                     errors[label].append((other, detections.changes(crossing)))
 

@@ -44,7 +44,7 @@ def test_a_starss_root_is_scored_against_its_frames():
         "p.h5", main=[1] * 20, direction=angles, classes=("2", "10"), recording=f"{name}.wav"
     )
     save_detections(path, "submitted", format="dcase2022")
-    for estimate in path, "submitted":
+    for estimate in path, "submitted", "root/metadata_dev":
         for reference in "root", "root/metadata_dev":
             scores = evaluate(estimate, reference=reference, metrics=["dcase2022", "event"])
             assert scores["dcase2022"]["classes"]["10"]["localization_error"] == 0
@@ -81,5 +81,6 @@ def test_labels_of_another_folders_recording_are_not_applied():
     for site in "north", "south":
         text(f"{site}/x.wav", site)
     path = stored("p.h5", main=[1], recording="south/x.wav")
-    with pytest.raises(InputError, match="no such recording"):
-        evaluate(path, reference=text("labels.tsv", HEADER, "north/x.wav 0 0.1 dog"))
+    for table, name in ("labels.tsv", "north/x.wav"), ("north/labels.tsv", "x.wav"):
+        with pytest.raises(InputError, match="no such recording"):
+            evaluate(path, reference=text(table, HEADER, f"{name} 0 0.1 dog"))
