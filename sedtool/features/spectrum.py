@@ -61,6 +61,3 @@ class Stft:
             inner = padded[:, :taken, self._lead : self._lead + length]
             np.multiply(windows[:, frames], self._window, out=inner)
             yield frames, np.fft.rfft(padded[:, :taken], norm="forward", out=spectra[:, :taken])
-
-
-Spectrum = Stft

@@ -67,9 +67,6 @@ class LabelledClip:
         return np.nan_to_num(to_vectors(self.events.azimuth, self.events.elevation))
 
 
-Clip = LabelledClip
-
-
 def _cells(
     seconds: Spans, grid: TimeGrid, first: float, cells: int
 ) -> Iterator[tuple[int, slice, np.ndarray]]:
