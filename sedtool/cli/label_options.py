@@ -9,7 +9,7 @@ from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
-from sedtool.cli.options import FLAG, Overwrite, given_or_piped, option_group
+from sedtool.cli.options import FLAG, given_or_piped, option_group
 from sedtool.core.errors import UsageError
 from sedtool.core.label_options import COLUMN_ROLES, DEFAULTS, LabelOptions
 
@@ -17,7 +17,6 @@ Tables = Annotated[
     list[Path] | None,
     Argument(metavar="PATH", help="Without any, stdin holds a table, or one path a line."),
 ]
-Replace = Overwrite
 Format = Annotated[
     str | None,
     Option(

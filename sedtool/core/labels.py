@@ -1,15 +1,11 @@
 """Everything that label files say about a set of recordings."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
+from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions  # noqa: F401
-
-if TYPE_CHECKING:
-    from sedtool.core.events import EventTable
 
 # The values of our table's `status` column, and the field of `Labels` that holds such rows.
 STATUSES = {"present": "events", "absent": "absent", "unsure": "unsure"}
@@ -55,11 +51,11 @@ class Labels:
         return replace(selected, folds={n: self.folds[n] for n in names if n in self.folds})
 
     @classmethod
-    def concatenate(cls, parts: Sequence[Labels], *, source: str) -> Self:
+    def concatenate(cls, parts: Sequence[Self], *, source: str) -> Self:
         """All that one or more parts hold."""
         tables: dict = {}
         for name in STATUSES.values():
             if found := [table for part in parts if (table := getattr(part, name)) is not None]:
-                tables[name] = found[0].concatenate(found)
+                tables[name] = EventTable.concatenate(found)
         folds = {name: fold for part in parts for name, fold in part.folds.items()}
         return cls(source, folds=folds, **tables)

@@ -21,7 +21,7 @@ class Spans(NamedTuple):
 
 
 def overlay(*layers: Spans) -> tuple[Spans, list[np.ndarray]]:
-    """Cut at every boundary: the covered pieces in order, and each layer's depth on each piece."""
+    """The covered pieces between all boundaries, and how many spans of each layer cover each."""
     group = np.concatenate([layer.group for layer in layers for _ in range(2)])
     place = np.concatenate([edge for layer in layers for edge in (layer.start, layer.stop)])
     sizes = np.repeat([len(layer.group) for layer in layers], 2)
@@ -36,7 +36,7 @@ def overlay(*layers: Spans) -> tuple[Spans, list[np.ndarray]]:
 
 
 def union(spans: Spans) -> Spans:
-    """Intervals that overlap or touch, joined."""
+    """The intervals, with those that overlap or touch joined into one."""
     pieces, _ = overlay(spans)
     first = np.ones(len(pieces.group), dtype=bool)
     first[1:] = (pieces.group[1:] != pieces.group[:-1]) | (pieces.start[1:] != pieces.stop[:-1])

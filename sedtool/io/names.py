@@ -34,7 +34,7 @@ def suffix(name: str) -> str:
 
 
 def without_extension(name: str) -> str:
-    """Only a known extension goes, since names contain dots."""
+    """The name without a known audio or array extension. Other dots belong to the name."""
     while (dot := name.rfind(".")) > 0 and name[dot:].lower() in _NAME_SUFFIXES:
         name = name[:dot]  # Twice for "a.wav.npy".
     return name
@@ -55,7 +55,7 @@ def stem(name: str) -> str:
 
 
 def fold_case(text: str) -> str:
-    """macOS decomposes accents, and Windows ignores case."""
+    """The text in a form for comparing, since macOS decomposes accents and Windows ignores case."""
     return unicodedata.normalize("NFC", text).casefold()
 
 

@@ -67,7 +67,7 @@ def spelled_like(table: EventTable, classes: Iterable[str], *, where: str) -> Ev
 
 
 def _class_map(options: LabelOptions) -> dict[str, str]:
-    """A header does no harm: it renames a label that does not occur."""
+    """The new name of each old one. A header needs no care: it renames a label that is not there."""
     if options.class_map is None:
         return {}
     document = Document(str(options.class_map), options=options)
@@ -85,7 +85,7 @@ def _spelling(label: str) -> str:
 
 
 def _plain(label: str) -> str:
-    """Without full-width letters, or a full stop that autocorrection has added."""
+    """The label without full-width letters, or a full stop that autocorrection has added."""
     return unicodedata.normalize("NFKC", label).removesuffix(".")
 
 

@@ -16,7 +16,6 @@ from numpy.typing import ArrayLike
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import FREQUENCY_COLUMNS, EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.io.annotations.label_files import recording_name  # noqa: F401
 
 log = logging.getLogger(__name__)
 

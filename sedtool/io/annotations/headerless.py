@@ -15,15 +15,15 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
+from sedtool.io.annotations import numbered_columns
 from sedtool.io.annotations.document import Document
-from sedtool.io.annotations.header import TableHeader, find_header
+from sedtool.io.annotations.header import find_header
 from sedtool.io.annotations.label_files import is_from_birdnet
 from sedtool.io.annotations.non_data_rows import is_filler, without_totals
 from sedtool.io.annotations.numbers import is_number, read_numbers
 from sedtool.io.annotations.output_rows import rows_of
 from sedtool.io.annotations.sheet import DELIMITERS, Sheet, split, split_line
 from sedtool.io.annotations.soft_labels import split_soft_labels
-from sedtool.io.annotations.table import find_events
 from sedtool.io.names import has_extension, some, stem, suffix
 
 # What TUT's lists have after the label, before the recording's identifier.
@@ -40,14 +40,7 @@ def recognise(document: Document) -> bool:
         raise InputError(f"{document}: DCASE 2025's frames are not read; give a table of events")
     if document.text.lstrip().startswith("<"):
         raise InputError(f"{document}: is XML or HTML of an unknown kind; export a table of events")
-    above = [split_line(text, delimiter) for text in document.head[: line - 1] if text.strip()]
-    names = [cell for cell in above[-1] if cell] if above else []
-    if (
-        len(names) > 1
-        and len(above[-1]) >= len(cells)
-        and not is_filler(names)
-        and not (has_extension(names[0]) or any(map(is_number, names)))
-    ):
+    if names := _header_above(document, line, delimiter, width=len(cells)):
         raise InputError(
             f"{document}: none of the columns {some(names, 8)} is known as the onset or the "
             "offset; give --column onset=NAME and --column offset=NAME (or duration=NAME)"
@@ -66,7 +59,10 @@ def recognise(document: Document) -> bool:
             "dcase2019 (frames of 20 ms) or dcase2022 (frames of 100 ms)"
         )
     position = _onset_position(cells)
-    if position and not has_extension(cells[0]) and (position, len(cells) > 3) != (1, True):
+    is_submission = (
+        position == 1 and len(cells) > 3
+    )  # Some name their recordings without extension.
+    if position and not has_extension(cells[0]) and not is_submission:
         raise InputError(
             f"{document}:{line}: {cells[0]!r} may be a recording, a label or a tier; {_BY_NUMBER}"
         )
@@ -78,15 +74,24 @@ def recognise(document: Document) -> bool:
     return True
 
 
+def _header_above(document: Document, line: int, delimiter: str, *, width: int) -> list[str]:
+    """The names in the row above `line`, if that looks like the header of so wide a table."""
+    above = next(filter(str.strip, reversed(document.head[: line - 1])), None)
+    cells = split_line(above, delimiter) if above else []
+    names = list(filter(None, cells))
+    if len(names) < 2 or len(cells) < width or is_filler(names) or has_extension(names[0]):
+        return []
+    return [] if any(map(is_number, names)) else names
+
+
 def read(document: Document) -> Labels:
-    if document.options.numbers_columns:
-        return _read_numbered(document)
+    if document.options.numbers_columns and (labels := numbered_columns.read(document)):
+        return labels
     delimiter, first, _ = _first_event(document)
     sheet = split(document.text, delimiter, source=str(document))
     position = _onset_position(first)
     if position == 0 and suffix(document.path) == ".csv" and not document.options.format:
         document.mention("column 2 is read as the offset; for durations, give --column duration=2")
-    # Some systems name recordings without an extension.
     bare = bool(position) and not has_extension(first[0])
     return read_sheet(document, sheet, position=1 if position is None else position, bare=bare)
 
@@ -207,47 +212,6 @@ def _is_tut_ending(rows: Sheet, places: list[int], following: list[str], extras:
     return extras == [1] and all(cell.strip() in ("", stem(name.strip())) for name, cell in pairs)
 
 
-def _read_numbered(document: Document) -> Labels:
-    """The labels of a table whose columns the user has named by number, all or some."""
-    delimiter, first, line = _first_event(document, adjacent=False)
-    sheet = without_totals(split(document.text, delimiter, source=str(document)))
-    title = [
-        n < line and not any(map(has_extension, sheet.row(i)))
-        for i, n in enumerate(sheet.lines[:line])
-    ]
-    if first:
-        sheet = sheet.rows(~np.array(title + [False] * (len(sheet) - len(title)), dtype=bool))
-    given = {r: int(n) - 1 for r, n in document.options.columns.items() if n.isdecimal()}
-    width = len(sheet.columns) if first else max(*given.values(), 1) + 2
-    if max(given.values()) >= width or min(given.values()) < 0:
-        raise InputError(f"{document}: has the columns 1 to {width}; check the numbers in --column")
-
-    # The times that are not named are the first numbers left, and so on.
-    free = [index for index in range(width) if index not in given.values()]
-    numeric = [i for i in free if not first or (i < len(first) and is_number(first[i]))]
-    wanted = [] if "onset" in given else ["onset"]
-    wanted += [] if given.keys() & {"offset", "duration"} else ["offset"]
-    layout: dict[str, int | None] = dict(zip(wanted, numeric, strict=False))
-    rest = [i for i in free if i not in layout.values() and any(map(str.strip, sheet.column(i)))]
-    files = [index for index in rest if index < len(first) and has_extension(first[index])]
-    if files and "filename" not in given:
-        layout["filename"] = files[0]
-        rest.remove(files[0])
-    if "label" not in document.options.columns:
-        texts = [index for index in rest if index < len(first) and not is_number(first[index])]
-        if len(texts or rest) > 1:
-            numbers = ", ".join(str(index + 1) for index in texts or rest)
-            raise InputError(
-                f"{document}: the label could be in any of the columns {numbers}; "
-                f"choose one, as in --column label={(texts or rest)[-1] + 1}"
-            )
-        layout["label"] = next(iter(texts or rest), None)
-    if unused := [str(index + 1) for index in rest if index != layout.get("label")]:
-        document.mention(f"columns that --column does not name are left out: {', '.join(unused)}")
-    header = TableHeader(document, line, delimiter, [str(n + 1) for n in range(width)], layout)
-    return find_events(header, sheet, of_one_recording=True).to_labels()
-
-
 def _onset_position(cells: Sequence[str]) -> int | None:
     """Where the onset stands. Of three numbers before a label, the first names the file."""
     numeric = [*map(is_number, cells), False, False, False, False]
@@ -256,12 +220,12 @@ def _onset_position(cells: Sequence[str]) -> int | None:
     return next((index for index in (1, 2) if numeric[index] and numeric[index + 1]), None)
 
 
-def _first_event(document: Document, *, adjacent: bool = True) -> tuple[str, list[str], int]:
+def _first_event(document: Document) -> tuple[str, list[str], int]:
     """The delimiter, and the cells and line number of the first row with two times."""
     for line in re.finditer(r"(?m)^.*\d.*$", document.text):
         for delimiter in DELIMITERS:
             cells = split_line(line[0][:5000].rstrip("\t;, "), delimiter)
-            if _onset_position(cells) is not None if adjacent else sum(map(is_number, cells)) > 1:
+            if _onset_position(cells) is not None:
                 return delimiter, cells, document.text.count("\n", 0, line.start()) + 1
             if delimiter == "\t" and len(cells) > 1:
                 break

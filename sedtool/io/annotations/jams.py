@@ -62,7 +62,7 @@ def _label(value: Any) -> str:
 
 
 def _chosen(document: Document, annotations: list[dict[str, Any]]) -> dict[str, Any]:
-    """Annotations are by different people or of different kinds, so they are never joined."""
+    """The one annotation to read. Several are by different people or of different kinds."""
     if not annotations:
         raise InputError(f"{document}: holds no annotation; remove it, or add an empty one")
     names = []

@@ -17,7 +17,7 @@ _TOTAL = re.compile(r"(grand |sub)?(total|sum)s?:?", re.IGNORECASE)
 
 
 def is_filler(cells: Sequence[str]) -> bool:
-    """A row that is blank, only draws a line, or is a comment."""
+    """Whether a row is blank, only draws a line, or is a comment."""
     if not any(map(str.isalnum, "".join(cells))):
         return True
     first = next(filter(None, cells))
@@ -26,7 +26,7 @@ def is_filler(cells: Sequence[str]) -> bool:
 
 
 def without_totals(sheet: Sheet) -> Sheet:
-    """Leave out a last row that says "Total" and holds sums, or nothing else."""
+    """The sheet without a last row that says "Total" and holds sums, or nothing else."""
     last = next((row for row in reversed(range(len(sheet))) if any(sheet.row(row))), 0)
     words = [cell for cell in sheet.row(last) if any(map(str.isalpha, cell))]
     if not (last and len(words) == 1 and _TOTAL.fullmatch(words[0])):

@@ -169,18 +169,6 @@ def with_own_columns(documents: Sequence[Document]) -> list[Document]:
     return adapted
 
 
-def read_folders(paths: Sequence[str], options: LabelOptions) -> EventTable:
-    return join(list(documents_in(paths, options)))
-
-
-def read_document(document: Document) -> EventTable:
-    return parse_document(document).events
-
-
-def join(documents: Sequence[Document]) -> EventTable:
-    return parse_documents(documents, source="").events
-
-
 def label_suffixes(options: LabelOptions) -> set[str]:
     readers = [_reader(options.format)] if options.format else READERS.values()
     return {suffix for reader in readers for suffix in reader.suffixes}

@@ -234,7 +234,3 @@ def _lists_a_recording(
         return bool(name)
     found = " and ".join(repr(cells[index]) for index in times)
     raise sheet.error(row, f"the times are {found}; give both in seconds, or as mm:ss.s")
-
-
-def read_folds(document: Document) -> dict[str, int]:
-    return dict(read(document).folds) if recognise(document) else {}

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from sedtool import InputError, LabelOptions, UsageError
-from sedtool.io.datasets import find_dataset, find_recordings, read_labels
+from sedtool.io.datasets import find_dataset, find_labels, find_recordings
 
 HEADER = "filename|onset|offset|event_label"
 TAU = "sound_event_recording,start_time,end_time,ele,azi,dist\nphone,1,2,-20,150,2\n"
@@ -143,7 +143,7 @@ def test_tut_2017_development(source, extension):
     dataset = find_dataset(["tut"], arrays=extension == "npy")
     assert labels(dataset) == {a: ["car"], b: ["dog"], quiet: []}
     assert folds(dataset) == {a: 1, b: 2, quiet: 1}
-    assert read_labels("tut").classes == ("car", "dog")
+    assert find_labels("tut").events.classes == ("car", "dog")
 
 
 def test_tut_2017_evaluation_has_no_folds_and_its_list_is_no_reference():
