@@ -2,7 +2,7 @@
 
 from layout import OF_2017, class_seconds, run, table
 
-from sedtool.io.datasets import read_labels
+from sedtool.io.datasets import find_labels
 
 PUBLISHED = {
     "brakes squeaking": 67.6,
@@ -16,7 +16,7 @@ PUBLISHED = {
 
 
 def page(_, inputs):
-    events = read_labels(inputs[0])
+    events = find_labels(inputs[0]).events
     seconds = class_seconds(events)
     ours = dict(zip(events.classes, seconds, strict=True))
     labels = [*sorted((ours | PUBLISHED).keys() - {"Total"}), "Total"]

@@ -67,7 +67,7 @@ def spelled_like(table: EventTable, classes: Iterable[str], *, where: str) -> Ev
 
 
 def _class_map(options: LabelOptions) -> dict[str, str]:
-    """The new name of each old one. A header needs no care: it renames a label that is not there."""
+    """The new name of each old one. A header does no harm: it renames an absent label."""
     if options.class_map is None:
         return {}
     document = Document(str(options.class_map), options=options)

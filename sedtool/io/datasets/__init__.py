@@ -1,5 +1,5 @@
 """Finding recordings with their labels and folds: one module a layout, in `finding.LAYOUTS`."""
 
-from sedtool.io.datasets.finding import find_dataset, find_labels, find_recordings, read_labels
+from sedtool.io.datasets.finding import find_dataset, find_labels, find_recordings
 
-__all__ = ["find_dataset", "find_labels", "find_recordings", "read_labels"]
+__all__ = ["find_dataset", "find_labels", "find_recordings"]

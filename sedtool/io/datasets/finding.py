@@ -101,10 +101,6 @@ def find_labels(path: Paths, *, options: LabelOptions = DEFAULTS, estimate: bool
     return apply_class_options(labels, options)
 
 
-def read_labels(path: Paths, *, options: LabelOptions = DEFAULTS) -> EventTable:
-    return find_labels(path, options=options, estimate=True).events
-
-
 def with_audio_paths(labels: Labels, audio: Source | None, *, near: Source) -> Labels:
     """The labels with each recording named by its full path in the folder `audio`.
 
