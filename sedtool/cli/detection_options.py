@@ -9,7 +9,7 @@ from sedtool.cli.options import option_group
 from sedtool.core.errors import UsageError
 from sedtool.detection.options import ByClass, DetectionOptions
 
-PANEL = "Detection (the model's settings unless given; repeat as CLASS=VALUE for single classes)"
+PANEL = "Detection (default: the model's settings; CLASS=VALUE sets one class)"
 
 Run = Annotated[int | None, Option(metavar="K", help="Which of several repeated runs to use.")]
 

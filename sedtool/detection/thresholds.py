@@ -45,7 +45,7 @@ def lowered_min_score(
     """The `min_score` that goes with other thresholds than those of `settings`.
 
     It falls in proportion with a lower threshold, which it would otherwise overrule, and stays as
-    it is with a higher one. So raising a threshold never adds an event.
+    it is with a higher one. So raising a threshold never adds active time.
     """
     usual = settings.by_class("threshold", classes)
     share = np.divide(thresholds, usual, out=np.ones(thresholds.shape), where=thresholds < usual)

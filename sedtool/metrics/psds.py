@@ -102,25 +102,8 @@ def count_psds(
     scenario: Scenario = PSDS1,
 ) -> PsdsTally:
     """Count at every threshold, as sed_scores_eval. `tracks` follow the reference's order."""
-    reference, labels = with_length(reference), range(len(reference.classes))
-    hits: list[list[Changes]] = [[] for _ in reference.classes]
-    errors: list[list[tuple[int, Changes]]] = [[] for _ in reference.classes]
-    for strip in strips(reference, tracks):
-        # Only cross-triggers need every class's cover at once, which takes much memory.
-        crossed = {label: _Cover(strip, label) for label in labels} if scenario.alpha_ct else {}
-        for label in labels:
-            own_class = crossed.get(label) or _Cover(strip, label)
-            detections = NestedDetections(strip, label)
-            accepted = np.zeros_like(detections.is_frame)
-            accepted[own_class.covering(detections, detections.is_frame, scenario.dtc)] = True
-            false = detections.is_frame & ~accepted
-            hits[label].append(own_class.hits(detections, accepted, scenario.gtc))
-            errors[label].append((label, detections.changes(np.flatnonzero(false))))
-            for other, cover in crossed.items():
-                if other != label and cover.nearby.size:
-                    crossing = cover.covering(detections, false, scenario.cttc)
-                    errors[label].append((other, detections.changes(crossing)))
-
+    reference = with_length(reference)
+    hits, errors = _all_changes(reference, tracks, scenario)
     curves = []
     while hits:  # Each class's changes are freed as soon as its curve stands.
         against, changes = zip(*errors.pop(0), strict=True)
@@ -128,6 +111,40 @@ def count_psds(
         sizes = [len(part.level) for part in changes]
         curves.append(_ClassCurve(len(levels), gained, wrong, np.repeat(np.int16(against), sizes)))
     return PsdsTally(reference, durations, scenario, curves, "all")
+
+
+def _all_changes(
+    reference: EventTable, tracks: Iterable[Track], scenario: Scenario
+) -> tuple[list[list[Changes]], list[list[tuple[int, Changes]]]]:
+    """For each class, what `_class_changes` gives for all strips."""
+    labels = range(len(reference.classes))
+    hits: list[list[Changes]] = [[] for _ in labels]
+    errors: list[list[tuple[int, Changes]]] = [[] for _ in labels]
+    for strip in strips(reference, tracks):
+        # Only cross-triggers need every class's cover at once, which takes much memory.
+        covers = {label: _Cover(strip, label) for label in labels} if scenario.alpha_ct else {}
+        for label in labels:
+            gained, wrong = _class_changes(strip, label, covers, scenario)
+            hits[label].append(gained)
+            errors[label] += wrong
+    return hits, errors
+
+
+def _class_changes(
+    strip: Strip, label: int, covers: dict[int, "_Cover"], scenario: Scenario
+) -> tuple[Changes, list[tuple[int, Changes]]]:
+    """How one class's hits change, and its errors with the class that each counts against."""
+    detections = NestedDetections(strip, label)
+    own_cover = covers.get(label) or _Cover(strip, label)
+    accepted = np.zeros_like(detections.is_frame)
+    accepted[own_cover.covering(detections, detections.is_frame, scenario.dtc)] = True
+    false = detections.is_frame & ~accepted
+    errors = [(label, detections.changes(np.flatnonzero(false)))]
+    for other, cover in covers.items():
+        if other != label and cover.nearby.size:
+            crossing = cover.covering(detections, false, scenario.cttc)
+            errors.append((other, detections.changes(crossing)))
+    return own_cover.hits(detections, accepted, scenario.gtc), errors
 
 
 class _Cover:

@@ -55,5 +55,5 @@ def _widened(spans: Spans) -> Spans:
 
 
 def _uncovered(spans: Spans, others: Spans) -> np.ndarray:
-    own, _, shared = overlaps(spans, union(others))
-    return np.bincount(own, shared, len(spans.group)) < LEAST_COVER * spans.length
+    span, _, shared = overlaps(spans, union(others))
+    return np.bincount(span, shared, len(spans.group)) < LEAST_COVER * spans.length

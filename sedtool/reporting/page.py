@@ -72,7 +72,7 @@ def render_page(results: Results, *, title: str, excerpts: int) -> str:
         notes=notes,
         annotated=results.annotated,
         probabilities=bool(results.estimate.predictions),
-        located=any(own.excerpt.angles for own in cards.values()),
+        located=any(each.excerpt.angles for each in cards.values()),
         figures=page_tables.headlines(results, scores),
         highlights=featured,
         classes=page_tables.class_table(results, scores),
@@ -109,7 +109,7 @@ def _cards(
 ) -> tuple[dict[AudioSpan, Card], dict[AudioSpan, EmbeddedSound | None]]:
     """Each stretch's card and sound. Sound is encoded on other threads while this one draws."""
     wanted = [
-        pair for own in featured for pair in zip(own.stretches, own.events.label, strict=True)
+        pair for group in featured for pair in zip(group.stretches, group.events.label, strict=True)
     ]
     cards, sounds = {}, {}
     with thread_pool(2) as pool, progress("drawing", len(stretches)) as advance:
@@ -159,7 +159,9 @@ def _precision_recall(results: Results, scores: Mapping[str, Scores]) -> dict[st
     present = [name for name in areas.classes if figures[name]["references"]]
     weakest = set(sorted(present, key=lambda name: figures[name]["f_measure"])[:MOST_CURVES])
     curves = {name: rankings[name].curve() for name in present if name in weakest}
-    lines = {name: (own.recall, own.precision) for name, own in curves.items() if len(own.level)}
+    lines = {
+        name: (curve.recall, curve.precision) for name, curve in curves.items() if len(curve.level)
+    }
     if not lines:
         return None
     points = {name: (figures[name]["recall"], figures[name]["precision"]) for name in lines}

@@ -79,8 +79,8 @@ def highlights(results: Results, tiles: Tiles, limit: int) -> list[Highlights]:
     found = []
     for number, (title, kind, events, rank) in enumerate(lists):
         order = np.lexsort((events.onset - events.offset, rank))
-        own = events.rows(order[: min(HIGHLIGHTS, (limit + 1 - number) // 2)])
-        found.append(Highlights(title, kind, len(events), own, tiles.stretches(tiles.of(own))))
+        top = events.rows(order[: min(HIGHLIGHTS, (limit + 1 - number) // 2)])
+        found.append(Highlights(title, kind, len(events), top, tiles.stretches(tiles.of(top))))
     return found
 
 
@@ -94,14 +94,16 @@ def most_telling(
     # Stretches without events fill whatever room is left.
     for first, count in zip(tiles.firsts[:limit], tiles.counts[:limit], strict=True):
         weighted.append((first + np.arange(min(count, limit)), 0))
-    numbers, which = np.unique(np.concatenate([own for own, _ in weighted]), return_inverse=True)
-    weights = np.concatenate([np.full(len(own), weight) for own, weight in weighted])
+    numbers, which = np.unique(
+        np.concatenate([indices for indices, _ in weighted]), return_inverse=True
+    )
+    weights = np.concatenate([np.full(len(indices), weight) for indices, weight in weighted])
     interest, owners = np.bincount(which, weights), tiles.recording(numbers)
 
     order = np.lexsort((-interest, owners))
     turn = np.empty(len(order), dtype=np.int64)
     turn[order] = np.arange(len(order)) - owners.searchsorted(owners)
-    needed = np.isin(numbers, np.concatenate([tiles.of(own.events) for own in featured]))
+    needed = np.isin(numbers, np.concatenate([tiles.of(group.events) for group in featured]))
     chosen = np.lexsort((-interest, turn, interest == 0, ~needed))[:limit]
     worst_first = -np.bincount(owners, interest)[owners[chosen]]
     return tiles.stretches(numbers[chosen[np.lexsort((chosen, worst_first))]])

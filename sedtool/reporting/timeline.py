@@ -154,8 +154,8 @@ def _lanes(axes: Axes, layout: TimelineLayout) -> None:
     ):
         events, wrong, top = layout.bars(detected=bool(detected))
         offset = np.maximum(events.offset, events.onset + layout.thinnest)
-        for own, colour in zip((~wrong, wrong), colours, strict=True):
-            _boxes(axes, events.onset[own], offset[own], top[own], BAR, colour)
+        for which, colour in zip((~wrong, wrong), colours, strict=True):
+            _boxes(axes, events.onset[which], offset[which], top[which], BAR, colour)
 
     if curves := shown.curves:
         times = curves.edges.repeat(2)[1:-1]
@@ -196,18 +196,18 @@ def _directions(axes: Axes, layout: TimelineLayout, angle: str) -> None:
 
     colours = np.array([layout.colour(lane) for lane in range(len(shown.lanes))])
     for side, (width, alpha) in zip(shown.directions, [(6, 0.3), (1.5, 1)], strict=True):
-        own = side.rows(np.isin(side.label, shown.lanes))
-        if not len(own) or getattr(own, angle) is None:
+        rows = side.rows(np.isin(side.label, shown.lanes))
+        if not len(rows) or getattr(rows, angle) is None:
             continue
-        if isinstance(own, FrameTable):
-            own = own.rows(slice(None, None, math.ceil(len(own) / MOST_MARKS)))
-            times = [own.frame * float(own.hop), (own.frame + 1) * float(own.hop)]
+        if isinstance(rows, FrameTable):
+            rows = rows.rows(slice(None, None, math.ceil(len(rows) / MOST_MARKS)))
+            times = [rows.frame * float(rows.hop), (rows.frame + 1) * float(rows.hop)]
         else:
-            times = [own.onset, own.offset]
+            times = [rows.onset, rows.offset]
         times[1] = np.maximum(times[1], times[0] + layout.thinnest)
-        degrees = (getattr(own, angle) + 180) % 360 - 180
+        degrees = (getattr(rows, angle) + 180) % 360 - 180
         marks = np.stack([times[0], degrees, times[1], degrees], axis=1).reshape(-1, 2, 2)
-        colour = to_rgba_array(colours)[np.searchsorted(shown.lanes, own.label), :3]
+        colour = to_rgba_array(colours)[np.searchsorted(shown.lanes, rows.label), :3]
         # Paler instead of translucent, or overlapping frames would show as stripes.
         lines = LineCollection(list(marks), colors=1 - alpha * (1 - colour), linewidths=width)
         lines.set_antialiased(False)

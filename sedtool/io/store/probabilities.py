@@ -106,7 +106,7 @@ class ProbabilitiesFile:
             raise file.damaged("a recording has no detection settings")
 
     def track(self, recording: Recording, key: TrackKey, kind: TrackKind | None = None) -> Track:
-        """One recording's track, read when it is sliced. `kind` puts it to another use."""
+        """One recording's track, read when it is sliced. `kind` overrides the key's own."""
         rows, seconds = self._index.rows(self._arrays[key], recording), float(recording.duration)
         return Track(rows, self._grid, self.info.classes, kind or key.kind, seconds)
 

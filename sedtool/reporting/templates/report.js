@@ -30,22 +30,22 @@ function share(card, seconds) {
 async function play(card, control, onset, offset) {
   stop();
   context ??= new AudioContext();
-  const own = (playing = { card, control });
+  const playback = (playing = { card, control });
   const [buffer] = await Promise.all([decode(card), context.resume()]);
-  if (playing !== own) return;
+  if (playing !== playback) return;
 
   const origin = Number(card.querySelector("audio").dataset.start);
   const first = Math.max(onset - origin, 0);
-  own.source = new AudioBufferSourceNode(context, { buffer });
-  own.source.connect(context.destination);
-  own.source.onended = () => playing === own && stop();
-  own.source.start(0, first, Math.max(offset - origin - first, 0.02));
+  playback.source = new AudioBufferSourceNode(context, { buffer });
+  playback.source.connect(context.destination);
+  playback.source.onended = () => playing === playback && stop();
+  playback.source.start(0, first, Math.max(offset - origin - first, 0.02));
   control.classList.add("playing");
 
   const began = context.currentTime;
   const playhead = card.querySelector(".playhead");
   (function follow() {
-    if (playing !== own) return;
+    if (playing !== playback) return;
     const place = share(card, origin + first + context.currentTime - began);
     playhead.hidden = place < 0 || place > 1;
     playhead.style.left = `${100 * place}%`;
