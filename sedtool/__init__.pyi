@@ -4,7 +4,7 @@ from .core.errors import SedtoolError as SedtoolError
 from .core.errors import UsageError as UsageError
 from .core.events import Event as Event
 from .core.events import EventTable as EventTable
-from .core.labels import LabelOptions as LabelOptions
+from .core.label_options import LabelOptions as LabelOptions
 from .io.annotations.frame_files import write_dcase2019 as write_dcase2019
 from .io.annotations.reading import read_events as read_events
 from .io.annotations.writing import save_events as save_events

@@ -27,8 +27,8 @@ ONLY_IN = {
     # Everything else goes through `io.outputs`, which knows what may be overwritten.
     "sedtool.io.atomic.replacing": (
         *("sedtool.io.outputs", "sedtool.io.generated_folder", "sedtool.io.receipts"),
-        *("sedtool.io.store", "sedtool.features.mel", "sedtool.networks", "sedtool.tuning"),
-        *("sedtool.io.datasets",),
+        *("sedtool.io.store", "sedtool.io.datasets.installing", "sedtool.features.mel"),
+        *("sedtool.networks.training", "sedtool.tuning.recipe_search"),
     ),
 }
 

@@ -4,16 +4,14 @@ import inspect
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from sedtool.core.errors import InputError, UsageError
-from sedtool.io.atomic import replacing
 
 log = logging.getLogger(__name__)
 
@@ -89,16 +87,6 @@ def given_or_piped(paths: list[Path] | None) -> list[Path]:
 
 def print_paths(paths: Iterable[Path]) -> None:
     sys.stdout.buffer.writelines(os.fsencode(path) + b"\n" for path in paths)
-
-
-@contextmanager
-def text_output(output: Path | None) -> Iterator[TextIO]:
-    """Stdout, or a file that appears only once it is complete."""
-    if output is None:
-        yield sys.stdout
-        return
-    with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        yield file
 
 
 def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[str, str]:

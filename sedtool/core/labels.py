@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from sedtool.core.events import EventTable
-from sedtool.core.label_options import DEFAULTS, LabelOptions  # noqa: F401
 
 # The values of our table's `status` column, and the field of `Labels` that holds such rows.
 STATUSES = {"present": "events", "absent": "absent", "unsure": "unsure"}

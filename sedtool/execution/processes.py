@@ -5,18 +5,14 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from sedtool.core.errors import SedtoolError
 from sedtool.execution.threads import keep_freed_memory
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def can_fork() -> bool:
@@ -47,13 +43,6 @@ def process_pool(count: int) -> Iterator[Executor]:
         os.close(held)
         os.close(watched)
         pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt))
-
-
-def map_many(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Superseded by `sedtool.execution.jobs.map_many`."""
-    from sedtool.execution import jobs
-
-    return jobs.map_many(function, items)
 
 
 def _start_worker(watched: int, held: int) -> None:

@@ -70,9 +70,6 @@ def thread_pool(jobs: int) -> Iterator[Executor]:
             pool.helpers.shutdown(wait=patient, cancel_futures=True)
 
 
-threads = thread_pool  # Superseded by `run_jobs`.
-
-
 def map_blocks(function: Callable[[T], R], blocks: Iterable[T]) -> Iterator[R]:
     """Yield `function(block)` in order. In a thread pool, a few run ahead on idle cores."""
     pool = _pool.get()

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from sedtool.core.errors import SedtoolError, UsageError
+from sedtool.core.errors import SedtoolError
 
 _SCRATCH_NAME = re.compile(r"\.sedtool-[0-9a-f]{12}\.draft")
 _LOCK = ".lock"
@@ -125,11 +125,3 @@ def _remove(folder: Path) -> None:
     with suppress(OSError):
         # Renamed first, so that workers which are still running cannot add files to it.
         shutil.rmtree(folder.rename(folder.with_name(_new_name())), ignore_errors=True)
-
-
-def protect_inputs(output: Path | None, inputs: Iterable[str | Path]) -> None:
-    """Refuse an output that is one of the inputs, under any name."""
-    if output is not None and output.exists():
-        for path in inputs:
-            if Path(path).exists() and output.samefile(path):
-                raise UsageError(f"{output}: is also an input; give -o another name")

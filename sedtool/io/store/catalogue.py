@@ -59,6 +59,3 @@ class FrameIndex:
 
     def rows(self, array: Any, recording: Recording) -> StoredRows:
         return StoredRows(array, *self._spans[recording.name])
-
-
-Layout = FrameIndex

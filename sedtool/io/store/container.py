@@ -54,9 +54,6 @@ class StoredRows:
         return (self[first : first + size] for first in range(0, len(self), size))
 
 
-Rows = StoredRows
-
-
 def rows_a_block(shape: Sequence[int]) -> int:
     """Return how many float32 rows of that shape to read or write at a time."""
     return max(1, BLOCK_BYTES // (4 * math.prod(shape)))

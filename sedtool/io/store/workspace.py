@@ -80,7 +80,7 @@ class Target:
         cls,
         output: str | Path | None,
         *,
-        kind: str = "",
+        kind: str,
         name: str,
         digest: str,
         inputs: Iterable[str | Path],
@@ -98,9 +98,6 @@ class Target:
         else:
             path = Path(output)
             work = f".{path.name}.work"
-        kind = kind or (
-            "probabilities" if "probabilities" in name else "features" if job else "model"
-        )
         file = OutputFile(path, kind, inputs=inputs, force=force)
         if file.is_stream:
             raise UsageError(f"{path}: is not a plain file; give -o the name of a file")
