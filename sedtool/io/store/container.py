@@ -202,7 +202,7 @@ class Container:
     def header(self, shape: type[T]) -> T:
         try:
             return from_json(self.array("header")[()].tobytes(), shape)
-        except (ValueError, RecursionError) as error:
+        except (ValueError, msgspec.ValidationError, RecursionError) as error:
             raise self.damaged(f"its header is invalid: {error}") from error
 
     def damaged(self, fact: str) -> InputError:
