@@ -14,14 +14,24 @@ from tests.support import ROOT
 # From high to low. A package imports only from itself and from those after it.
 RANKS = [
     *("cli", "stages", "tuning", "reporting", "networks", "sampling", "evaluation", "inference"),
-    *("detection", "metrics", "features", "synthesis", "recipes", "execution", "io", "core"),
+    *(
+        "detection",
+        "metrics",
+        "features",
+        "encoders",
+        "synthesis",
+        "recipes",
+        "execution",
+        "io",
+        "core",
+    ),
 ]
 ONLY_IN = {
     "h5py": ("sedtool.io.store",),
     "keras": ("sedtool.networks",),
     "tensorflow": ("sedtool.networks",),
     "typer": ("sedtool.cli",),
-    "onnxruntime": ("sedtool.inference",),
+    "onnxruntime": ("sedtool.inference", "sedtool.encoders"),
     "distributed": ("sedtool.execution",),
     "multiprocessing": ("sedtool.execution",),
     # Everything else goes through `io.outputs`, which knows what may be overwritten.
