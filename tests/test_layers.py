@@ -13,18 +13,9 @@ from tests.support import ROOT
 
 # From high to low. A package imports only from itself and from those after it.
 RANKS = [
-    *("cli", "stages", "tuning", "reporting", "networks", "sampling", "evaluation", "inference"),
-    *(
-        "detection",
-        "metrics",
-        "features",
-        "encoders",
-        "synthesis",
-        "recipes",
-        "execution",
-        "io",
-        "core",
-    ),
+    *("cli", "stages", "tuning", "reviewing", "reporting", "networks", "sampling"),
+    *("evaluation", "inference", "detection", "metrics", "features", "encoders", "synthesis"),
+    *("recipes", "execution", "io", "core"),
 ]
 ONLY_IN = {
     "h5py": ("sedtool.io.store",),
@@ -38,7 +29,7 @@ ONLY_IN = {
     "sedtool.io.atomic.replacing": (
         *("sedtool.io.outputs", "sedtool.io.generated_folder", "sedtool.io.receipts"),
         *("sedtool.io.store", "sedtool.io.datasets.installing", "sedtool.features.mel"),
-        *("sedtool.networks.training", "sedtool.tuning.recipe_search"),
+        *("sedtool.networks.training", "sedtool.tuning.recipe_search", "sedtool.reviewing.store"),
     ),
 }
 

@@ -15,6 +15,7 @@ from sedtool.io.audio.decoding import mixed_down, probe, read_span
 
 COLUMNS, ROWS = 1600, 200
 WINDOW_SECONDS = (0.006, 0.04)
+COLOUR_MAP = "magma"
 SAMPLES_PER_READ = 2**20
 # The axis is linear well below this share of the range and logarithmic above, like the mel scale.
 KNEE = 1 / 12
@@ -33,11 +34,41 @@ class Spectrogram:
         return np.log1p(hertz / self.top / KNEE) / np.log1p(1 / KNEE)
 
 
+@dataclass(frozen=True)
+class PeakSpectra:
+    magnitudes: np.ndarray  # (columns, evenly spaced bins from 0 Hz to `top`)
+    start: float
+    stop: float
+    top: float  # Hz
+
+
 def spectrogram(path: str, start: float, stop: float) -> Spectrogram:
-    """The picture of a stretch. A column is its frames' maximum, so a click survives any zoom."""
+    """The picture of a stretch, over all its frequencies."""
+    window = float(np.clip(4 * (stop - start) / COLUMNS, *WINDOW_SECONDS))
+    peaks = peak_spectra(path, start, stop, window_seconds=window, most_columns=COLUMNS)
+    last_bin = peaks.magnitudes.shape[1] - 1
+    edges = KNEE * np.expm1(np.arange(ROWS) / ROWS * np.log1p(1 / KNEE)) * last_bin
+    rows = np.maximum.reduceat(peaks.magnitudes, edges.round().astype(int), axis=1)
+    return Spectrogram(path, to_decibels(rows.T), peaks.start, peaks.stop, peaks.top)
+
+
+def to_decibels(magnitudes: np.ndarray) -> np.ndarray:
+    return 20 * np.log10(magnitudes + 1e-7)
+
+
+def colour_limits(decibels: np.ndarray) -> tuple[float, float]:
+    """The levels of the darkest and the brightest colour: the background's, and the peaks'."""
+    floor, peak = np.percentile(decibels[::2, ::4], [30, 99.9])
+    return float(np.clip(floor, peak - 70, peak - 25)), float(peak)
+
+
+def peak_spectra(
+    path: str, start: float, stop: float, *, window_seconds: float, most_columns: int
+) -> PeakSpectra:
+    """A stretch's spectra. A column is its frames' maximum, so a click survives any zoom."""
     rate = probe(path, allow_truncated=True).rate
-    column = max((stop - start) * rate / COLUMNS, 1)
-    window = round(np.clip(4 * column / rate, *WINDOW_SECONDS) * rate)
+    column = max((stop - start) * rate / most_columns, 1)
+    window = max(round(window_seconds * rate), 2)
     pooled = math.ceil(column / (window // 2))
     hop = math.ceil(column / pooled)
     settings = FeatureSettings("picture", Fraction(hop, rate), ROWS, 1, rate, windows=(window,))
@@ -62,8 +93,5 @@ def spectrogram(path: str, start: float, stop: float) -> Spectrogram:
                 peaks[owners] = np.maximum(peaks[owners], highest)
 
     run_jobs(add_peaks, range(0, columns * pooled, step))
-
-    edges = KNEE * np.expm1(np.arange(ROWS) / ROWS * np.log1p(1 / KNEE)) * (spectrum.size // 2)
-    rows = np.maximum.reduceat(peaks, edges.round().astype(int), axis=1)
     end_time = (first + columns * pooled * hop) / rate
-    return Spectrogram(path, 20 * np.log10(rows.T + 1e-7), first / rate, end_time, rate / 2)
+    return PeakSpectra(peaks, first / rate, end_time, rate / 2)

@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.reporting import style
 from sedtool.reporting.excerpt import Excerpt
-from sedtool.reporting.spectrogram import Spectrogram
+from sedtool.reporting.spectrogram import COLOUR_MAP, Spectrogram, colour_limits
 
 WIDTH, RIGHT, GAP, AXIS, HEADING = 1100, 22, 8, 26, 32
 SPECTROGRAM, BAR, CURVE = 170, 10, 20
@@ -123,11 +123,10 @@ def draw(layout: TimelineLayout) -> Figure:
 
 
 def _spectrogram(axes: Axes, picture: Spectrogram) -> None:
-    floor, peak = np.percentile(picture.decibels[::2, ::4], [30, 99.9])
-    floor = np.clip(floor, peak - 70, peak - 25)
+    floor, peak = colour_limits(picture.decibels)
     axes.imshow(
         picture.decibels,
-        cmap="magma",
+        cmap=COLOUR_MAP,
         vmin=floor,
         vmax=peak,
         origin="lower",
