@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from typing import Self
 
@@ -41,7 +41,7 @@ class _Table:
         return len(self.recording)
 
     def _columns(self) -> dict[str, np.ndarray]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
     def content(self) -> dict[str, bytes]:
@@ -115,6 +115,27 @@ class EventTable(_Table):
     elevation: np.ndarray | None = None
     low_hz: np.ndarray | None = None
     high_hz: np.ndarray | None = None
+    # Further columns by their headings, such as sound levels, which tables print after the others.
+    extra: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def with_extra(self, /, **columns: np.ndarray) -> Self:
+        """The table with these extra columns added or replaced."""
+        return replace(self, extra={**self.extra, **columns})
+
+    def rows(self, which: np.ndarray | slice) -> Self:
+        picked = super().rows(which)
+        if not self.extra:
+            return picked
+        return replace(picked, extra={name: column[which] for name, column in self.extra.items()})
+
+    @classmethod
+    def concatenate(cls, tables: Sequence[Self]) -> Self:
+        """All rows of one or more tables. An extra column is None in the tables that lack it."""
+        extra = {
+            name: np.concatenate([t.extra.get(name, np.full(len(t), None)) for t in tables])
+            for name in dict.fromkeys(name for table in tables for name in table.extra)
+        }
+        return super().concatenate(tables).with_extra(**extra)
 
     @classmethod
     def of(cls, events: Mapping[str, Iterable[Event]]) -> Self:

@@ -27,6 +27,8 @@ class LabelOptions:
     time_unit: str | None = None  # "s", "ms" or "samples:RATE", for times that state no unit
     tiers: Sequence[str] = ()  # the tiers, sheet or annotation to read, by name or number
     points: float | Literal["drop"] | None = None  # the width in seconds that point labels get
+    keep_extra: bool = False  # the columns of our own table that have no role are read too
+
     exact: bool = False  # labels that differ in case or spacing are different classes
     rename: Mapping[str, str] = field(default_factory=dict)  # two labels with one new name merge
     class_map: str | Path | None = None  # a table of old and new names, for more of `rename`

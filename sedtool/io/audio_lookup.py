@@ -50,8 +50,7 @@ def find_durations(
     """
     paths = {}
     if audio:
-        files = [recording.path for recording in find_recordings(audio)]
-        paths = _match_all(names, files, str(audio[0]))
+        paths = match_audio(names, audio)
     elif all(_is_audio(Path(name)) for name in names):
         paths = dict(zip(names, names, strict=True))
     if table is not None:
@@ -61,6 +60,12 @@ def find_durations(
     if names and not paths:
         log.warning("the recorded time is unknown; give --audio or --durations")
     return {name: audio_seconds(path) for name, path in paths.items()}, paths
+
+
+def match_audio(names: Sequence[str], audio: Sequence[Source]) -> dict[str, str]:
+    """Each recording's file among the files and folders `audio`, which must hold them all."""
+    files = [recording.path for recording in find_recordings(audio)]
+    return _match_all(names, files, str(audio[0]))
 
 
 def audio_seconds(path: str) -> float:

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -83,6 +83,11 @@ def read_span(path: str | Path, onset: float, offset: float) -> tuple[np.ndarray
         except Undecodable as error:
             _truncated(Path(path), f"cannot be decoded to its end ({error})", allowed=True)
         return blocks[1] if len(blocks) == 2 else np.concatenate(blocks), info.rate
+
+
+def open_audio(path: str | Path) -> AbstractContextManager[AudioStream]:
+    """The open file, for reading many spans in ascending order. It may have been cut short."""
+    return _opened(Path(path), allow_truncated=True)
 
 
 @contextmanager
