@@ -4,8 +4,9 @@ from typing import Annotated, Any
 from typer import Option
 
 import sedtool
-from sedtool.cli.label_options import with_label_options
+from sedtool.cli.label_options import Checked, with_label_options
 from sedtool.cli.options import (
+    FLAG,
     AllowTruncated,
     Force,
     Jobs,
@@ -28,13 +29,31 @@ def _feature_option(metavar: str, text: str, **limits: Any) -> Any:
 def extract(
     paths: Paths = None,
     labels: Annotated[
-        Path | None,
+        list[Path] | None,
         Option(
             metavar="PATH",
-            help="A label file or folder.",
+            help="A file or folder of events, tags or verdicts; repeat for several.",
             show_default="the data set's, or beside the audio",
         ),
     ] = None,
+    tags_from_folders: Annotated[
+        bool,
+        Option(
+            "--tags-from-folders",
+            metavar=FLAG,
+            help="Tag each recording that has no labels with its folder's name. "
+            "The folders noise, background and other hold negatives.",
+        ),
+    ] = False,
+    checked: Checked = None,
+    keep_unlabelled: Annotated[
+        bool,
+        Option(
+            "--keep-unlabelled",
+            metavar=FLAG,
+            help="Also store the recordings that --labels does not cover.",
+        ),
+    ] = False,
     feature: Annotated[
         str | None,
         Option(
@@ -82,6 +101,9 @@ def extract(
     made = sedtool.extract(
         given_or_piped(paths),
         labels=labels,
+        tags_from_folders=tags_from_folders,
+        checked=checked,
+        keep_unlabelled=keep_unlabelled,
         feature=feature,
         like=like,
         folds=folds,

@@ -17,6 +17,15 @@ Tables = Annotated[
     list[Path] | None,
     Argument(metavar="PATH", help="Without any, stdin holds a table, or one path a line."),
 ]
+Checked = Annotated[
+    str | None,
+    Option(
+        metavar="whole|span|events|FILE",
+        help="Where unmarked time means absence: in all of each annotated recording, from its "
+        "first to its last event, nowhere, or in a table's stretches.",
+        show_default="whole, unless the labels evidently stop early",
+    ),
+]
 Format = Annotated[
     str | None,
     Option(

@@ -1,7 +1,8 @@
 """The features of a whole data set: choose their settings, and write them as one file."""
 
 import logging
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,13 +11,15 @@ from typing import Any
 import numpy as np
 
 from sedtool.core.errors import UsageError
+from sedtool.core.labels import Labels
+from sedtool.core.partial_labels import with_evident_checked_time
 from sedtool.core.recording import Dataset, Recording
 from sedtool.core.settings import FeatureSettings
 from sedtool.execution.resumable import ResumableRun
 from sedtool.features.catalogue import ARRAY, array_settings, audio_settings, stored_feature
 from sedtool.features.extractor import Extractor
 from sedtool.features.feature import FeatureOptions
-from sedtool.io.annotations.plausibility import check_plausible
+from sedtool.io.annotations.plausibility import check_labels
 from sedtool.io.audio import decoding as audio
 from sedtool.io.audio.frame_arrays import FrameArray
 from sedtool.io.datasets.arrays import check_array
@@ -26,6 +29,9 @@ from sedtool.io.store.pieces import Piece
 from sedtool.io.store.workspace import Target, digest_of, file_state
 
 log = logging.getLogger(__name__)
+
+LARGE_FILE = 10**9  # bytes
+HEADERS_SAMPLED = 50
 
 
 class Extraction:
@@ -40,7 +46,9 @@ class Extraction:
         options: FeatureOptions,
         like: Model | None,
         allow_truncated: bool,
+        checked_is_given: bool = False,
     ) -> None:
+        self._checked_is_given = checked_is_given
         self._dataset, self._run, self._allow_truncated = dataset, run, allow_truncated
         if like is None:
             self._extractor = self._suited_extractor(feature, options)
@@ -58,13 +66,14 @@ class Extraction:
     @property
     def digest(self) -> str:
         """A hash of all that the features file depends on."""
-        dataset, events = self._dataset, self._dataset.events
-        labels = events.recordings, events.classes, events.content(), dataset.validation_folds
+        dataset = self._dataset
+        labels = dataset.labels.content(), self._checked_is_given, dataset.validation_folds
         return digest_of(self.settings, dataset.recordings, self._file_states, labels)
 
     def write(self, target: Target, provenance: dict[str, Any], draft: Path) -> None:
         """Extract the recordings that have no finished piece yet, and join all into `draft`."""
-        run, events = self._run, self._dataset.events
+        run = self._run
+        self._announce_size()
         pieces = self._run.run(
             partial(_write_piece, self._extractor),
             self._dataset.recordings,
@@ -72,18 +81,43 @@ class Extraction:
             state=lambda recording: (self.settings, self._file_states[recording.name]),
             title="extracting",
         )
-        events = events.reindex(recordings=[n for n in events.recordings if n not in run.failures])
-        durations = {recording.name: float(recording.duration) for recording in pieces}
-        check_plausible(events, durations, where=str(provenance.get("labels") or "the labels"))
         write_features(
             draft,
             _frame_blocks(pieces, self.settings),
-            dataset=replace(self._dataset, recordings=tuple(pieces), events=events),
+            dataset=replace(self._dataset, recordings=tuple(pieces), labels=self._labels(pieces)),
             settings=self.settings,
             banks=self._extractor.banks,
             digest=run.digest(target),
             provenance=provenance,
         )
+
+    def _labels(self, recordings: Collection[Recording]) -> Labels:
+        """Return the labels of the recordings that were read, checked against their durations."""
+        durations = {recording.name: float(recording.duration) for recording in recordings}
+        labels = self._dataset.labels
+        labels = labels.for_recordings([n for n in labels.events.recordings if n in durations])
+        check_labels(labels, durations, where=labels.source)
+        if self._checked_is_given:
+            return labels
+        uncut = {r.name: durations[r.name] for r in recordings if not r.source}
+        return with_evident_checked_time(labels, uncut)
+
+    def _announce_size(self) -> None:
+        """Say how large the file will be if that is a gigabyte or more, as a sample suggests."""
+        settings, recordings = self.settings, self._usable()
+        sizes = [Path(recording.path).stat().st_size for recording in recordings]
+        if settings.name == ARRAY or sum(sizes) < LARGE_FILE / 1000:
+            return
+        step = math.ceil(len(recordings) / HEADERS_SAMPLED)
+        sample = [audio.probe(r.path, allow_truncated=True).duration for r in recordings[::step]]
+        seconds = float(sum(sample)) * sum(sizes) / sum(sizes[::step])
+        size = 4 * settings.bands * settings.planes * seconds / settings.hop
+        if size >= LARGE_FILE:
+            log.warning(
+                "the features of %.3g hours will take about %.3g GB; `predict` needs none, since "
+                "it reads audio itself",
+                *(seconds / 3600, size / 1e9),
+            )
 
     def _usable(self) -> tuple[Recording, ...]:
         return tuple(r for r in self._dataset.recordings if r.name not in self._run.failures)

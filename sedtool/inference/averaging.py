@@ -11,7 +11,7 @@ import numpy as np
 
 from sedtool.core.directions import to_angles, to_vectors
 from sedtool.core.errors import InputError, UsageError
-from sedtool.core.events import EventTable
+from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
 from sedtool.core.settings import NUMERIC_SETTINGS, DetectionSettings
 from sedtool.io.store.model import Member, Model
@@ -188,20 +188,20 @@ class MeanProbabilities:
         mean = mean_settings(weighted, self.files[0].info.classes)
         return replace(mean, smoothing=each[locator].smoothing)
 
-    def references(self) -> EventTable:
+    def references(self) -> Labels:
         """The labels that the files carry. Those files that have any must agree."""
-        found: list[tuple[ProbabilitiesFile, EventTable]] = []
+        found: list[tuple[ProbabilitiesFile, Labels]] = []
         for file, recordings in zip(self.files, self.recordings, strict=True):
             ours = {match.name: name for name, match in recordings.items()}
-            if names := tuple(ours[name] for name in file.references.recordings):
-                found.append((file, replace(file.references, recordings=names)))
-        for file, table in found[1:]:
-            if _content(table) != _content(found[0][1]):
+            if file.references.recordings:
+                found.append((file, file.labels.with_recording_names(ours)))
+        for file, labels in found[1:]:
+            if _content(labels) != _content(found[0][1]):
                 raise InputError(
                     f"{file.path}: has other references than {found[0][0].path}; "
                     "predict both on features with the same labels"
                 )
-        return found[0][1] if found else self.files[0].references
+        return found[0][1] if found else self.files[0].labels
 
     def blocks(self, key: TrackKey) -> Iterator[np.ndarray]:
         """One averaged track of all recordings, as `write_probabilities` takes it."""
@@ -220,5 +220,7 @@ class MeanProbabilities:
                     yield np.stack(to_angles(np.average(vectors, axis=0, weights=weights)), axis=-1)
 
 
-def _content(table: EventTable) -> tuple[set[str], set[tuple]]:
-    return set(table.recordings), {(name, e.onset, e.offset, e.label) for name, e in table}
+def _content(labels: Labels) -> tuple[set[str], set[tuple]]:
+    tables = labels.tables()
+    rows = {(kind, name, e.onset, e.offset, e.label) for kind in tables for name, e in tables[kind]}
+    return set(labels.events.recordings), rows

@@ -12,6 +12,7 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
+from sedtool.core.labels import Labels
 from sedtool.core.outputs import TrainingCurve
 from sedtool.core.recording import Recording
 from sedtool.execution.resumable import ResumableRun
@@ -87,7 +88,7 @@ class Predictor:
     def members(self, recording: Recording) -> Members | None:
         """Return the members to run, or None if no score on this recording would be fair."""
         if recording.name in self.annotated:
-            return self.ensemble.unseen_members(recording.fingerprint)
+            return self.ensemble.unseen_members(recording.origin)
         return self.ensemble.for_new_audio
 
     def check(self, recording: Recording) -> None:
@@ -164,10 +165,12 @@ class PredictionRun:
             counts = len(self.recordings), len(self.left_out)
             log.info("scoring %d recordings; %d that the model has seen are left out", *counts)
 
-    def _references(self, recordings: Iterable[Recording]) -> EventTable:
-        tables = [file.dataset.events for file in self.predictor.files] or [EventTable.of({})]
+    def _references(self, recordings: Iterable[Recording]) -> Labels:
+        parts = [file.dataset.labels for file in self.predictor.files]
         names = [r.name for r in recordings if r.name in self.predictor.annotated]
-        return EventTable.concatenate(tables).reindex(recordings=names)
+        return Labels.concatenate(
+            parts or [Labels("", EventTable.of({}))], source=""
+        ).for_recordings(names)
 
     def _info(self, recordings: tuple[Recording, ...]) -> ProbabilitiesInfo:
         predictor, ensemble = self.predictor, self.predictor.ensemble
@@ -176,7 +179,7 @@ class PredictionRun:
         seen = frozenset(
             recording.name
             for recording in recordings
-            if any(ensemble.infos[i].saw(recording.fingerprint) for i in members[recording.name])
+            if any(ensemble.infos[i].saw(recording.origin) for i in members[recording.name])
         )
         made = {"models": predictor.model_paths, "features": predictor.features_paths}
         step = {"direction_step": predictor.direction_step} if predictor.direction_step else {}

@@ -7,24 +7,61 @@ from functools import cached_property
 
 import numpy as np
 
+from sedtool.core.checked import NO_SPANS
 from sedtool.core.directions import to_vectors
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.lengths import TOUCHING
 from sedtool.core.recording import Recording
 from sedtool.core.settings import FeatureSettings
-from sedtool.core.spans import Spans, overlaps
+from sedtool.core.spans import Spans, overlaps, overlay, union
 from sedtool.io.store.container import StoredRows
 
 
 @dataclass(frozen=True)
 class LabelledClip:
-    """One recording's frames and events."""
+    """One recording's frames and labels."""
 
     recording: Recording
     frames: StoredRows  # (frames, bands, planes), read when sliced
     events: EventTable  # over the corpus's classes
     is_copy: bool = False  # of another clip, with a different bandwidth
+    unknown: Spans = NO_SPANS  # the seconds, grouped by class, of which the labels say nothing
+    tagged: tuple[int, ...] = ()  # the classes that occur at unknown times
+
+    @property
+    def tags(self) -> np.ndarray:
+        """Whether each class occurs somewhere at unknown times, as (classes,)."""
+        return np.isin(np.arange(len(self.events.classes)), self.tagged)
+
+    def known(self, grid: TimeGrid, first: float, cells: int) -> np.ndarray:
+        """Return 1 where `coverage` is a target and 0 where it is not, as (cells, classes).
+
+        A cell is a target if an event touches it, or if the class is absent in all of it.
+        """
+        known = np.ones((cells, len(self.events.classes)), np.float32)
+        if not len(self.unknown.group):
+            return known
+        start, stop = grid.position([self.unknown.start, self.unknown.stop]) - first
+        for row in np.flatnonzero((stop > 0) & (start < cells)).tolist():
+            span = slice(max(math.floor(start[row]), 0), min(math.ceil(stop[row]), cells))
+            known[span, self.unknown.group[row]] = 0
+        return np.maximum(known, self.coverage(grid, first, cells) > 0)
+
+    def known_stretches(self, grid: TimeGrid) -> np.ndarray:
+        """Return the first and the stop frame of each stretch in which anything is known.
+
+        The shape is (stretches, 2), and `grid` is that of the frames. A tag covers them all.
+        """
+        if self.tagged or not len(self.unknown.group):
+            return np.array([[0, len(self.frames)]])
+        whole = Spans(np.zeros(1, np.intp), np.zeros(1), grid.seconds([len(self.frames)]))
+        pooled = self.unknown._replace(group=np.zeros_like(self.unknown.group))
+        pieces, (inside, unknown) = overlay(whole, pooled)
+        known = pieces.pick((inside > 0) & (unknown < len(self.events.classes)))
+        first, stop = np.floor(grid.position(known.start)), np.ceil(grid.position(known.stop))
+        frames = union(Spans(known.group, first, stop))
+        return np.column_stack([frames.start, frames.stop]).astype(int)
 
     def coverage(self, grid: TimeGrid, first: float, cells: int) -> np.ndarray:
         """Return the share of each cell, from `first` on, that events fill, as (cells, classes)."""
@@ -97,24 +134,46 @@ class Corpus:
         """The corpus as it was recorded, without the copies that mixed sample rates add."""
         return replace(self, clips=[clip for clip in self.clips if not clip.is_copy])
 
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether every class is known to be present or absent in every frame."""
+        return not any(len(clip.unknown.group) for clip in self.clips)
+
+    @cached_property
+    def stretches(self) -> np.ndarray:
+        """The clip, first frame and stop frame of each stretch in which anything is known."""
+        each = [clip.known_stretches(self.features.grid) for clip in self.clips]
+        numbers = np.repeat(np.arange(len(each)), list(map(len, each)))
+        return np.column_stack([numbers, np.concatenate(each)])
+
     def priors(self) -> dict[str, float]:
-        """Return each class's share of the labelled time."""
+        """Return each class's share of the labelled time. A tag stands for its whole clip."""
         events = self.originals.events
         seconds = np.bincount(events.label, events.offset - events.onset, len(self.classes))
+        seconds = seconds + sum(
+            clip.tags * float(clip.recording.duration)
+            for clip in self.originals.clips
+            if clip.tagged
+        )
         return dict(zip(self.classes, (seconds / (seconds.sum() or 1)).tolist(), strict=True))
 
     @cached_property
     def normaliser(self) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the standard deviation of each (band, plane)."""
+        """The mean and the standard deviation of each (band, plane), where anything is known."""
         # Measured from the first frame, so that a large offset does not swamp a small spread.
-        origin = self.clips[0].frames[:1][0]
+        parts = [
+            StoredRows(rows.array, rows.start + first, rows.start + stop)
+            for number, first, stop in self.stretches.tolist()
+            for rows in [self.clips[number].frames]
+        ]
+        origin = parts[0][:1][0]
         total, squares = np.zeros((2, *origin.shape))
-        for clip in self.clips:
-            for block in clip.frames.blocks():
+        for part in parts:
+            for block in part.blocks():
                 block -= origin
                 total += block.sum(axis=0, dtype=np.float64)
                 squares += np.square(block).sum(axis=0, dtype=np.float64)
-        frames = sum(len(clip.frames) for clip in self.clips)
+        frames = sum(map(len, parts))
         mean = total / frames
         spread = np.sqrt(np.maximum(squares / frames - mean**2, 0))
         spread[spread == 0] = 1

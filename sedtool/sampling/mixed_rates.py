@@ -39,11 +39,12 @@ def with_other_bandwidths(corpus: Corpus) -> Corpus:
                 c not in contrast or contrast[c][kept - 1] >= AUDIBLE for c in corpus.classes
             ]
             events = clip.events.rows(np.array(audible)[clip.events.label] | (kept == bands))
+            spliced = _SplicedFrames(clip.frames, background, kept)
             copies.append(
-                LabelledClip(
-                    clip.recording,
-                    StoredRows(_SplicedFrames(clip.frames, background, kept), 0, len(clip.frames)),
-                    replace(events, recordings=(f"{clip.recording.name}\0copy",)),
+                replace(
+                    clip,
+                    frames=StoredRows(spliced, 0, len(clip.frames)),
+                    events=replace(events, recordings=(f"{clip.recording.name}\0copy",)),
                     is_copy=True,
                 )
             )
@@ -63,10 +64,11 @@ def _by_intact_bands(corpus: Corpus, hertz: np.ndarray) -> dict[int, list[Labell
 
 
 def _backgrounds(clips: list[LabelledClip], corpus: Corpus) -> list[np.ndarray]:
-    """Return a stretch of the frames without events from each of a few clips."""
+    """Return a stretch of the frames that are known to have no events, from each of a few clips."""
 
     def quiet_frames(clip: LabelledClip) -> np.ndarray:
-        active = clip.coverage(corpus.features.grid, 0, len(clip.frames)).max(axis=1) > 0
+        cells = corpus.features.grid, 0, len(clip.frames)
+        active = (clip.coverage(*cells) + 1 - clip.known(*cells)).max(axis=1) > 0
         first = int(active.argmin())
         stretch = slice(first, first + FRAMES_A_BACKGROUND)
         return clip.frames[stretch][~active[stretch]]

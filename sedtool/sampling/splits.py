@@ -130,5 +130,5 @@ def _shuffled(recordings: Sequence[Recording]) -> list[Recording]:
 
 
 def _classes_by_recording(recordings: Sequence[Recording], dataset: Dataset) -> dict[str, set[int]]:
-    events = dataset.events.reindex(recordings=[recording.name for recording in recordings])
+    events = dataset.labels.occurrences.reindex(recordings=[r.name for r in recordings])
     return {name: set(table.label.tolist()) for name, table in events.by_recording().items()}

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from sedtool.core.checked import unknown_time
 from sedtool.core.errors import InputError
-from sedtool.core.events import EventTable
+from sedtool.core.labels import Labels
 from sedtool.core.recording import Dataset, Recording
 from sedtool.inference.models import check_features
 from sedtool.io.store.features import open_together
@@ -29,11 +30,11 @@ class TrainingData:
         self._file_of = {r.name: file for file in files for r in file.dataset.recordings}
         self.dataset = Dataset(
             tuple(recording for file in files for recording in file.dataset.recordings),
-            EventTable.concatenate([file.dataset.events for file in files]),
+            Labels.concatenate([file.dataset.labels for file in files], source=str(first.path)),
             {k: v for file in files for k, v in file.dataset.validation_folds.items()},
             self.features.array,
         )
-        if not len(self.dataset.events):
+        if not len(self.dataset.labels.occurrences):
             raise InputError(f"{first.path}: has no labelled events; give `extract` some --labels")
 
     def corpora(self, fold: Fold, validate: str) -> tuple[Corpus, Corpus | None]:
@@ -48,19 +49,28 @@ class TrainingData:
         return with_other_bandwidths(self._corpus(parts.training, classes)), validation
 
     def classes_in(self, recordings: Sequence[Recording]) -> tuple[str, ...]:
-        """Return the classes that have an event in the recordings, in alphabetical order."""
-        events = self.dataset.events.reindex(recordings=[r.name for r in recordings])
+        """Return the classes with an event or a tag in the recordings, in alphabetical order."""
+        events = self.dataset.labels.occurrences.reindex(recordings=[r.name for r in recordings])
         return tuple(sorted(events.classes[label] for label in np.unique(events.label)))
 
     def _corpus(self, recordings: Sequence[Recording], classes: tuple[str, ...]) -> Corpus:
         names = [recording.name for recording in recordings]
         events = self.dataset.events.reindex(recordings=names, classes=classes).by_recording()
+        labels = self.dataset.labels
+        tags = {}
+        if labels.tags:
+            tags = labels.tags.reindex(recordings=names, classes=classes).by_recording()
+        unknown = unknown_time(labels, names, classes)
+        edges = unknown.group.searchsorted(np.arange(len(names) + 1) * len(classes))
+        unknown = unknown._replace(group=unknown.group % len(classes))
         clips = [
             LabelledClip(
-                recording,
-                self._file_of[name].frames(recording),
+                recordings[number],
+                self._file_of[name].frames(recordings[number]),
                 replace(table, recordings=(name,), recording=np.zeros_like(table.recording)),
+                unknown=unknown.pick(np.arange(*edges[number : number + 2])),
+                tagged=tuple(tags[name].label.tolist()) if tags else (),
             )
-            for recording, (name, table) in zip(recordings, events.items(), strict=True)
+            for number, (name, table) in enumerate(events.items())
         ]
         return Corpus(clips, classes, self.features, self.banks)

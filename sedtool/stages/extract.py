@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths
+from sedtool.core.paths import Paths, as_paths
 from sedtool.execution.resumable import ResumableRun
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extraction import Extraction
 from sedtool.features.feature import FeatureOptions, SecondsOption
+from sedtool.io.annotations.checked_time import checked_file
 from sedtool.io.annotations.reading import label_suffixes
 from sedtool.io.datasets import find_dataset
+from sedtool.io.datasets.finding import without_unlabelled
 from sedtool.io.names import suffix
 from sedtool.io.store import features
 from sedtool.io.store.container import provenance
@@ -24,7 +26,10 @@ from sedtool.io.store.workspace import Target
 def extract(
     paths: Paths,
     *,
-    labels: str | Path | None = None,
+    labels: Paths | None = None,
+    tags_from_folders: bool = False,
+    checked: str | Path | None = None,
+    keep_unlabelled: bool = False,
     feature: str | None = None,
     like: str | Path | None = None,
     folds: int | None = None,
@@ -44,6 +49,10 @@ def extract(
 ) -> Path:
     """Write the features of audio files, folders or a data set, and return the file's path.
 
+    `labels` are one or several files or folders of events, tags or verdicts. Recordings that they
+    do not cover are stored only with `keep_unlabelled`. `checked` is where the labels are complete:
+    "whole", "span", "events" or a table of stretches.
+
     `hop` and `windows` are seconds, also as a ratio such as "1024/44100". With `keep_going`, bad
     recordings raise `PartialResult` once the good ones are written. `allow_truncated` keeps what
     can be decoded of a file that is cut short. `like` is a model whose features to make.
@@ -55,29 +64,47 @@ def extract(
     dataset = find_dataset(
         given,
         labels=labels,
+        tags_from_folders=tags_from_folders,
+        checked=checked,
         folds=folds,
         arrays=arrays,
         options=label_options,
         skip_absent=keep_going,
     )
+    label_paths = as_paths(labels)
+    audio_paths = [recording.path for recording in dataset.recordings]
+    if label_paths and not keep_unlabelled:
+        dataset = without_unlabelled(dataset)
     run = ResumableRun(keep_going, jobs, scheduler)
     extraction = Extraction(
-        dataset, run, feature=feature, options=options, like=model, allow_truncated=allow_truncated
+        dataset,
+        run,
+        feature=feature,
+        options=options,
+        like=model,
+        allow_truncated=allow_truncated,
+        checked_is_given=checked is not None,
     )
 
     # The name of the one input, or of the folder that holds them all.
     title = Path(os.path.commonpath([path.absolute() for path in given])).resolve().stem
     # Layouts find their own label files, so an output that is named like one may be one.
     label_file = output if suffix(str(output)) in label_suffixes(label_options) else None
-    named = filter(None, [labels, label_options.class_map, label_file, like])
+    named = filter(
+        None, [*label_paths, checked_file(checked), label_options.class_map, label_file, like]
+    )
     target = Target.plan(
         output,
         kind=features.KIND,
         name=f"{title}-{extraction.settings.name}",
         digest=extraction.digest,
-        inputs=[*(recording.path for recording in dataset.recordings), *named],
+        inputs=[*audio_paths, *named],
         force=force,
         job=(extraction.settings, given),
     )
-    made = provenance("extract", title=title, labels=labels)
+    made = provenance(
+        "extract",
+        title=title,
+        labels=label_paths if label_paths[1:] else next(iter(label_paths), None),
+    )
     return run.make(target, partial(extraction.write, target, made))

@@ -8,6 +8,7 @@ import soundfile
 
 import sedtool
 from sedtool import Event, EventTable, InputError, UsageError
+from sedtool.core.labels import Labels
 from sedtool.core.recording import Dataset, Recording
 from sedtool.io.store.model import read_model
 from sedtool.sampling.splits import HOLD_OUT, member_folds, split
@@ -91,7 +92,7 @@ def dataset(labels, folds=None, **fields):
     events = {
         f"r{i}": [Event(0, 1, c) for c in own] for i, own in enumerate(labels) if own is not None
     }
-    return Dataset(recordings, EventTable.of(events), **fields)
+    return Dataset(recordings, Labels("", EventTable.of(events)), **fields)
 
 
 def test_without_folds_a_fifth_is_held_out_and_the_unannotated_are_not_used():

@@ -12,7 +12,7 @@ import numpy as np
 from sedtool.core.errors import InputError, suggest
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import LabelOptions
-from sedtool.core.labels import Labels
+from sedtool.core.labels import EVERY_CLASS, Labels
 from sedtool.io.annotations.document import UNLABELLED, Document
 from sedtool.io.annotations.sheet import split
 from sedtool.io.names import fold_case, some
@@ -32,7 +32,7 @@ def apply_class_options(labels: Labels, options: LabelOptions) -> Labels:
     _mention_unknown([*options.only, *options.ignore], labels, options)
     only, ignored = set(map(key, options.only)), set(map(key, options.ignore))
     if only or ignored:
-        kept = (only or set(map(key, _counts(labels)))) - ignored
+        kept = (only or set(map(key, _counts(labels)))) - ignored | {EVERY_CLASS}
         labels = labels.map_tables(
             lambda table: table.reindex(classes=[c for c in table.classes if key(c) in kept])
         )
@@ -90,11 +90,12 @@ def _plain(label: str) -> str:
 
 
 def _counts(labels: Labels) -> Counter[str]:
-    """The number of rows of each class, whatever their status."""
+    """The number of rows of each class, in all tables."""
     counts: Counter[str] = Counter()
-    for table in labels.by_status().values():
+    for table in labels.tables().values():
         rows = np.bincount(table.label, minlength=len(table.classes)).tolist()
         counts.update(dict(zip(table.classes, rows, strict=True)))
+    del counts[EVERY_CLASS]
     return counts
 
 

@@ -8,6 +8,7 @@ from typing import Self, TextIO
 
 import numpy as np
 
+from sedtool.core.checked import are_verdicts
 from sedtool.core.events import FREQUENCY_COLUMNS, OPTIONAL_COLUMNS, EventTable
 from sedtool.core.labels import Labels
 from sedtool.io.annotations.sheet import as_text
@@ -18,6 +19,7 @@ class LabelRows(EventTable):
     """The rows of every status in one table, for the formats that have a `status` column."""
 
     status: np.ndarray | None
+    checked: np.ndarray | None  # "whole" or "events", where a reader would assume the other.
     folds: Mapping[str, int]
 
     @classmethod
@@ -25,7 +27,11 @@ class LabelRows(EventTable):
         tables = labels.by_status()
         rows = EventTable.concatenate(list(tables.values()))
         columns = {field.name: getattr(rows, field.name) for field in fields(rows)}
-        if len(rows) == len(labels.events):
+        partly = np.isin(rows.recordings, labels.partly_checked)[rows.recording]
+        has_status = len(rows) > len(labels.events)
+        stated = (partly != (has_status and are_verdicts(labels))).any()
+        columns["checked"] = np.where(partly, "events", "whole") if stated else None
+        if not has_status:
             return cls(**columns, status=None, folds=labels.folds)
         status = np.repeat(list(tables), list(map(len, tables.values())))
         together = cls(**columns, status=status, folds=labels.folds)
@@ -34,7 +40,8 @@ class LabelRows(EventTable):
 
 def optional_columns(table: EventTable) -> list[str]:
     """The names of the columns that a table has beyond the first four. `fold` comes last."""
-    names = [n for n in (*OPTIONAL_COLUMNS, "status") if getattr(table, n, None) is not None]
+    possible = (*OPTIONAL_COLUMNS, "status", "checked")
+    names = [name for name in possible if getattr(table, name, None) is not None]
     return [*names, "fold"] if isinstance(table, LabelRows) and table.folds else names
 
 

@@ -6,11 +6,30 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
+from sedtool.core.labels import END, Labels
 
 # Seconds past a recording's end. Offsets overrun a little in TAU 2019 and DESED, and by up to a
 # window in the output of detectors such as BirdNET.
 LATEST_ONSET = 1.0
 LATEST_OFFSET = 5.0
+
+
+def check_labels(labels: Labels, durations: Mapping[str, float], *, where: str) -> None:
+    """Refuse implausible events, and other marked stretches that lie outside their recordings."""
+    check_plausible(labels.events, durations, where=where)
+    for kind in ("absent", "unsure", "checked"):
+        if rows := getattr(labels, kind):
+            ends = np.array([durations.get(name, np.inf) for name in rows.recordings])
+            end = ends[rows.recording]
+            late = (rows.onset > end + LATEST_ONSET) | (
+                (rows.offset > end + LATEST_OFFSET) & (rows.offset < END)
+            )
+            if late.any():
+                name, row = next(iter(rows.rows(late)))
+                raise InputError(
+                    f"{where}: {name} lasts {durations[name]:g} s, but is marked as {kind} from "
+                    f"{row.onset:g} to {row.offset:g} s; correct the times, which are in seconds"
+                )
 
 
 def check_plausible(events: EventTable, durations: Mapping[str, float], *, where: str) -> None:

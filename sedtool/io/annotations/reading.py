@@ -25,6 +25,7 @@ from sedtool.io.annotations import (
     rttm,
     sonic_visualiser,
     table,
+    tags,
     textgrid,
     workbook,
 )
@@ -64,6 +65,7 @@ READERS = {
     "raven": Reader(raven.read, raven.recognise, _TEXT),
     "table": Reader(table.read, _is_plain_table, _TEXT),
     "elan": Reader(elan_export.read, elan_export.recognise, _TEXT),
+    "tags": Reader(tags.read, tags.recognise, _TEXT),
     "dcase2019": _FRAMES,
     "dcase2022": _FRAMES,
     "dcase2024": _FRAMES,
@@ -228,7 +230,7 @@ def _in_own_folder(labels: Labels, recording: str) -> Labels:
     names = labels.events.recordings
     if len(names) == 1 and without_extension(names[0]) == without_extension(name):
         return labels.with_recording_names({names[0]: f"{folder}/{names[0]}"}) if folder else labels
-    return labels if names else labels.for_recordings([recording])
+    return labels if names or labels.checked is not None else labels.for_recordings([recording])
 
 
 def _are_different_files(name: str, other: EventTable) -> bool:

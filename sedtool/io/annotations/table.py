@@ -7,9 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from sedtool.core.checked import are_verdicts, covered_seconds, labelled_spans
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import STATUSES, Labels
+from sedtool.core.spans import Spans, union
 from sedtool.io.annotations import columns
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import PER_SECOND, TableHeader, find_event_header
@@ -72,13 +74,47 @@ class TimedRows:
         document, events = self.header.document, events or type(self).events
         if self.statuses is None:
             labels = Labels(str(document), events(self), self.folds)
-            return split_soft_labels(document, labels) if self._are_soft_labels() else labels
+            if self._are_soft_labels():
+                return split_soft_labels(document, labels)
+            return self._with_checked_time(labels)
         tables: dict = {
             name: events(self.take(np.flatnonzero(np.array(self.statuses, dtype=str) == status)))
             for status, name in STATUSES.items()
             if status == "present" or status in self.statuses
         }
-        return Labels(str(document), folds=self.folds, **tables)
+        if "absent" in tables and "sampling" not in self.header.names:
+            self._refuse_contradictions()
+        return self._with_checked_time(Labels(str(document), folds=self.folds, **tables))
+
+    def _with_checked_time(self, labels: Labels) -> Labels:
+        """The labels, with nothing checked beyond their rows if they are verdicts."""
+        header, column = self.header, self.header.named("checked")
+        cells = [] if column is None else [c.strip().lower() for c in self.sheet.column(column)]
+        if cells and set(cells) <= {"whole", "events"}:
+            names = self.names or [header.document.recording] * len(cells)
+            partly = {n.strip() for n, c in zip(names, cells, strict=True) if c == "events"}
+        elif header.candidates("status") and ("sampling" in header.names or are_verdicts(labels)):
+            partly = set(labelled_spans(labels).recordings)
+        else:
+            return labels
+        listed = [name for name in labels.events.recordings if name in partly]
+        return replace(labels, checked=EventTable.of(dict.fromkeys(listed, ())))
+
+    def _refuse_contradictions(self) -> None:
+        """Stop at an event that lies wholly in a stretch where its class is marked absent."""
+        rows, status = self.events(), np.array(self.statuses)
+        if len(rows) != len(status):  # Point labels were dropped.
+            return
+        spans = Spans(rows.recording * len(rows.classes) + rows.label, rows.onset, rows.offset)
+        denied = covered_seconds(rows, union(spans.pick(status == "absent")))
+        both = (status == "present") & (denied > 0) & np.isclose(denied, spans.length)
+        if both.any():
+            row = int(both.argmax())
+            raise self.sheet.error(
+                row,
+                f"{self.labels[row]!r} is marked both present and absent from "
+                f"{rows.onset[row]:g} to {rows.offset[row]:g} s; remove one of the two rows",
+            )
 
     def _are_soft_labels(self) -> bool:
         """Whether the scores are annotators' agreement, as in MAESTRO, and not a detector's."""

@@ -105,6 +105,8 @@ def format_of(output: str | Path | None, format: str | None) -> str:
 
 def rows_to_write(labels: Labels, format: str) -> EventTable:
     """As much of the labels as a format can hold. Absent and unsure rows need a status column."""
+    if labels.tags:
+        raise InputError(f"{labels.source}: holds tags without times; give it to extract as it is")
     if WRITERS[format].has_status_and_fold:
         return LabelRows.from_labels(labels)
     if lost := len(labels.absent or ()) + len(labels.unsure or ()):

@@ -1,6 +1,7 @@
 """From the paths that a user gives to recordings, their labels and their folds."""
 
 import hashlib
+import logging
 import os
 import stat
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -8,12 +9,14 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from sedtool.core.checked import merge
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.labels import Labels
-from sedtool.core.paths import Paths, Source, as_list
+from sedtool.core.paths import Paths, Source, as_list, as_paths
 from sedtool.core.recording import Dataset, Recording
+from sedtool.io.annotations.checked_time import checked_file, read_stretches, with_checked_time
 from sedtool.io.annotations.classes import apply_class_options
 from sedtool.io.annotations.label_files import recording_name
 from sedtool.io.annotations.reading import (
@@ -24,6 +27,7 @@ from sedtool.io.annotations.reading import (
 )
 from sedtool.io.datasets import plain, starss, tau2019, tut2017
 from sedtool.io.datasets.arrays import shared_array
+from sedtool.io.datasets.folder_tags import folder_tags
 from sedtool.io.datasets.layout import Layout, tie_labels
 from sedtool.io.datasets.sidecar_labels import labels_beside
 from sedtool.io.folders import files_below
@@ -35,6 +39,8 @@ from sedtool.io.names import (
     suffix,
     without_extension,
 )
+
+log = logging.getLogger(__name__)
 
 # The first one that recognises a folder reads it.
 LAYOUTS = {
@@ -57,30 +63,40 @@ def find_recordings(paths: Iterable[Source], *, arrays: bool = False) -> tuple[R
 def find_dataset(
     paths: Iterable[Source],
     *,
-    labels: Source | None = None,
+    labels: Paths | None = None,
+    tags_from_folders: bool = False,
+    checked: Source | None = None,
     folds: int | None = None,
     arrays: bool = False,
     options: LabelOptions = DEFAULTS,
     skip_absent: bool = False,
 ) -> Dataset:
-    """The recordings with their events and folds.
+    """The recordings with their labels and folds.
 
-    `labels` is a file or a folder. Without it the labels are those of each data set's layout, or
-    the files beside the recordings. `folds` deals the annotated recordings out to that many folds.
-    With `skip_absent`, labels whose recording is missing are counted and left out.
+    `labels` are files or folders. Without any, the labels are those of each data set's layout, or
+    the files beside the recordings. `tags_from_folders` tags the recordings that have no labels.
+    `checked` is "whole", "span", "events" or a table of the stretches that were checked. `folds`
+    deals the annotated recordings out to that many folds. With `skip_absent`, labels whose
+    recording is missing are counted and left out.
     """
     recordings, layouts = _search(paths, arrays)
-    if labels is not None:
-        found = [_given_labels(Path(labels), recordings, options, skip_absent)]
-    else:
-        found = list(_own_labels(recordings, layouts, options, skip_absent))
+    found = [_given_labels(path, recordings, options, skip_absent) for path in as_paths(labels)]
+    if not found and (own := list(_own_labels(recordings, layouts, options, skip_absent))):
+        found = [Labels.concatenate(own, source=own[0].source)]
+    if file := checked_file(checked):
+        stretches = _tied(read_stretches(file, options), file, recordings, skip_absent)
+        found = with_checked_time(found, stretches.tables()["checked"])
+    elif checked:
+        found = with_checked_time(found, str(checked))
+    if tags_from_folders:
+        labelled = {name for part in found for name in part.events.recordings}
+        found.append(folder_tags([r for r in recordings if r.path not in labelled]))
 
     name_of = {recording.path: recording.name for recording in recordings}
-    found = found or [Labels("", EventTable.of({}))]
-    known = apply_class_options(Labels.concatenate(found, source=found[0].source), options)
+    known = apply_class_options(merge(found or [Labels("", EventTable.of({}))]), options)
     annotated = set(known.events.recordings)
     in_order = known.for_recordings([path for path in name_of if path in annotated])
-    events = in_order.with_recording_names(name_of).events
+    named = replace(in_order.with_recording_names(name_of), folds={})
 
     validation = {k: v for layout in layouts for k, v in layout.validation_folds.items()}
     if folds is not None:
@@ -89,7 +105,19 @@ def find_dataset(
         validation = {}
     elif known.folds:
         recordings = [replace(r, fold=known.folds.get(r.path, r.fold)) for r in recordings]
-    return Dataset(tuple(recordings), events, validation, shared_array(recordings))
+    return Dataset(tuple(recordings), named, validation, shared_array(recordings))
+
+
+def without_unlabelled(dataset: Dataset) -> Dataset:
+    """The data set with only its annotated recordings, which are all that training needs."""
+    annotated = dataset.annotated()
+    if not annotated:
+        raise InputError(f"{dataset.labels.source}: has no labels yet; add some")
+    if others := len(dataset.recordings) - len(annotated):
+        log.info(
+            "%d recording(s) have no labels and are left out; --keep-unlabelled stores them", others
+        )
+    return replace(dataset, recordings=tuple(annotated))
 
 
 def find_labels(path: Paths, *, options: LabelOptions = DEFAULTS, estimate: bool = False) -> Labels:
@@ -190,9 +218,15 @@ def _given_labels(
         labels = parse_documents(list(documents_in([str(path)], options)), source=str(path))
         return tie_labels(labels, recordings, skip_missing=skip_absent)
     labels = plain.read_table(path, options)
-    names = labels.events.recordings
-    if not names:  # A table with only a header says that nothing happens in any recording.
+    # A table of events with only a header says that nothing happens in any recording.
+    if not labels.events.recordings and labels.checked is None and labels.tags is None:
         return replace(labels, events=EventTable.of({r.path: [] for r in recordings}))
+    return _tied(labels, path, recordings, skip_absent)
+
+
+def _tied(labels: Labels, path: Path, recordings: Sequence[Recording], skip_absent: bool) -> Labels:
+    """The labels of one file, with each recording named by its path."""
+    names = labels.events.recordings
     # One file that names no recording is for the only one, whatever the two are called.
     alone = len(recordings) == 1 and names == (recording_name(path.name),)
     if alone and stem(names[0]) != stem(recordings[0].path):

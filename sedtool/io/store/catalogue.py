@@ -1,6 +1,6 @@
 """How features and probabilities files store their labels, and their recordings end to end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from sedtool.core.events import OPTIONAL_COLUMNS, EventTable
 from sedtool.core.grid import TimeGrid
+from sedtool.core.labels import TABLES, Labels
 from sedtool.core.recording import Recording
 from sedtool.io.store.container import Container, StoredRows
 
@@ -20,19 +21,38 @@ class LabelNames:
 
     recordings: tuple[str, ...]
     classes: tuple[str, ...]
+    # Those of the labels' further tables, by their fields in `Labels`. Format 1 has none.
+    others: dict[str, "LabelNames"] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, labels: Labels) -> "LabelNames":
+        names = {key: cls(each.recordings, each.classes) for key, each in labels.tables().items()}
+        events = names.pop("events")
+        return cls(events.recordings, events.classes, names)
 
 
-def event_arrays(events: EventTable) -> dict[str, np.ndarray]:
-    columns = {name: getattr(events, name) for name in COLUMNS}
-    return {f"events.{name}": column for name, column in columns.items() if column is not None}
-
-
-def stored_events(file: Container, names: LabelNames) -> EventTable:
-    shape = (file.array("events.onset").size,)
-    columns: dict[str, Any] = {
-        name: file.array(f"events.{name}", shape)[()]
+def label_arrays(labels: Labels) -> dict[str, np.ndarray]:
+    """Return the columns of all the labels' tables, by the names that they are stored under."""
+    return {
+        f"{key}.{name}": column
+        for key, table in labels.tables().items()
         for name in COLUMNS
-        if name not in OPTIONAL_COLUMNS or f"events.{name}" in file.arrays
+        if (column := getattr(table, name)) is not None
+    }
+
+
+def stored_labels(file: Container, names: LabelNames) -> Labels:
+    listed = {**names.others, "events": names}
+    tables: dict = {key: _stored_table(file, key, listed[key]) for key in TABLES if key in listed}
+    return Labels(str(file.path), **tables)
+
+
+def _stored_table(file: Container, key: str, names: LabelNames) -> EventTable:
+    shape = (file.array(f"{key}.onset").size,)
+    columns: dict[str, Any] = {
+        name: file.array(f"{key}.{name}", shape)[()]
+        for name in COLUMNS
+        if name not in OPTIONAL_COLUMNS or f"{key}.{name}" in file.arrays
     }
     for name, listed in ("recording", names.recordings), ("label", names.classes):
         codes = columns[name]

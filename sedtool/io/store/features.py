@@ -12,7 +12,7 @@ from sedtool.core.errors import InputError
 from sedtool.core.recording import Dataset, Recording
 from sedtool.core.settings import FeatureSettings
 from sedtool.io.store import container
-from sedtool.io.store.catalogue import FrameIndex, LabelNames, event_arrays, stored_events
+from sedtool.io.store.catalogue import FrameIndex, LabelNames, label_arrays, stored_labels
 from sedtool.io.store.container import Blocks, Container, StoredRows
 
 KIND = "features"
@@ -34,8 +34,8 @@ class FeaturesFile:
         self.path, self.digest, self.provenance = file.path, file.digest, header.provenance
         self.settings = settings = header.settings
         self.banks = [bank[()] for bank in file.numbered("bank")]
-        events = stored_events(file, header.labels)
-        self.dataset = Dataset(header.recordings, events, header.validation_folds, settings.array)
+        labels = stored_labels(file, header.labels)
+        self.dataset = Dataset(header.recordings, labels, header.validation_folds, settings.array)
         self._index = FrameIndex.stored(file, header.recordings, settings.grid)
         self._frames = file.array("frames", (self._index.frames, settings.bands, settings.planes))
 
@@ -70,7 +70,7 @@ def write_features(
     provenance: dict[str, Any],
 ) -> None:
     """Write a features file. `frames` are the blocks of all recordings, in `dataset`'s order."""
-    labels = LabelNames(dataset.events.recordings, dataset.events.classes)
+    labels = LabelNames.of(dataset.labels)
     header = _FeaturesHeader(
         settings, dataset.recordings, labels, dataset.validation_folds, provenance
     )
@@ -78,6 +78,6 @@ def write_features(
     arrays = {
         "frames": Blocks(shape, frames),
         **container.numbered("bank", banks),
-        **event_arrays(dataset.events),
+        **label_arrays(dataset.labels),
     }
     container.write(path, KIND, digest, header, arrays)

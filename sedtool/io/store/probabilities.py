@@ -11,12 +11,13 @@ from msgspec import Meta
 
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
+from sedtool.core.labels import Labels
 from sedtool.core.outputs import TrainingCurve
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings, Output
 from sedtool.core.track import Track, TrackKind
 from sedtool.io.store import container
-from sedtool.io.store.catalogue import FrameIndex, LabelNames, event_arrays, stored_events
+from sedtool.io.store.catalogue import FrameIndex, LabelNames, label_arrays, stored_labels
 from sedtool.io.store.container import Blocks, Container
 
 KIND = "probabilities"
@@ -87,14 +88,15 @@ class _ProbabilitiesHeader:
 
 
 class ProbabilitiesFile:
-    """A probabilities file, open for reading. `references` has its annotated recordings' labels."""
+    """A probabilities file, open for reading. `references` are the events of its `labels`."""
 
     def __init__(self, path: str | Path) -> None:
         file = Container(path, KIND)
         header = file.header(_ProbabilitiesHeader)
         self.path, self.digest = file.path, file.digest
         self.info = info = header.info
-        self.references = stored_events(file, header.labels)
+        self.labels = stored_labels(file, header.labels)
+        self.references = self.labels.events
         self._grid = info.grid
         self._index = FrameIndex.stored(file, info.recordings, info.grid)
         self._arrays = {
@@ -120,12 +122,13 @@ def write_probabilities(
     blocks: Callable[[TrackKey], Iterable[np.ndarray]],
     *,
     info: ProbabilitiesInfo,
-    references: EventTable,
+    references: Labels | EventTable,
     digest: str,
 ) -> None:
     """Write the file. `blocks(key)` gives a track's frames for all recordings, in their order."""
     frames = FrameIndex(info.recordings, info.grid).frames
     tracks = (Blocks((frames, *key.shape(len(info.classes))), blocks(key)) for key in info.tracks)
-    header = _ProbabilitiesHeader(info, LabelNames(references.recordings, references.classes))
-    arrays = container.numbered("track", tracks) | event_arrays(references)
+    labels = references if isinstance(references, Labels) else Labels("", references)
+    header = _ProbabilitiesHeader(info, LabelNames.of(labels))
+    arrays = container.numbered("track", tracks) | label_arrays(labels)
     container.write(path, KIND, digest, header, arrays)

@@ -1,0 +1,86 @@
+"""Notice labels that stop early in their recordings, as when an annotator ran out of time.
+
+The evidence is each recording's unlabelled end, set against the longest pause before it. If the
+labels are complete, even a single bout of calls lies so early with a chance of only
+pause / (pause + end). Fisher's method combines these chances over the recordings.
+"""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from sedtool.core.events import EventTable
+from sedtool.core.labels import EVERY_CLASS, Labels, whole_recordings
+from sedtool.core.spans import Spans, union
+
+log = logging.getLogger(__name__)
+
+# Labels stop early if the unlabelled end is this share of the recording, and so many pauses long.
+LONG_END, PAUSES = 0.25, 1.5
+MOST_RECORDINGS = 2 / 3  # The share of the recordings in which they have to.
+# The chance must be below the first value, or below the second where there are many events.
+UNLIKELY, UNLIKELY_WITH_MANY, MANY_EVENTS = 0.001, 0.02, 30
+FEWEST_EVENTS = 3  # in a typical recording, since clips are often cut to begin with their one call
+
+
+def with_evident_checked_time(labels: Labels, durations: Mapping[str, float]) -> Labels:
+    """The labels, checked only up to each recording's last event if they evidently stop early.
+
+    Recordings without an entry in `durations`, and those that are partly checked or tagged already,
+    stay as they are.
+    """
+    stated = {*labels.partly_checked, *(labels.tags.recordings if labels.tags else ())}
+    names = [name for name in labels.events.recordings if name in durations and name not in stated]
+    marks = EventTable.concatenate(list(labels.by_status().values())).reindex(recordings=names)
+    if not len(marks):
+        return labels
+    seconds = np.array([durations[name] for name in names])
+    counts = np.bincount(marks.recording, minlength=len(names))
+    last, pause = _last_offsets_and_longest_pauses(marks)
+    end = np.maximum(seconds - last, 0)
+
+    def stop_early(which: np.ndarray) -> bool:
+        early = (end > LONG_END * seconds) & (end > PAUSES * pause)
+        if early[which].mean() < MOST_RECORDINGS or np.median(counts[which]) < FEWEST_EVENTS:
+            return False
+        chance = _combined((pause[which] + 0.01) / (pause[which] + 0.01 + end[which]))
+        return chance < (UNLIKELY_WITH_MANY if counts[which].sum() >= MANY_EVENTS else UNLIKELY)
+
+    # "The first four calls of each file" leaves the files with fewer calls complete.
+    marked, capped = counts > 0, counts == counts.max()
+    if capped.sum() >= max(3, marked.sum() / 3) and stop_early(capped):
+        cut = capped
+    elif stop_early(marked):
+        cut = np.ones(len(names), bool)
+        last[~marked] = np.median(last[marked] / seconds[marked]) * seconds[~marked]
+    else:
+        return labels
+    log.warning(
+        "%s: the labels stop early in %d recording(s), typically after %.0f%%, so the rest counts "
+        "as unchecked; if nothing occurs there, give --checked whole",
+        *(labels.source, cut.sum(), 100 * np.median(last[cut] / seconds[cut])),
+    )
+    stretches = whole_recordings({names[index]: [EVERY_CLASS] for index in np.flatnonzero(cut)})
+    tables = [replace(stretches, offset=last[cut])]
+    if labels.checked is not None:
+        tables.append(labels.checked)
+    return replace(labels, checked=EventTable.concatenate(tables))
+
+
+def _last_offsets_and_longest_pauses(events: EventTable) -> tuple[np.ndarray, np.ndarray]:
+    """For each recording, when its events end, and the longest time without one before that."""
+    sound = union(Spans(events.recording, events.onset, events.offset))
+    first = np.diff(sound.group, prepend=-1) > 0
+    last, pause = np.zeros((2, len(events.recordings)))
+    np.maximum.at(last, events.recording, events.offset)
+    np.maximum.at(pause, sound.group, sound.start - np.where(first, 0, np.roll(sound.stop, 1)))
+    return last, pause
+
+
+def _combined(chances: np.ndarray) -> float:
+    """The chance that so many uniform random numbers have as small a product as `chances`."""
+    surprise = max(-np.log(chances).sum(), 1e-12)
+    terms = np.cumsum([0, *np.log(surprise / np.arange(1, len(chances)))])
+    return float(np.exp(np.logaddexp.reduce(terms) - surprise))

@@ -1,0 +1,163 @@
+"""What partial labels, verdicts and tags make known to training."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sedtool
+from sedtool.core.errors import SedtoolError
+from sedtool.core.grid import TimeGrid
+from sedtool.io.store.features import FeaturesFile
+from sedtool.sampling.training_data import TrainingData
+
+SECONDS = TimeGrid(Fraction(1))
+EVENTS = "filename,onset,offset,event_label"
+
+
+@pytest.fixture(autouse=True)
+def recordings():
+    """Ten seconds each, as ready-made frames."""
+    for seed, name in enumerate(["owl/a", "wren/b", "Noise/c"]):
+        Path("in", name).parent.mkdir(parents=True)
+        np.save(f"in/{name}.npy", np.random.default_rng(seed).random((100, 4), np.float32))
+
+
+def extract(*tables, **options):
+    for number, text in enumerate(tables):
+        Path(f"{number}.csv").write_text(text.replace(" ", "\n") + "\n")
+    labels = [f"{number}.csv" for number in range(len(tables))]
+    return sedtool.extract("in", labels=labels, feature="array", hop="0.1", **options)
+
+
+def corpus(*tables, **options):
+    return TrainingData([extract(*tables, **options)]).corpora(None, "none")[0]
+
+
+def targets(*tables, **options):
+    """By recording and class, a sign for each second: # present, . absent, ? no target."""
+    found, drawn = corpus(*tables, **options), {}
+    for clip in found.clips:
+        present = np.where(clip.coverage(SECONDS, 0, 10) > 0, "#", ".")
+        signs = np.where(clip.known(SECONDS, 0, 10), present, "?")
+        for label, column, tagged in zip(found.classes, signs.T, clip.tags, strict=True):
+            drawn[f"{Path(clip.recording.name).stem} {label}"] = "".join(column) + " tag" * int(
+                tagged
+            )
+    return drawn
+
+
+@pytest.mark.parametrize(
+    ("checked", "owl", "wren"),
+    [
+        (None, "..#.......", ".....#...."),
+        ("whole", "..#.......", ".....#...."),
+        ("span", "??#...????", "??...#????"),
+        ("events", "??#???????", "?????#????"),
+        ("stretches.csv", "..#.????..", "....?#????"),
+    ],
+)
+def test_only_checked_time_is_a_target(checked, owl, wren):
+    Path("stretches.csv").write_text(f"{EVENTS}\na,0,4.5,\na,8,10,owl\n")
+    assert targets(f"{EVENTS} a,2,3,owl a,5,6,wren c,,,", checked=checked) == {
+        "a owl": owl,
+        "a wren": wren,
+        "c owl": "..........",
+        "c wren": "..........",
+    }
+
+
+VERDICTS = f"{EVENTS},status a,1,2,owl,present a,4,6,owl,absent a,7,8,owl,unsure b,0,1,wren,present"
+
+
+def test_verdicts_are_known_only_for_their_own_class():
+    assert targets(VERDICTS) == {
+        "a owl": "?#??..????",
+        "a wren": "??????????",
+        "b owl": "??????????",
+        "b wren": "#?????????",
+    }
+    found = corpus(VERDICTS)
+    assert found.stretches.tolist() == [[0, 10, 20], [0, 40, 60], [1, 0, 10]]
+    a, b = np.load("in/owl/a.npy"), np.load("in/wren/b.npy")
+    expected = np.concatenate([a[10:20], a[40:60], b[:10]]).mean(axis=0)
+    assert found.normaliser[0][:, 0] == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_review_with_only_yeses_is_not_complete_labels():
+    assert targets(f"{EVENTS},status,sampling a,1,2,owl,present,best") == {"a owl": "?#????????"}
+
+
+FEW_SHOT = "Audiofilename,Starttime,Endtime,Q a,1,2,POS a,4,5,UNK a,7,8,NEG"
+
+
+@pytest.mark.parametrize("table", [FEW_SHOT, f"{EVENTS},status a,1,2,Q,present a,4,5,Q,unsure"])
+def test_labels_with_unsure_rows_are_complete(table):
+    assert targets(table) == {"a Q": ".#..?....."}
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+@pytest.mark.parametrize(
+    "table", [FEW_SHOT, VERDICTS, f"{EVENTS},status,sampling a,1,2,owl,present,best"]
+)
+def test_convert_keeps_what_was_checked(table, format):
+    expected = targets(table)
+    sedtool.convert("0.csv", output=f"converted.{format}")
+    assert targets(Path(f"converted.{format}").read_text().replace(" ", "")) == expected
+
+
+def test_tags_leave_their_class_open_and_the_others_absent():
+    expected = {
+        "a owl": "?????????? tag",
+        "a wren": "..........",
+        "b owl": "..........",
+        "b wren": "?????????? tag",
+        "c owl": "..........",
+        "c wren": "..........",
+    }
+    assert targets(tags_from_folders=True) == expected
+    assert targets("filename,event_labels a,owl b,wren c,") == expected
+    found = corpus('filename,event_labels a,"owl,wren" b,wren')
+    assert found.priors() == pytest.approx({"owl": 1 / 3, "wren": 2 / 3})
+
+
+def test_events_tags_and_verdicts_mix():
+    timed, tags = f"{EVENTS} a,1,2,owl", "filename,event_labels a,owl b,wren"
+    verdicts = f"{EVENTS},status a,1,2,owl,present a,5,6,bat,present b,3,4,wren,absent"
+    assert targets(timed, tags, verdicts) == {
+        "a bat": "?????#????",
+        "a owl": ".#........",
+        "a wren": "..........",
+        "b bat": "..........",
+        "b owl": "..........",
+        "b wren": "???.?????? tag",
+    }
+    assert len(corpus(timed, tags, verdicts).events) == 2
+
+
+def test_unlabelled_recordings_are_stored_only_on_request():
+    for keep, count in (False, 1), (True, 3):
+        file = FeaturesFile(extract(f"{EVENTS} a,1,2,owl", keep_unlabelled=keep))
+        assert len(file.dataset.recordings) == count
+
+
+@pytest.mark.parametrize(
+    ("table", "checked", "message"),
+    [
+        (f"{EVENTS} a,1,2,owl", "late.csv", "lasts 10 s, but is marked as checked from 20 to 30 s"),
+        (f"{EVENTS} a,1,2,owl", "all", "give whole, span, events or a table"),
+        ("filename,event_labels z.wav,owl", None, "'z.wav', but there is no such recording"),
+        ("filename,event_labels a,owl", "span", "applies to labels with times"),
+        (
+            f"{EVENTS},status a,1,2,owl,present a,1,2,owl,absent",
+            None,
+            "0.csv:2: 'owl' is marked both",
+        ),
+        (f"{EVENTS},status,sampling", None, "has no labels yet"),
+    ],
+)
+def test_bad_labels_are_refused(table, checked, message):
+    Path("late.csv").write_text("filename,onset,offset\na,20,30\n")
+    with pytest.raises(SedtoolError, match=message):
+        extract(table, checked=checked)
