@@ -25,6 +25,7 @@ from .stages.listen import listen as listen
 from .stages.plot import plot as plot
 from .stages.predict import predict as predict
 from .stages.report import report as report
+from .stages.review import review as review
 from .stages.search import search as search
 from .stages.summarize import summarize as summarize
 from .stages.synth import synth as synth

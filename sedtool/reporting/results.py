@@ -13,6 +13,7 @@ from sedtool.core.outputs import SystemOutput
 from sedtool.evaluation.classes import pending, renamed_classes
 from sedtool.evaluation.pairing import make_trials
 from sedtool.evaluation.trial import Estimate, Trial
+from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.plausibility import check_plausible
 from sedtool.io.audio_lookup import AudioLookup, audio_seconds
 from sedtool.io.names import match_names, some
@@ -98,6 +99,12 @@ class Results:
                 "give the folder of the audio that they were made from with --audio"
             )
         return path
+
+    def chosen_classes(self, options: LabelOptions) -> tuple[str, ...]:
+        """The detections' classes that `only` and `ignore` leave."""
+        exact = options.exact or bool(self.estimate.predictions)
+        selection = LabelOptions(only=options.only, ignore=options.ignore, exact=exact)
+        return settle_classes(self.detected, selection, where=self.estimate.output.source).classes
 
     def check_reference(self) -> None:
         """Refuse a reference whose events lie well past the end of the audio."""

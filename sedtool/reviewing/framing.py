@@ -52,10 +52,10 @@ def class_framing(events: EventTable, results: Results) -> Framing:
         bands = np.array([band for band in found if band])
     if not len(bands):
         return Framing(context, None)
-    low, high = np.percentile(bands[:, 0], 20), np.percentile(bands[:, 1], 80)
+    low, high = float(np.percentile(bands[:, 0], 20)), float(np.percentile(bands[:, 1], 80))
     margin = max(0.35 * (high - low), 0.2 * high)
     low, high = low - margin, max(high + margin, NARROWEST_HZ)
-    return Framing(context, (float(low) if low > high / 10 else 0.0, float(high)))
+    return Framing(context, (low if low > high / 10 else 0, high))
 
 
 def _band(path: str, onset: float, offset: float, context: float) -> Band | None:
@@ -65,7 +65,7 @@ def _band(path: str, onset: float, offset: float, context: float) -> Band | None
     peaks = peak_spectra(path, start, stop, window_seconds=0.008, most_columns=400)
     # Columns past the end of the audio would pass for a very quiet background.
     recorded = peaks.magnitudes.any(axis=1)
-    edges = np.linspace(peaks.start, peaks.stop, len(recorded) + 1)
+    edges = np.linspace(peaks.start, peaks.stop, len(peaks.magnitudes) + 1)
     inside = recorded & (edges[1:] >= onset) & (edges[:-1] <= offset)
     if not inside.any():
         return None

@@ -15,7 +15,7 @@ from threading import Thread
 from typing import Annotated, Literal
 
 import msgspec
-from flask import Flask, Response, abort, redirect, request
+from flask import Flask, Response, abort, jsonify, redirect, request
 from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.wrappers import Response as BaseResponse
 
@@ -168,7 +168,7 @@ class ReviewServer:
 
         @app.post(f"{root}/finish")
         def finish() -> Response:
-            response = app.json.response(views.progress())
+            response = jsonify(views.progress())
             response.call_on_close(self.stop)
             return response
 

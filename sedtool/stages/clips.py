@@ -10,7 +10,6 @@ from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_list
 from sedtool.detection.inputs import read_inputs
 from sedtool.detection.options import DetectionOptions
-from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.audio_lookup import AudioLookup
 from sedtool.io.generated_folder import GeneratedFolder
 from sedtool.io.scoring_inputs import ScoringPaths
@@ -52,9 +51,7 @@ def clips(
     results = make_results(inputs, AudioLookup(audio, near=paths), annotated=False)
     for note in results.notes:
         log.warning("%s", note)
-    exact = label_options.exact or bool(results.estimate.predictions)
-    selection = LabelOptions(only=label_options.only, ignore=label_options.ignore, exact=exact)
-    wanted = settle_classes(results.detected, selection, where=paths[0]).classes
+    wanted = results.chosen_classes(label_options)
     cut_clips(
         results, choose_events(results.detected, wanted, uncertain, confident), folder, padding
     )

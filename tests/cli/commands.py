@@ -32,8 +32,9 @@ CALLS = {
     "synth": (f"sounds --scenes 4 --duration 4 --rate {RATE} --folds 1", "out", "sounds"),
     "convert": ("events.tsv", "out.tsv", "events.tsv"),
 }
-# It is asked to go online and never replaces a folder, so it has tests of its own.
-LEFT_OUT = {"download"}
+# One is asked to go online, and one waits for a person. Neither replaces its output, and both have
+# tests of their own.
+LEFT_OUT = {"download", "review"}
 
 
 def write_inputs():
