@@ -56,12 +56,6 @@ def to_decibels(magnitudes: np.ndarray) -> np.ndarray:
     return 20 * np.log10(magnitudes + 1e-7)
 
 
-def colour_limits(decibels: np.ndarray) -> tuple[float, float]:
-    """The levels of the darkest and the brightest colour: the background's, and the peaks'."""
-    floor, peak = np.percentile(decibels[::2, ::4], [30, 99.9])
-    return float(np.clip(floor, peak - 70, peak - 25)), float(peak)
-
-
 def peak_spectra(
     path: str, start: float, stop: float, *, window_seconds: float, most_columns: int
 ) -> PeakSpectra:

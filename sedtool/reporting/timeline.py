@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.reporting import style
 from sedtool.reporting.excerpt import Excerpt
-from sedtool.reporting.spectrogram import COLOUR_MAP, Spectrogram, colour_limits
+from sedtool.reporting.spectrogram import COLOUR_MAP, Spectrogram
 
 WIDTH, RIGHT, GAP, AXIS, HEADING = 1100, 22, 8, 26, 32
 SPECTROGRAM, BAR, CURVE = 170, 10, 20
@@ -123,7 +123,8 @@ def draw(layout: TimelineLayout) -> Figure:
 
 
 def _spectrogram(axes: Axes, picture: Spectrogram) -> None:
-    floor, peak = colour_limits(picture.decibels)
+    floor, peak = np.percentile(picture.decibels[::2, ::4], [30, 99.9])
+    floor = np.clip(floor, peak - 70, peak - 25)
     axes.imshow(
         picture.decibels,
         cmap=COLOUR_MAP,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sedtool.core.errors import InputError
-from sedtool.core.events import EventTable
+from sedtool.core.events import Event, EventTable
 from sedtool.reporting.results import Results
 from sedtool.reporting.spectrogram import peak_spectra, to_decibels
 
@@ -16,7 +16,10 @@ EXAMPLES = 8
 CONTEXT_EVENTS = 6  # on either side, in typical lengths of the class
 CONTEXT_SECONDS = (0.2, 2.5)
 LONGEST_SECONDS = 60
-LEAST_CONTRAST_DB = 8
+FREQUENCIES = np.arange(0, 400_000, 100.0)
+NOISE_CONTRAST_DB = 5  # Steady noise exceeds its own 30th percentile by up to this much.
+LEAST_CONTRAST_DB = 2
+AUDIBLE_RANGE_DB = 40
 NARROWEST_HZ = 1000
 
 
@@ -40,41 +43,55 @@ def class_framing(events: EventTable, results: Results) -> Framing:
     """The framing for one class's detections, by their frequency bounds or else by their sound."""
     typical = np.median(events.offset - events.onset)
     context = float(np.clip(CONTEXT_EVENTS * typical, *CONTEXT_SECONDS))
-    bands = np.zeros((0, 2))
-    if events.low_hz is not None and events.high_hz is not None:
-        bands = np.column_stack([events.low_hz, events.high_hz])[events.low_hz < events.high_hz]
-    if not len(bands):
-        best = slice(EXAMPLES) if events.score is None else np.argsort(-events.score)[:EXAMPLES]
-        found = []
-        for name, event in events.rows(best):
-            with suppress(InputError):  # The candidate's own picture reports it.
-                found.append(_band(results.audio(name), event.onset, event.offset, context))
-        bands = np.array([band for band in found if band])
-    if not len(bands):
+    band = _stated_band(events) or _heard_band(events, results, context)
+    if band is None:
         return Framing(context, None)
-    low, high = float(np.percentile(bands[:, 0], 20)), float(np.percentile(bands[:, 1], 80))
-    margin = max(0.35 * (high - low), 0.2 * high)
-    low, high = low - margin, max(high + margin, NARROWEST_HZ)
+    margin = max(0.2 * (band[1] - band[0]), 0.3 * band[0])
+    low, high = band[0] - margin, max(band[1] + margin, NARROWEST_HZ)
     return Framing(context, (low if low > high / 10 else 0, high))
 
 
-def _band(path: str, onset: float, offset: float, context: float) -> Band | None:
-    """The frequencies at which an event stands out from the quieter moments around it."""
-    offset = min(offset, onset + context)
+def _stated_band(events: EventTable) -> Band | None:
+    """The band that holds most of the events' own frequency bounds, if they have any."""
+    if events.low_hz is None or events.high_hz is None:
+        return None
+    if not (known := events.low_hz < events.high_hz).any():
+        return None
+    low, high = np.percentile(events.low_hz[known], 5), np.percentile(events.high_hz[known], 95)
+    return float(low), float(high)
+
+
+def _heard_band(events: EventTable, results: Results, context: float) -> Band | None:
+    """The band in which the best detections, taken together, stand out from their background."""
+    best = slice(EXAMPLES) if events.score is None else np.argsort(-events.score)[:EXAMPLES]
+    contrasts = []
+    for name, event in events.rows(best):
+        with suppress(InputError):  # The candidate's own picture reports it.
+            contrasts.append(_contrast(results.audio(name), event, context))
+    if not contrasts:
+        return None
+    mean = np.mean(contrasts, axis=0)
+    share = np.maximum(mean - max(mean.max() / 3, LEAST_CONTRAST_DB), 0).cumsum()
+    if not share[-1]:
+        return None
+    low, high = FREQUENCIES[share.searchsorted(np.array([0.02, 0.98]) * share[-1])].tolist()
+    return low, high
+
+
+def _contrast(path: str, event: Event, context: float) -> np.ndarray:
+    """By how many dB an event exceeds the quieter moments around it, at each of `FREQUENCIES`."""
+    onset, offset = event.onset, min(event.offset, event.onset + context)
     start, stop = max(onset - context, 0), offset + context
-    peaks = peak_spectra(path, start, stop, window_seconds=0.008, most_columns=400)
+    peaks = peak_spectra(path, start, stop, window_seconds=0.008, most_columns=200)
     # Columns past the end of the audio would pass for a very quiet background.
     recorded = peaks.magnitudes.any(axis=1)
     edges = np.linspace(peaks.start, peaks.stop, len(peaks.magnitudes) + 1)
     inside = recorded & (edges[1:] >= onset) & (edges[:-1] <= offset)
     if not inside.any():
-        return None
+        return np.zeros(len(FREQUENCIES))
     level = to_decibels(np.sqrt((peaks.magnitudes[inside] ** 2).mean(axis=0)))
-    contrast = level - to_decibels(np.percentile(peaks.magnitudes[recorded], 25, axis=0))
+    contrast = level - to_decibels(np.percentile(peaks.magnitudes[recorded], 30, axis=0))
+    contrast -= min(np.median(contrast), NOISE_CONTRAST_DB)
     # Clean audio has contrast at any frequency, also where the sound is too faint to matter.
-    contrast[level < level[contrast.argmax()] - 35] = 0
-    if contrast.max() < LEAST_CONTRAST_DB:
-        return None
-    share = np.maximum(contrast - 0.6 * contrast.max(), 0).cumsum()
-    low, high = share.searchsorted(np.array([0.03, 0.97]) * share[-1]) / (len(share) - 1)
-    return low * peaks.top, high * peaks.top
+    contrast[level < level[contrast.argmax()] - AUDIBLE_RANGE_DB] = 0
+    return np.interp(FREQUENCIES, np.linspace(0, peaks.top, len(contrast)), contrast, right=0)

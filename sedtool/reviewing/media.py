@@ -11,10 +11,11 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imsave
 
 from sedtool.io.audio.decoding import mixed_down, read_span, resample
-from sedtool.reporting.spectrogram import COLOUR_MAP, colour_limits, peak_spectra, to_decibels
+from sedtool.reporting.spectrogram import COLOUR_MAP, peak_spectra, to_decibels
 from sedtool.reviewing.framing import Band
 
 LARGE, TILE = (1000, 450), (320, 170)  # about the pixels that a picture takes on the page
+LEAST_RANGE_DB, MOST_RANGE_DB = 28, 70
 HAMMING_GAIN = 0.54
 PLAYABLE_RATES = (8000, 48000)
 MOST_GAIN = 1000
@@ -31,7 +32,10 @@ def picture(path: str, start: float, stop: float, band: Band, size: tuple[int, i
     first, last = int(low / spacing), min(math.ceil(high / spacing), bins)
     full_scale = HAMMING_GAIN * window * peaks.top  # the magnitude of a full-scale sine
     decibels = to_decibels(peaks.magnitudes[:, first : last + 1].T / full_scale)
-    floor, peak = colour_limits(decibels)
+    # The background is black, and noise alone never gets bright.
+    background, loudest = np.percentile(decibels[:, ::2], [40, 99.95]).tolist()
+    peak = max(loudest, background + LEAST_RANGE_DB)
+    floor = max(background, peak - MOST_RANGE_DB)
     image = io.BytesIO()
     colours = {"cmap": COLOUR_MAP, "vmin": floor, "vmax": peak}
     jpeg = {"quality": 90, "subsampling": 0}

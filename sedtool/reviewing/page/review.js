@@ -94,7 +94,7 @@ function drawSingle(view) {
   byId("score").textContent = [scoreText(view) && `score ${scoreText(view)}`, length].filter(Boolean).join(" · ");
   byId("origin").title = view.recording;
   byId("origin").replaceChildren(
-    element("b", "", view.site),
+    element("b", "", view.site && `Site ${view.site}`),
     element("span", "", view.clock ?? ""),
     element("span", "muted", view.recording),
   );
@@ -153,13 +153,19 @@ function drawEnd(title, text) {
   byId("done").lastChild.textContent = text;
 }
 
+function markLoading(loading) {
+  for (const main of document.querySelectorAll("main")) main.classList.toggle("loading", loading);
+}
+
 async function show(index, { sound = display.autoplay } = {}) {
   const showing = ++showings;
   [position, current] = [index, null];
   soundings++;
   stopSound();
+  markLoading(true);
   const views = index < 0 ? [] : await Promise.all(pageAt(index).map(loadView));
   if (showing !== showings) return;
+  markLoading(false);
   if (index < 0) drawEnd("Every candidate has a verdict", "Press Finish, or go back with ← or Z.");
   else if (display.grid) byId("grid").replaceChildren(...views.map(drawTile));
   else drawSingle(views[0]);
