@@ -1,6 +1,7 @@
 """A member's ONNX graph as a plain function of arrays."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -24,7 +25,7 @@ class Graph:
         names = self._member.info.outputs
         try:
             with self._lock:
-                self._session = self._session or _session(self._member)
+                self._session = self._session or self._open()
             outputs = dict(zip(names, self._session.run(names, {"frames": frames}), strict=True))
             if any(rows.shape[2] != len(self._member.info.classes) for rows in outputs.values()):
                 raise ValueError("it has other classes")
@@ -36,8 +37,22 @@ class Graph:
                 f"the model's graph does not run ({error}); train it again"
             ) from error
 
+    def _open(self) -> Any:
+        return open_session(self._member.graph[()].tobytes(), shared_constants(self._member))
 
-def _session(member: Member) -> Any:
+
+def shared_constants(member: Member) -> dict[str, np.ndarray]:
+    """Return, by name, the constants of a member's graph that are stored as its weights."""
+    return {
+        c.name: np.ascontiguousarray(member.weights[c.weight][()].transpose(c.axes)).reshape(
+            c.shape
+        )
+        for c in member.info.shared
+    }
+
+
+def open_session(graph: bytes, constants: Mapping[str, np.ndarray] = {}) -> Any:
+    """Return an ONNX Runtime session of one thread, with the `constants` that the graph lacks."""
     ort.disable_telemetry_events()  # For a program that imported onnxruntime before sedtool.
     _share_one_arena()
     options = ort.SessionOptions()
@@ -49,13 +64,9 @@ def _session(member: Member) -> Any:
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )
-    constants = [
-        np.ascontiguousarray(member.weights[c.weight][()].transpose(c.axes)).reshape(c.shape)
-        for c in member.info.shared
-    ]
-    values = [ort.OrtValue.ortvalue_from_numpy(constant) for constant in constants]
-    options.add_external_initializers([c.name for c in member.info.shared], values)
-    return ort.InferenceSession(member.graph[()].tobytes(), options, ["CPUExecutionProvider"])
+    values = [ort.OrtValue.ortvalue_from_numpy(constant) for constant in constants.values()]
+    options.add_external_initializers(list(constants), values)
+    return ort.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 @cache

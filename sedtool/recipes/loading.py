@@ -16,7 +16,8 @@ import msgspec
 from sedtool.core.errors import UsageError, choose, suggest
 from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
-from sedtool.recipes.schema import NETWORKS, SPATIAL_FEATURES, NetworkRecipe
+from sedtool.io.receipts import content_hash
+from sedtool.recipes.schema import NETWORKS, SPATIAL_FEATURES, NetworkRecipe, OwnRecipe
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 
@@ -74,8 +75,21 @@ def checked_recipe(
         _check_keys(table, known, str(path))
         values = _read(BUILT_IN[network], feature) | shared | table
         _convert({key: values[key] for key in known if key in values}, str(path))
-        members.append(_convert({k: v for k, v in (values | given).items() if k in known}, "--set"))
+        member = _convert({k: v for k, v in (values | given).items() if k in known}, "--set")
+        if isinstance(member, OwnRecipe) and member.code:
+            member = _with_code_found(member, Path() if "code" in given else path.parent)
+        members.append(member)
     return Recipe(path, tuple(members))
+
+
+def _with_code_found(member: OwnRecipe, folder: Path) -> OwnRecipe:
+    """Return the member with the full path and the hash of its Python file, which is not run."""
+    if not member.file.name or not member.function.isidentifier():
+        raise UsageError(f"code cannot be {member.code!r}; write it as FILE.py:FUNCTION")
+    if not (file := (folder / member.file.expanduser()).absolute()).is_file():
+        raise UsageError(f"{file}: no such file; correct the recipe's `code`")
+    code = f"{file}:{member.function}"
+    return msgspec.structs.replace(member, code=code, code_hash=content_hash(file))
 
 
 def _read(path: Path, feature: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The keys that each network takes. Their values and meanings are in the TOML file of its name."""
 
-from typing import Annotated, ClassVar, Literal
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -206,6 +207,32 @@ class DoaRecipe(WindowedRecipe, tag="doa", frozen=True, kw_only=True):
             )
 
 
+class OwnRecipe(NetworkRecipe, tag="own", frozen=True, kw_only=True):
+    family = "user"
+
+    code: str  # FILE.py:FUNCTION
+    sequence: Step
+    options: dict[str, Any]
+    code_hash: str = ""  # of the file, filled in on loading, so that a changed one trains again
+
+    @property
+    def file(self) -> Path:
+        return Path(self.code.rpartition(":")[0])
+
+    @property
+    def function(self) -> str:
+        return self.code.rpartition(":")[2]
+
+    def check(self, features: FeatureSettings, events: EventTable) -> None:
+        if not self.code:
+            raise UsageError(
+                "the network comes from a Python file, which only you can name, never a model; "
+                "give --set code=FILE.py:FUNCTION"
+            )
+        if self.width != 1:
+            raise UsageError("width does not reach your own network; pass it under [options]")
+
+
 NETWORKS: dict[str, type[NetworkRecipe]] = {
     "detector": DetectorRecipe,
     "locator": LocatorRecipe,
@@ -214,4 +241,5 @@ NETWORKS: dict[str, type[NetworkRecipe]] = {
     "short": ShortRecipe,
     "long": LongRecipe,
     "doa": DoaRecipe,
+    "own": OwnRecipe,
 }

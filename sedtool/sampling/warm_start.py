@@ -7,7 +7,9 @@ from sedtool.core.recording import Recording
 from sedtool.io.store.model import Member, Model
 
 # These belong to one training run and not to the network, so they start from the recipe again.
-NOT_INHERITED = ("epochs", "steps", "patience", "validate", "precision")
+OF_ONE_RUN = ("epochs", "steps", "patience", "validate", "precision")
+# A model may come from a stranger, so the Python file that it names is never run.
+NOT_INHERITED = (*OF_ONE_RUN, "code")
 
 
 def inherited_recipe(model: Model) -> dict[str, Any]:

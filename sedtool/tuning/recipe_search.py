@@ -118,10 +118,16 @@ class RandomSearch:
             log.info(caveat)
             lines.append(f"# {caveat.capitalize()}.")
         best = msgspec.to_builtins(self._variant(values))
-        lines += [f"{key} = {json.dumps(value)}" for key, value in best.items()]
+        lines += [f"{key} = {_toml(value)}" for key, value in best.items()]
         with output.text() as stream:
             stream.write("\n".join(lines) + "\n")
         log.info("the best trial is now the recipe %s", output.path)
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(k)} = {_toml(v)}" for k, v in value.items()) + "}"
+    return json.dumps(value)
 
 
 def _checked_space(

@@ -1,0 +1,1 @@
+"""Networks whose code the user brings."""
