@@ -31,9 +31,17 @@ def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
     if log.isEnabledFor(logging.INFO) and sys.stderr.isatty() and _bars.get():
         from rich.console import Console
         from rich.markup import escape
-        from rich.progress import Progress
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        # The estimate rests on the last hour, since one recording may take many minutes.
+        with Progress(
+            *("{task.description}", BarColumn(), MofNCompleteColumn()),
+            *("done,", TimeRemainingColumn(), "left"),
+            console=Console(stderr=True),
+            speed_estimate_period=3600,
+            transient=True,
+            redirect_stdout=False,
+        ) as bar:
             task = bar.add_task(escape(title), total=total)
             yield lambda: bar.advance(task)
         return

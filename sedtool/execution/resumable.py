@@ -1,7 +1,7 @@
-"""Do one job for each recording, keep each result on disk, and resume after an interruption."""
+"""Do one job for each recording, keep each result on disk, and skip what is done already."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from sedtool.core.recording import Recording
 from sedtool.execution.jobs import MANY_ITEMS, run_jobs
 from sedtool.execution.threads import cores
 from sedtool.io.store.pieces import Piece
+from sedtool.io.store.reuse import FinishedPiece, find_reusable
 from sedtool.io.store.workspace import Target, digest_of
 
 log = logging.getLogger(__name__)
@@ -33,12 +34,7 @@ class ResumableRun:
 
     def screen(self, recordings: Sequence[Recording], check: Callable[[Recording], R]) -> list[R]:
         """Return a quick `check` of each good recording, so that a long run does not fail late."""
-        results = []
-        for recording in recordings:
-            try:
-                results.append(check(recording))
-            except InputError as error:
-                self._fail(recording, error)
+        results = self._checked(recordings, check)
         self._require_some(results)
         return results
 
@@ -50,27 +46,28 @@ class ResumableRun:
         target: Target,
         state: Callable[[Recording], Any],
         title: str,
-    ) -> dict[Recording, Piece]:
+        check: Callable[[Recording], object] | None = None,
+    ) -> dict[Recording, FinishedPiece]:
         """Return each good recording, as the job completed it, with its piece.
 
-        `state` gives everything that a recording's piece depends on. A piece that an earlier run
-        wrote for the same state is reused.
+        `state` gives everything that a recording's piece depends on. What an interrupted run or
+        an earlier output has for the same state is reused. The others are screened with `check`.
         """
         good = [recording for recording in recordings if recording.name not in self.failures]
-        pieces = {
-            r: Piece(target.pieces / digest_of(state(r), replace(r, name="", fold=None)))
-            for r in good
-        }
-        done = {r: stored for r, piece in pieces.items() if (stored := piece.recording())}
-        if done:
-            log.info("resuming: %d of %d recordings are done", len(done), len(pieces))
-        waiting = [item for item in pieces.items() if item[0] not in done]
+        keys = {r: digest_of(state(r), replace(r, name="", fold=None)) for r in good}
+        done = _finished_earlier(target, keys)
+        missing = [recording for recording in good if recording not in done]
+        if check:
+            self._checked(missing, check)
+        waiting = [
+            (r, Piece(target.pieces / keys[r])) for r in missing if r.name not in self.failures
+        ]
 
         def collect(item: tuple[Recording, Piece], result: Recording | InputError) -> None:
             if isinstance(result, InputError):
                 self._fail(item[0], result)
             else:
-                done[item[0]] = result
+                done[item[0]] = result, item[1]
 
         run_jobs(
             partial(_result_or_error, job),
@@ -83,7 +80,9 @@ class ResumableRun:
         )
         self._require_some(list(done))
         # A piece may stem from a run in which the recording had another name or fold.
-        return {replace(done[r], name=r.name, fold=r.fold): pieces[r] for r in good if r in done}
+        return {
+            replace(done[r][0], name=r.name, fold=r.fold): done[r][1] for r in good if r in done
+        }
 
     def digest(self, target: Target) -> str:
         """Return the digest to store. A file that lacks recordings must not pass as up to date."""
@@ -91,10 +90,19 @@ class ResumableRun:
 
     def make(self, target: Target, write: Callable[[Path], None]) -> Path:
         """Return the target's path once it is written. Skipped recordings raise `PartialResult`."""
-        path = target.make(write, whole=lambda: not self.failures)
+        path = target.make(write)
         if self.failures:
             raise PartialResult(path, list(self.failures.values()))
         return path
+
+    def _checked(self, recordings: Sequence[Recording], check: Callable[[Recording], R]) -> list[R]:
+        results = []
+        for recording in recordings:
+            try:
+                results.append(check(recording))
+            except InputError as error:
+                self._fail(recording, error)
+        return results
 
     def _fail(self, recording: Recording, error: InputError) -> None:
         if not self.keep_going:
@@ -105,6 +113,25 @@ class ResumableRun:
     def _require_some(self, results: Sequence) -> None:
         if not results:
             raise InputError(f"all {len(self.failures)} recordings are bad; nothing was written")
+
+
+def _finished_earlier(
+    target: Target, keys: Mapping[Recording, str]
+) -> dict[Recording, tuple[Recording, FinishedPiece]]:
+    """Return the recordings that need no work, each as it was completed and with its piece."""
+    reusable = find_reusable(target, keys.values())
+    done: dict[Recording, tuple[Recording, FinishedPiece]] = {
+        r: (reusable[key].recording, reusable[key]) for r, key in keys.items() if key in reusable
+    }
+    if unchanged := len(done):
+        log.info("reusing %d of %d recordings, which have not changed", unchanged, len(keys))
+    written = {path.name for path in target.pieces.iterdir()}
+    for recording, key in keys.items():
+        if key in written and (stored := (piece := Piece(target.pieces / key)).recording()):
+            done[recording] = stored, piece
+    if len(done) > unchanged:
+        log.info("resuming: %d of %d recordings are done", len(done), len(keys))
+    return done
 
 
 def _result_or_error(job: RecordingJob, item: tuple[Recording, Piece]) -> Recording | InputError:

@@ -26,6 +26,7 @@ from sedtool.io.datasets.arrays import check_array
 from sedtool.io.store.features import write_features
 from sedtool.io.store.model import Model
 from sedtool.io.store.pieces import Piece
+from sedtool.io.store.reuse import FinishedPiece
 from sedtool.io.store.workspace import Target, digest_of, file_state
 
 log = logging.getLogger(__name__)
@@ -89,6 +90,7 @@ class Extraction:
             banks=self._extractor.banks,
             digest=run.digest(target),
             provenance=provenance,
+            keys=[piece.key for piece in pieces.values()],
         )
 
     def _labels(self, recordings: Collection[Recording]) -> Labels:
@@ -156,7 +158,7 @@ def _write_piece(extractor: Extractor, recording: Recording, piece: Piece) -> Re
 
 
 def _frame_blocks(
-    pieces: Mapping[Recording, Piece], settings: FeatureSettings
+    pieces: Mapping[Recording, FinishedPiece], settings: FeatureSettings
 ) -> Iterator[np.ndarray]:
     for recording, piece in pieces.items():
         frames = settings.grid.frames(recording.duration)

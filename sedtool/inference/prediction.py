@@ -1,7 +1,6 @@
 """Run a model over features files and audio, and write the probabilities file."""
 
 import logging
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache, partial
@@ -26,7 +25,8 @@ from sedtool.io.receipts import content_hash
 from sedtool.io.store.container import provenance
 from sedtool.io.store.features import FeaturesFile, open_together
 from sedtool.io.store.pieces import Piece
-from sedtool.io.store.probabilities import ProbabilitiesInfo, TrackKey, write_probabilities
+from sedtool.io.store.probabilities import ProbabilitiesInfo, choose_bins, write_probabilities
+from sedtool.io.store.track_pieces import TrackPieces
 from sedtool.io.store.workspace import Target, digest_of, file_state
 
 log = logging.getLogger(__name__)
@@ -44,9 +44,9 @@ class Predictor:
     def __call__(self, recording: Recording, piece: Piece) -> Recording:
         if recording.name in self.extracted:
             frames = self.extracted[recording.name].frames(recording).blocks()
-            return piece.write(self._rows(frames, recording), lambda: recording)
+            return piece.write(self._parts(frames, recording), lambda: recording)
         reading = self.extractor.read(recording)
-        return piece.write(self._rows(reading.frames, recording), reading.recording)
+        return piece.write(self._parts(reading.frames, recording), reading.recording)
 
     def __reduce__(self) -> tuple:
         return _cached_predictor, self._pickled
@@ -64,6 +64,13 @@ class Predictor:
     @cached_property
     def ensemble(self) -> Ensemble:
         return Ensemble(load_models(self.model_paths, direction_step=self.direction_step))
+
+    @cached_property
+    def track_pieces(self) -> TrackPieces:
+        ensemble = self.ensemble
+        settings = filter(None, [ensemble.model.detection, *(i.detection for i in ensemble.infos)])
+        bins = choose_bins(ensemble.tracks, ensemble.classes, ensemble.grid.hop, settings)
+        return TrackPieces(ensemble.tracks, len(ensemble.classes), bins)
 
     @cached_property
     def extractor(self) -> Extractor:
@@ -101,15 +108,14 @@ class Predictor:
     def state(self, recording: Recording) -> Any:
         """Return everything that the recording's probabilities depend on."""
         file = self.extracted.get(recording.name)
-        content = (file.digest, recording.name) if file else file_state(recording.path)
-        return self.model_digest, content, self.allow_truncated
+        if file:
+            content: Any = file.keys.get(recording.name) or (file.digest, recording.name)
+        else:
+            content = file_state(recording.path)
+        return self.model_digest, self.members(recording), content, self.allow_truncated
 
-    def _rows(self, frames: Iterable[np.ndarray], recording: Recording) -> Iterator[np.ndarray]:
-        """Yield blocks with a row for each frame, in which all tracks lie side by side."""
-        for tracks in self.ensemble.stream(frames, self.members(recording) or ()):
-            yield np.hstack(
-                [tracks[key].reshape(len(tracks[key]), -1) for key in self.ensemble.tracks]
-            )
+    def _parts(self, frames: Iterable[np.ndarray], recording: Recording) -> Iterator[bytes]:
+        return self.track_pieces.parts(self.ensemble.stream(frames, self.members(recording) or ()))
 
 
 @lru_cache(maxsize=1)
@@ -134,25 +140,28 @@ class PredictionRun:
         self.recordings = [r for r in (*extracted, *self.audio) if predictor.members(r) is not None]
         self._report_left_out()
         self._states = {r.name: predictor.state(r) for r in self.recordings}
-        self.digest = digest_of(self.recordings, self.left_out, self._states)
+        labels = [file.digest for file in predictor.files]
+        self.digest = digest_of(self.recordings, self.left_out, self._states, labels)
 
     def write(self, run: ResumableRun, target: Target, draft: Path) -> None:
-        """Compute the recordings that `target` has no pieces for, and join all into `draft`."""
-        run.screen(self.recordings, self.predictor.check)
+        """Compute the recordings that no earlier run has done, and join all into `draft`."""
         pieces = run.run(
             self.predictor,
             self.recordings,
             target=target,
             state=lambda recording: self._states[recording.name],
             title="predicting",
+            check=self.predictor.check,
         )
         info = self._info(tuple(pieces))
         write_probabilities(
             draft,
-            partial(_track_blocks, info, pieces),
+            partial(self.predictor.track_pieces.joined, pieces),
             info=info,
             references=self._references(pieces),
             digest=run.digest(target),
+            bins=self.predictor.track_pieces.bins,
+            keys=[piece.key for piece in pieces.values()],
         )
 
     def _report_left_out(self) -> None:
@@ -199,16 +208,3 @@ class PredictionRun:
             ),
             provenance=provenance("predict", **made, **step),
         )
-
-
-def _track_blocks(
-    info: ProbabilitiesInfo, pieces: dict[Recording, Piece], key: TrackKey
-) -> Iterator[np.ndarray]:
-    """Yield one track of every recording, cut from the pieces' rows of all tracks."""
-    shape = key.shape(len(info.classes))
-    widths = [math.prod(track.shape(len(info.classes))) for track in info.tracks]
-    position = info.tracks.index(key)
-    columns = slice(sum(widths[:position]), sum(widths[: position + 1]))
-    for recording, piece in pieces.items():
-        for block in piece.blocks(info.grid.frames(recording.duration), (sum(widths),)):
-            yield block[:, columns].reshape(-1, *shape)

@@ -94,6 +94,26 @@ def remove_own_drafts() -> None:
         _remove(folder)
 
 
+def mark_in_use(descriptor: int) -> None:
+    """Keep `unless_in_use` off an open file, until it is closed."""
+    if sys.platform != "win32":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+
+
+@contextmanager
+def unless_in_use(path: Path) -> Iterator[bool]:
+    """Yield whether no process has marked the file. Windows never deletes an open one."""
+    if sys.platform == "win32":
+        yield True
+        return
+    # Over NFS, only a file that is open for writing can be locked.
+    with path.open("r+b" if os.access(path, os.W_OK) else "rb") as file:
+        yield _acquire(file, wait=False)
+
+
 def _new_name() -> str:
     return f".sedtool-{os.urandom(6).hex()}.draft"
 

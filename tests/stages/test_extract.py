@@ -48,7 +48,7 @@ def test_a_result_is_reused_until_audio_labels_or_settings_change(corpus, reads)
     made.append(sedtool.extract(corpus, **FEATURE, low=50))
     assert sorted(Path("sedtool-out").iterdir()) == sorted(made)
     assert sedtool.extract(corpus, **FEATURE, low=50, force=True) == made[-1]
-    assert len(reads) == 5 * 4
+    assert len(reads) == 4 + 1 + 0 + 4 + 4
 
 
 def test_a_named_output_is_touched_if_current_and_replaced_if_not(corpus):

@@ -17,6 +17,7 @@ import numpy as np
 from sedtool.core.blocks import chunks
 from sedtool.core.errors import InputError
 from sedtool.core.version import VERSION
+from sedtool.io.atomic import mark_in_use
 from sedtool.io.signature import is_hdf5
 
 T = TypeVar("T")
@@ -32,6 +33,14 @@ class Blocks:
 
     shape: tuple[int, ...]
     blocks: Iterable[np.ndarray]
+
+
+@dataclass(frozen=True)
+class ByteBlocks:
+    """Bytes to be written end to end, which need not fit in memory, with each block's size."""
+
+    sizes: list[int]
+    blocks: Iterable[bytes]
 
 
 @dataclass(frozen=True)
@@ -100,7 +109,7 @@ class _DeferredErrorFile(io.FileIO):
 
 
 def write(path: Path, kind: str, digest: str, header: Any, arrays: Mapping[str, Any]) -> None:
-    """Write numpy arrays, arrays of another stored file, or `Blocks` of float32."""
+    """Write numpy arrays, arrays of another stored file, `Blocks` of float32 or `ByteBlocks`."""
     arrays = {"header": np.frombuffer(to_json(header), np.uint8), **arrays}
     with _DeferredErrorFile(path, "w+") as disk:
         with h5py.File(disk, "w") as file:
@@ -110,6 +119,11 @@ def write(path: Path, kind: str, digest: str, header: Any, arrays: Mapping[str, 
                 if isinstance(array, Blocks):
                     stored = file.create_dataset(name, array.shape, np.float32, fill_time="never")
                     _fill(stored, array.blocks, disk)
+                elif isinstance(array, ByteBlocks):
+                    size = sum(array.sizes)
+                    stored = file.create_dataset(name, (size,), np.uint8, fill_time="never")
+                    _fill(stored, (np.frombuffer(each, np.uint8) for each in array.blocks), disk)
+                    file.create_dataset(f"{name}.sizes", data=np.array(array.sizes, np.int32))
                 else:
                     file.create_dataset(name, data=array[()])
                 disk.check()
@@ -143,6 +157,7 @@ class Container:
             raise InputError(f"{path}: is not a sedtool file; expected {kind or 'HDF5'}")
         try:
             self._file = h5py.File(path, "r", locking=False)
+            mark_in_use(self._file.id.get_vfd_handle())
             self._check(kind)
         except (OSError, RuntimeError, KeyError, TypeError, ValueError) as error:
             raise self.damaged(str(error)) from error

@@ -14,6 +14,7 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.io.store import container
 from sedtool.io.store.catalogue import FrameIndex, LabelNames, label_arrays, stored_labels
 from sedtool.io.store.container import Blocks, Container, StoredRows
+from sedtool.io.store.keys import key_arrays, stored_keys
 
 KIND = "features"
 
@@ -36,6 +37,7 @@ class FeaturesFile:
         self.banks = [bank[()] for bank in file.numbered("bank")]
         labels = stored_labels(file, header.labels)
         self.dataset = Dataset(header.recordings, labels, header.validation_folds, settings.array)
+        self.keys = dict(zip((r.name for r in header.recordings), stored_keys(file), strict=False))
         self._index = FrameIndex.stored(file, header.recordings, settings.grid)
         self._frames = file.array("frames", (self._index.frames, settings.bands, settings.planes))
 
@@ -68,6 +70,7 @@ def write_features(
     banks: Sequence[np.ndarray],
     digest: str,
     provenance: dict[str, Any],
+    keys: Iterable[str] = (),
 ) -> None:
     """Write a features file. `frames` are the blocks of all recordings, in `dataset`'s order."""
     labels = LabelNames.of(dataset.labels)
@@ -78,6 +81,7 @@ def write_features(
     arrays = {
         "frames": Blocks(shape, frames),
         **container.numbered("bank", banks),
+        **key_arrays(keys),
         **label_arrays(dataset.labels),
     }
     container.write(path, KIND, digest, header, arrays)

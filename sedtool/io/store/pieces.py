@@ -1,15 +1,20 @@
-"""One recording's finished rows, kept on disk so that an interrupted run need not redo them.
+"""One recording's finished work, kept on disk so that an interrupted run need not redo it.
 
-A piece is its float32 rows, then the recording as JSON, then the length of that JSON.
+A piece is its parts end to end, then JSON with the recording and the parts' sizes, then the length
+of that JSON.
 """
 
+import json
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
+from msgspec import ValidationError
 
 from sedtool.core.recording import Recording
 from sedtool.io.atomic import replacing
@@ -22,13 +27,22 @@ LENGTH_BYTES = 4
 class Piece:
     path: Path
 
-    def write(self, blocks: Iterable[np.ndarray], recording: Callable[[], Recording]) -> Recording:
-        """Store the rows and return `recording()`, which is called once they are all read."""
+    @property
+    def key(self) -> str:
+        """A hash of all that the piece depends on."""
+        return self.path.name
+
+    def write(
+        self, parts: Iterable[np.ndarray | bytes], recording: Callable[[], Recording]
+    ) -> Recording:
+        """Store the parts, arrays as float32, and return `recording()` once they are all read."""
         with replacing(self.path, scratch=self.path.parent) as draft, draft.open("wb") as file:
-            for block in blocks:
-                file.write(np.ascontiguousarray(block, np.float32).data)
+            sizes = [
+                file.write(p if isinstance(p, bytes) else np.ascontiguousarray(p, np.float32).data)
+                for p in parts
+            ]
             finished = recording()
-            trailer = to_json(finished)
+            trailer = to_json((finished, sizes))
             file.write(trailer + len(trailer).to_bytes(LENGTH_BYTES))
         return finished
 
@@ -36,16 +50,38 @@ class Piece:
         """Return the recording that the piece holds, or None if it has not been written."""
         try:
             with self.path.open("rb") as file:
-                end = file.seek(-LENGTH_BYTES, os.SEEK_END)
-                length = int.from_bytes(file.read())
-                file.seek(end - length)
-                return from_json(file.read(length), Recording)
-        except (OSError, ValueError):
+                return from_json(_trailer(file), tuple[Recording, list[int]])[0]
+        except (OSError, ValueError, ValidationError):
             return None
 
     def blocks(self, rows: int, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
+        """Yield the rows of a piece that was written from arrays."""
         row_bytes, size = 4 * math.prod(shape), rows_a_block(shape)
         with self.path.open("rb") as file:
             for first in range(0, rows, size):
                 raw = file.read(min(size, rows - first) * row_bytes)
                 yield np.frombuffer(raw, np.float32).reshape(-1, *shape)
+
+    def parts(self, positions: slice) -> Iterator[bytes]:
+        """Yield some of the parts as they were written."""
+        with self.path.open("rb") as file:
+            sizes = _part_sizes(file)
+            starts = list(accumulate(sizes[:-1], initial=0))
+            for start, size in zip(starts[positions], sizes[positions], strict=True):
+                file.seek(start)
+                yield file.read(size)
+
+    def part_sizes(self) -> list[int]:
+        with self.path.open("rb") as file:
+            return _part_sizes(file)
+
+
+def _trailer(file: BinaryIO) -> bytes:
+    end = file.seek(-LENGTH_BYTES, os.SEEK_END)
+    length = int.from_bytes(file.read())
+    file.seek(end - length)
+    return file.read(length)
+
+
+def _part_sizes(file: BinaryIO) -> list[int]:
+    return json.loads(_trailer(file))[1]

@@ -1,6 +1,6 @@
 """The probabilities file: a track for each run and role, with the references where known."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -15,12 +15,17 @@ from sedtool.core.labels import Labels
 from sedtool.core.outputs import TrainingCurve
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings, Output
-from sedtool.core.track import Track, TrackKind
+from sedtool.core.track import Sliceable, Track, TrackKind
 from sedtool.io.store import container
 from sedtool.io.store.catalogue import FrameIndex, LabelNames, label_arrays, stored_labels
-from sedtool.io.store.container import Blocks, Container
+from sedtool.io.store.container import Blocks, ByteBlocks, Container
+from sedtool.io.store.keys import key_arrays, stored_keys
+from sedtool.io.store.packing import MOST_BINS, PackedTrack, ProbabilityBins, pack_track
 
 KIND = "probabilities"
+
+# Up to so many probabilities a second are stored exactly, which is 0.9 GB for 100 hours.
+EXACT_PER_SECOND = 625
 
 
 @dataclass(frozen=True, order=True)
@@ -53,6 +58,23 @@ def choose_tracks(keys: Iterable[TrackKey]) -> dict[TrackKind, TrackKey]:
     if "guide" in chosen and "activity" not in chosen:
         chosen["activity"] = chosen.pop("guide")
     return chosen
+
+
+def choose_bins(
+    tracks: Sequence[TrackKey],
+    classes: tuple[str, ...],
+    hop: Fraction,
+    settings: Iterable[DetectionSettings],
+) -> ProbabilityBins | None:
+    """The bins to pack the probabilities with, or None if they are to be stored exactly.
+
+    Thresholds that follow a guide track may lie anywhere, so no bins could keep their events.
+    """
+    kinds = [key.kind for key in tracks]
+    if "guide" in kinds or kinds.count("activity") * len(classes) <= EXACT_PER_SECOND * hop:
+        return None
+    bins = ProbabilityBins.keeping_events(settings, classes)
+    return bins if len(bins.levels) <= MOST_BINS else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,18 +121,31 @@ class ProbabilitiesFile:
         self.references = self.labels.events
         self._grid = info.grid
         self._index = FrameIndex.stored(file, info.recordings, info.grid)
-        self._arrays = {
-            key: file.array(f"track.{number}", (self._index.frames, *key.shape(len(info.classes))))
-            for number, key in enumerate(info.tracks)
-        }
+        self.keys = dict(zip((r.name for r in info.recordings), stored_keys(file), strict=False))
+        self._arrays, self._packed = {}, {}
+        for number, key in enumerate(info.tracks):
+            name, shape = f"track.{number}", key.shape(len(info.classes))
+            if key.output == "activity" and "levels" in file.arrays:
+                self._packed[key] = PackedTrack(file, name, _frame_counts(info), *shape)
+            else:
+                self._arrays[key] = file.array(name, (self._index.frames, *shape))
         known = range(len(info.detection))
         if any(info.detection_index.get(each.name) not in known for each in info.recordings):
             raise file.damaged("a recording has no detection settings")
 
     def track(self, recording: Recording, key: TrackKey, kind: TrackKind | None = None) -> Track:
         """One recording's track, read when it is sliced. `kind` overrides the key's own."""
-        rows, seconds = self._index.rows(self._arrays[key], recording), float(recording.duration)
+        rows: Sliceable
+        if key in self._packed:
+            rows = self._packed[key].rows(recording.name)
+        else:
+            rows = self._index.rows(self._arrays[key], recording)
+        seconds = float(recording.duration)
         return Track(rows, self._grid, self.info.classes, kind or key.kind, seconds)
+
+    def packed(self, recording: Recording, key: TrackKey) -> ByteBlocks:
+        """One recording's blocks of a packed track, to be copied into another file."""
+        return self._packed[key].stored(recording.name)
 
     def detection(self, recording: Recording) -> DetectionSettings:
         """The detection settings of the members that predicted a recording."""
@@ -119,16 +154,36 @@ class ProbabilitiesFile:
 
 def write_probabilities(
     path: Path,
-    blocks: Callable[[TrackKey], Iterable[np.ndarray]],
+    blocks: Callable[[TrackKey], Iterable[np.ndarray] | ByteBlocks],
     *,
     info: ProbabilitiesInfo,
     references: Labels | EventTable,
     digest: str,
+    bins: ProbabilityBins | None = None,
+    keys: Iterable[str] = (),
 ) -> None:
-    """Write the file. `blocks(key)` gives a track's frames for all recordings, in their order."""
+    """Write the file. `blocks(key)` gives a track's frames for all recordings, in their order.
+
+    It may instead give the blocks that it has packed with `bins`. `keys` are the recordings'.
+    """
+    bins = bins or choose_bins(info.tracks, info.classes, info.hop, info.detection)
     frames = FrameIndex(info.recordings, info.grid).frames
-    tracks = (Blocks((frames, *key.shape(len(info.classes))), blocks(key)) for key in info.tracks)
+
+    def stored(key: TrackKey) -> Blocks | ByteBlocks:
+        if isinstance(values := blocks(key), ByteBlocks):
+            return values
+        if bins and key.output == "activity":
+            counts = _frame_counts(info).values()
+            return pack_track(values, counts, len(info.classes), bins, scratch=path.parent)
+        return Blocks((frames, *key.shape(len(info.classes))), values)
+
     labels = references if isinstance(references, Labels) else Labels("", references)
     header = _ProbabilitiesHeader(info, LabelNames.of(labels))
-    arrays = container.numbered("track", tracks) | label_arrays(labels)
+    arrays = container.numbered("track", map(stored, info.tracks)) | label_arrays(labels)
+    arrays |= key_arrays(keys) | ({"levels": bins.levels} if bins else {})
     container.write(path, KIND, digest, header, arrays)
+
+
+def _frame_counts(info: ProbabilitiesInfo) -> dict[str, int]:
+    grid = info.grid
+    return {recording.name: grid.frames(recording.duration) for recording in info.recordings}

@@ -74,6 +74,7 @@ class Target:
     output: OutputFile
     digest: str
     folder: Path  # holds the finished pieces until the file is complete
+    name: str  # with which such files begin in the default folder
 
     @classmethod
     def plan(
@@ -91,8 +92,8 @@ class Target:
 
         Runs with the same `job` share their pieces, even if some of their inputs have changed.
         """
+        name = re.sub(r"[^\w.+-]+", "_", name).strip("._-")[:60]
         if output is None:
-            name = re.sub(r"[^\w.+-]+", "_", name).strip("._-")[:60]
             path = DEFAULT_FOLDER / f"{name}-{digest[:12]}.h5"
             work = f".{name}-{(digest if job is None else digest_of(job))[:12]}.work"
         else:
@@ -101,7 +102,7 @@ class Target:
         file = OutputFile(path, kind, inputs=inputs, force=force)
         if file.is_stream:
             raise UsageError(f"{path}: is not a plain file; give -o the name of a file")
-        return cls(file, digest, path.resolve().with_name(work))
+        return cls(file, digest, path.resolve().with_name(work), name)
 
     @property
     def path(self) -> Path:
@@ -111,13 +112,18 @@ class Target:
     def pieces(self) -> Path:
         return self.folder / "pieces"
 
-    def make(
-        self, write: Callable[[Path], None], *, whole: Callable[[], bool] = lambda: True
-    ) -> Path:
-        """Return the path, after calling `write` with a draft unless the file is up to date.
+    def earlier_outputs(self) -> list[Path]:
+        """Return the files that may hold some of the same recordings, the likeliest first."""
+        if self.output.force:
+            return []
+        written = {}
+        for path in DEFAULT_FOLDER.glob(f"{self.name}-*.h5"):
+            with suppress(OSError):  # Another process may delete it at any time.
+                written[path] = path.stat().st_mtime
+        return [self.path, *sorted(written, key=written.__getitem__, reverse=True)]
 
-        The pieces are kept for a rerun if the result is not `whole`.
-        """
+    def make(self, write: Callable[[Path], None]) -> Path:
+        """Return the path, after calling `write` with a draft unless the file is up to date."""
         remove_abandoned_drafts(self.folder.parent)
         # A lock file belongs to a live run, or to one that was killed before it had tidied up.
         if not self._lock_file.exists() and self._reuse():
@@ -127,8 +133,7 @@ class Target:
                 self._prepare_pieces()
                 with self.output.draft() as draft:
                     write(draft)
-            if whole():
-                shutil.rmtree(self.pieces, ignore_errors=True)
+            shutil.rmtree(self.pieces, ignore_errors=True)
         return self.path
 
     @property
