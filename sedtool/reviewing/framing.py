@@ -20,6 +20,7 @@ FREQUENCIES = np.arange(0, 400_000, 100.0)
 NOISE_CONTRAST_DB = 5  # Steady noise exceeds its own 30th percentile by up to this much.
 LEAST_CONTRAST_DB = 2
 AUDIBLE_RANGE_DB = 40
+MARGIN = 1.6  # a ratio of frequencies, since other calls may be higher or lower than the examples
 NARROWEST_HZ = 1000
 
 
@@ -46,9 +47,8 @@ def class_framing(events: EventTable, results: Results) -> Framing:
     band = _stated_band(events) or _heard_band(events, results, context)
     if band is None:
         return Framing(context, None)
-    margin = max(0.2 * (band[1] - band[0]), 0.3 * band[0])
-    low, high = band[0] - margin, max(band[1] + margin, NARROWEST_HZ)
-    return Framing(context, (low if low > high / 10 else 0, high))
+    low, high = band[0] / MARGIN, max(band[1] * MARGIN, NARROWEST_HZ)
+    return Framing(context, (low if low > high / 20 else 0, high))
 
 
 def _stated_band(events: EventTable) -> Band | None:
@@ -80,14 +80,13 @@ def _heard_band(events: EventTable, results: Results, context: float) -> Band | 
 
 def _contrast(path: str, event: Event, context: float) -> np.ndarray:
     """By how many dB an event exceeds the quieter moments around it, at each of `FREQUENCIES`."""
-    onset, offset = event.onset, min(event.offset, event.onset + context)
-    start, stop = max(onset - context, 0), offset + context
+    start, stop = max(event.onset - context, 0), min(event.offset, event.onset + context) + context
     peaks = peak_spectra(path, start, stop, window_seconds=0.008, most_columns=200)
     # Columns past the end of the audio would pass for a very quiet background.
     recorded = peaks.magnitudes.any(axis=1)
     edges = np.linspace(peaks.start, peaks.stop, len(peaks.magnitudes) + 1)
-    inside = recorded & (edges[1:] >= onset) & (edges[:-1] <= offset)
-    if not inside.any():
+    inside = recorded & (edges[1:] >= event.onset) & (edges[:-1] <= event.offset)
+    if not 0 < inside.sum() < 0.8 * recorded.sum():  # A steady sound has no background to beat.
         return np.zeros(len(FREQUENCIES))
     level = to_decibels(np.sqrt((peaks.magnitudes[inside] ** 2).mean(axis=0)))
     contrast = level - to_decibels(np.percentile(peaks.magnitudes[recorded], 30, axis=0))

@@ -10,6 +10,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from matplotlib.image import imsave
 
+from sedtool.core.errors import InputError
 from sedtool.io.audio.decoding import mixed_down, read_span, resample
 from sedtool.reporting.spectrogram import COLOUR_MAP, peak_spectra, to_decibels
 from sedtool.reviewing.framing import Band
@@ -33,7 +34,7 @@ def picture(path: str, start: float, stop: float, band: Band, size: tuple[int, i
     full_scale = HAMMING_GAIN * window * peaks.top  # the magnitude of a full-scale sine
     decibels = to_decibels(peaks.magnitudes[:, first : last + 1].T / full_scale)
     # The background is black, and noise alone never gets bright.
-    background, loudest = np.percentile(decibels[:, ::2], [40, 99.95]).tolist()
+    background, loudest = np.percentile(decibels[:, ::2], [40, 99.99]).tolist()
     peak = max(loudest, background + LEAST_RANGE_DB)
     floor = max(background, peak - MOST_RANGE_DB)
     image = io.BytesIO()
@@ -63,6 +64,8 @@ def sound(path: str, start: float, stop: float, *, low: float, slowed: int) -> b
     """
     samples, rate = read_span(path, start, stop)
     mono = np.nan_to_num(mixed_down(samples)[:, 0], posinf=0, neginf=0)
+    if not len(mono):
+        raise InputError(f"{path}: cannot be decoded at {start:g} s; repair it")
     mono -= mono.mean()
     if low > 0:
         size = 1 << len(mono).bit_length()
