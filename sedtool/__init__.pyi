@@ -21,6 +21,7 @@ from .stages.download import download as download
 from .stages.evaluate import evaluate as evaluate
 from .stages.extract import extract as extract
 from .stages.info import info as info
+from .stages.levels import levels as levels
 from .stages.listen import listen as listen
 from .stages.plot import plot as plot
 from .stages.predict import predict as predict

@@ -4,8 +4,11 @@ from typer import Option
 
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
-from sedtool.cli.options import Output, Overwrite, Paths, given_or_piped
+from sedtool.cli.options import FLAG, Output, Overwrite, Paths, given_or_piped
+from sedtool.cli.origin_options import PANEL, SitePattern, Sites, TimePattern
+from sedtool.cli.verdict_options import Confirmed, Verdicts
 from sedtool.detection.options import DetectionOptions
+from sedtool.io.audio.clock import DEFAULT_PATTERN
 
 
 @with_detection_options
@@ -20,6 +23,24 @@ def detect(
             show_default="by the extension of -o, or tsv",
         ),
     ] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="CLASS", help="Keep only this class; repeat for several.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="CLASS", help="Leave this class out; repeat for several.")
+    ] = None,
+    verdicts: Verdicts = None,
+    confirmed: Confirmed = False,
+    clock: Annotated[
+        bool,
+        Option("--clock", metavar=FLAG, help="Add each event's clock time.", rich_help_panel=PANEL),
+    ] = False,
+    site: Annotated[
+        bool, Option("--site", metavar=FLAG, help="Add each event's site.", rich_help_panel=PANEL)
+    ] = False,
+    sites: Sites = None,
+    site_pattern: SitePattern = None,
+    time_pattern: TimePattern = DEFAULT_PATTERN,
     run: Run = None,
     output: Output = None,
     force: Overwrite = False,
@@ -30,5 +51,20 @@ def detect(
 
     Example: sedtool detect probabilities.h5 --threshold 0.5 --threshold owl=0.3 > events.tsv
     """
-    paths = given_or_piped(paths)
-    sedtool.save_detections(paths, output, format=format, force=force, run=run, **detection)
+    sedtool.save_detections(
+        given_or_piped(paths),
+        output,
+        format=format,
+        force=force,
+        run=run,
+        only=only or (),
+        ignore=ignore or (),
+        verdicts=verdicts,
+        confirmed=confirmed,
+        clock=clock,
+        site=site,
+        sites=sites,
+        site_pattern=site_pattern,
+        time_pattern=time_pattern,
+        **detection,
+    )

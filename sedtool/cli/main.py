@@ -21,7 +21,7 @@ from sedtool.core.version import VERSION
 COMMANDS: dict[str, list[str]] = {
     "The pipeline": ["extract", "train", "predict", "detect", "evaluate", "listen", "info"],
     "Better models": ["tune", "search", "combine"],
-    "Results": ["review", "report", "plot", "clips", "compare", "summarize"],
+    "Results": ["review", "report", "plot", "clips", "compare", "summarize", "levels"],
     "Data": ["synth", "convert", "download"],
 }
 

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +6,9 @@ from typer import Option
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Json, Output, Overwrite
+from sedtool.cli.options import FLAG, Json, Output, Overwrite
+from sedtool.cli.origin_options import SitePattern, Sites, TimePattern
+from sedtool.cli.verdict_options import Confirmed, Verdicts
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.detection.options import DetectionOptions
 from sedtool.io.audio.clock import DEFAULT_PATTERN
@@ -21,12 +22,27 @@ def summarize(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="Also group by recording, hour, day or hour-of-day. Repeat to combine.",
+            help="Also group by site, recording, night, day, hour, hour-of-day, or a period such "
+            "as 15min or 7nights. Repeat to combine.",
         ),
     ] = None,
+    history: Annotated[
+        bool,
+        Option(
+            "--history",
+            metavar=FLAG,
+            help="Print sites by nights: 1 if detected, 0 if not, empty if nothing was recorded.",
+        ),
+    ] = False,
+    plot: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also draw the activity by hour and date, as PNG, SVG or PDF."),
+    ] = None,
+    verdicts: Verdicts = None,
+    confirmed: Confirmed = False,
     audio: Annotated[
         list[Path] | None,
-        Option(metavar="PATH", help="The recordings of an event table, for their durations."),
+        Option(metavar="PATH", help="The recordings' folder, for their durations and sites."),
     ] = None,
     durations: Annotated[
         Path | None,
@@ -34,12 +50,9 @@ def summarize(
             metavar="TABLE", help="Take the durations from this table of filename and duration."
         ),
     ] = None,
-    time_pattern: Annotated[
-        str,
-        Option(
-            metavar="PATTERN", help="How file names give the clock time, in the codes of strptime."
-        ),
-    ] = DEFAULT_PATTERN,
+    sites: Sites = None,
+    site_pattern: SitePattern = None,
+    time_pattern: TimePattern = DEFAULT_PATTERN,
     json: Json = False,
     output: Output = None,
     force: Overwrite = False,
@@ -51,24 +64,26 @@ def summarize(
     """Count events and their active time, beside the time that was recorded.
 
     Reads probabilities or event tables. The clock time comes from each recording's name, or
-    else from its metadata.
+    else from its metadata. A table from `levels` also gives each class's sound levels.
 
-    Example: sedtool predict archive/ --model owls.h5 | sedtool summarize --by hour
+    Example: sedtool predict archive/ --model owls.h5 | sedtool summarize --by site --by night
     """
-    from sedtool.reporting.summary import write_summary
-
-    table = sedtool.summarize(
+    sedtool.summarize(
         tables_or_paths(paths),
         by=by or (),
+        history=history,
+        plot=plot,
+        verdicts=verdicts,
+        confirmed=confirmed,
         audio=audio or (),
         durations=durations,
+        sites=sites,
+        site_pattern=site_pattern,
         time_pattern=time_pattern,
         run=run,
         label_options=label_options,
-        output=output,
+        output=output or "-",
         format="json" if json else None,
         force=force,
         **detection,
     )
-    if output is None:
-        write_summary(table, sys.stdout, "json" if json else "tsv")

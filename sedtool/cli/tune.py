@@ -1,11 +1,15 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import sedtool
+from sedtool.cli.detection_options import with_detection_options
 from sedtool.cli.options import Force, Jobs, Models, Output, Paths, given_or_piped, print_paths
+from sedtool.detection.options import DetectionOptions
 
 
+@with_detection_options
 def tune(
     paths: Paths = None,
     models: Models = None,
@@ -24,17 +28,30 @@ def tune(
     collar: Annotated[
         float, Option(metavar="SECONDS", help="How far an onset or offset may be off.")
     ] = 0.2,
+    verdicts: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Tune on these verdicts from `review --order random`."),
+    ] = None,
+    precision: Annotated[
+        float | None,
+        Option(metavar="P", help="With --verdicts: the share of detections that must be correct."),
+    ] = None,
     output: Output = None,
     force: Force = False,
     jobs: Jobs = None,
+    *,
+    detection: DetectionOptions,
 ) -> None:
-    """Tune each class's threshold and filters on held-out recordings.
+    """Tune each class's threshold and filters on held-out recordings, or for a known precision.
 
     Prints the tuned model's path, and then those of any features that it was given.
+    Detection options go only with --verdicts, and repeat those of the review.
 
     Example: sedtool extract DATASET | sedtool train | sedtool tune --metric event -o tuned.h5
 
     Example: sedtool tune model.h5 probabilities.h5 --figure error_rate
+
+    Example: sedtool tune model.h5 --verdicts verdicts.tsv --precision 0.9 -o tuned.h5
     """
     from sedtool.io.store.container import Container
 
@@ -46,8 +63,11 @@ def tune(
         figure=figure,
         segment=segment,
         collar=collar,
+        verdicts=verdicts,
+        precision=precision,
         output=output,
         force=force,
         jobs=jobs,
+        **detection,
     )
     print_paths([tuned, *(path for path in given if Container(path).kind == "features")])

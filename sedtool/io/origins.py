@@ -48,6 +48,16 @@ class Origins:
         return _folder_sites(self.names, self.paths, self.roots)
 
     @cached_property
+    def known_sites(self) -> list[str]:
+        """Each recording's site, where none may lack one."""
+        if "" in self.sites:
+            raise InputError(
+                f"{self.names[self.sites.index('')]}: has no folder to name its site; "
+                "give --audio, --sites or --site-pattern"
+            )
+        return self.sites
+
+    @cached_property
     def starts(self) -> list[datetime]:
         """When each recording started. One without a clock time is an error."""
         return [start_time(n, self.time_pattern, path=self.paths.get(n)) for n in self.names]
@@ -67,7 +77,7 @@ def _folder_sites(
     A recording that lies in the root itself, or in a folder named after a date, gets the root's
     name, and one without any folder the empty name.
     """
-    by_path = roots or all(len(parts(name)) == 1 for name in names)
+    by_path = roots or any(len(parts(name)) == 1 for name in names)
     if by_path and all(name in paths for name in names):
         folders = [parts(paths[name])[:-1] for name in names]
         given = [parts(Path(root).resolve().as_posix()) for root in roots]

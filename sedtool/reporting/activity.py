@@ -13,6 +13,7 @@ class Activity:
     """A row for each cell: the part of one recording that lies in one period.
 
     `count` and `active` are (cells, classes). `recorded` is NaN where the duration is unknown.
+    `pieces` are each class's active time, cut at the edges of all its events and of the periods.
     """
 
     recordings: tuple[str, ...]
@@ -21,6 +22,9 @@ class Activity:
     recorded: np.ndarray
     count: np.ndarray
     active: np.ndarray
+    onset_cell: np.ndarray  # of each event
+    pieces: Spans
+    piece_cell: np.ndarray
 
 
 def measure_activity(
@@ -41,11 +45,11 @@ def measure_activity(
     first_cell = periods.cumsum() - periods
     classes = len(events.classes)
 
-    def overlap(
-        owner: np.ndarray, start: np.ndarray, stop: np.ndarray, k: np.ndarray
-    ) -> np.ndarray:
+    def within(spans: Spans, owner: np.ndarray, k: np.ndarray) -> Spans:
         left = k * period - phase[owner]
-        return np.minimum(stop, left + period) - np.maximum(start, left)
+        return Spans(
+            spans.group, np.maximum(spans.start, left), np.minimum(spans.stop, left + period)
+        )
 
     def step_at(owner: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         return np.minimum((phase[owner] + seconds) // period, periods[owner] - 1).astype(np.intp)
@@ -60,10 +64,21 @@ def measure_activity(
     limit = ends[events.recording]
     group = events.recording * classes + events.label
     union, _ = overlay(Spans(group, *np.minimum([events.onset, events.offset], limit)))
-    owner, label = np.divmod(union.group, max(classes, 1))
+    owner = union.group // max(classes, 1)
     piece, k = ranges(step_at(owner, union.start), step_at(owner, union.stop) + 1)
-    seconds = overlap(owner[piece], union.start[piece], union.stop[piece], k)
-    active = totals(first_cell[owner[piece]] + k, label[piece], seconds)
+    pieces = within(union.pick(piece), owner[piece], k)
+    has_length = pieces.length > 0
+    pieces, piece_cell = pieces.pick(has_length), (first_cell[owner[piece]] + k)[has_length]
 
-    recorded = overlap(recording, np.zeros(len(step)), durations[recording], step)
-    return Activity(events.recordings, recording, first[recording] + step, recorded, count, active)
+    whole = Spans(recording, np.zeros(len(step)), durations[recording])
+    return Activity(
+        recordings=events.recordings,
+        recording=recording,
+        period=first[recording] + step,
+        recorded=within(whole, recording, step).length,
+        count=count,
+        active=totals(piece_cell, pieces.group % max(classes, 1), pieces.length),
+        onset_cell=cell,
+        pieces=pieces,
+        piece_cell=piece_cell,
+    )

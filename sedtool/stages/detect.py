@@ -1,7 +1,7 @@
 """`detect`: from frame probabilities to events."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -10,10 +10,13 @@ from sedtool.core.events import EventTable
 from sedtool.core.outputs import Prediction
 from sedtool.core.paths import Paths, as_paths
 from sedtool.detection.batches import detect_all, detect_in_batches
+from sedtool.detection.choices import EventChoices
 from sedtool.detection.detector import Detections
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.overrides import with_options
 from sedtool.detection.writing import write_detections
+from sedtool.io.audio.clock import DEFAULT_PATTERN
+from sedtool.io.origins import Origins
 from sedtool.io.store.predictions import read_one_run
 
 log = logging.getLogger(__name__)
@@ -44,12 +47,28 @@ def save_detections(
     format: str | None = None,
     force: bool = False,
     run: int | None = None,
+    only: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    verdicts: str | Path | None = None,
+    confirmed: bool = False,
+    clock: bool = False,
+    site: bool = False,
+    sites: str | Path | None = None,
+    site_pattern: str | None = None,
+    time_pattern: str = DEFAULT_PATTERN,
     **detection: Unpack[DetectionOptions],
 ) -> None:
-    """Write what the `detect` command writes, to a file, a folder or (for None) stdout."""
-    inputs = [*as_paths(paths), *as_paths(detection.get("long"))]
+    """Write what the `detect` command writes, to a file, a folder or (for None) stdout.
+
+    `clock` and `site` add a column each. `verdicts` is a file that corrects the detections.
+    """
+    inputs = [*as_paths(paths), *as_paths(filter(None, (detection.get("long"), verdicts, sites)))]
     predictions = _predictions(paths, run, detection)
-    write_detections(predictions, output, format=format, inputs=inputs, force=force)
+    files = {each.recording.name: each.recording.path for each in predictions}
+    origins = Origins(list(files), files, (), sites, site_pattern, time_pattern)
+    site = site or sites is not None or site_pattern is not None
+    choices = EventChoices(origins, only, ignore, verdicts, confirmed, site=site, clock=clock)
+    write_detections(predictions, output, choices, format=format, inputs=inputs, force=force)
 
 
 def _predictions(paths: Paths, run: int | None, options: DetectionOptions) -> list[Prediction]:

@@ -29,6 +29,7 @@ CALLS = {
     "clips": ("probabilities.h5 --audio tones", "out", "tones"),
     "compare": ("events.tsv events.tsv --reference events.tsv", "out.txt", "events.tsv"),
     "summarize": ("events.tsv", "out.tsv", "events.tsv"),
+    "levels": ("tones/labels.tsv", "out.tsv", "tones/r0.wav"),
     "synth": (f"sounds --scenes 4 --duration 4 --rate {RATE} --folds 1", "out", "sounds"),
     "convert": ("events.tsv", "out.tsv", "events.tsv"),
 }

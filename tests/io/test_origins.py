@@ -6,8 +6,6 @@ import pytest
 from sedtool import InputError, UsageError
 from sedtool.io.origins import Origins
 
-pytestmark = pytest.mark.usefixtures("in_scratch_folder")
-
 
 @pytest.mark.parametrize(
     ("names", "sites"),

@@ -87,6 +87,7 @@ class Document:
         points: bool = False,
         optional: Mapping[str, np.ndarray] | None = None,
         offset_column: int | None = None,
+        extra: Mapping[str, np.ndarray] | None = None,
     ) -> EventTable:
         """A table of these columns, which are checked. `place` says where a row is in the file.
 
@@ -115,6 +116,7 @@ class Document:
             label=label,
             onset=start,
             offset=end,
+            extra=extra or {},
             **_without_unknown_bounds(optional or {}),
         )
 

@@ -11,6 +11,7 @@ import numpy as np
 from sedtool.core.checked import are_verdicts
 from sedtool.core.events import FREQUENCY_COLUMNS, OPTIONAL_COLUMNS, EventTable
 from sedtool.core.labels import Labels
+from sedtool.io.annotations.extra_columns import extra_cells
 from sedtool.io.annotations.sheet import as_text
 
 
@@ -42,6 +43,7 @@ def optional_columns(table: EventTable) -> list[str]:
     """The names of the columns that a table has beyond the first four. `fold` comes last."""
     possible = (*OPTIONAL_COLUMNS, "status", "checked")
     names = [name for name in possible if getattr(table, name, None) is not None]
+    names += table.extra
     return [*names, "fold"] if isinstance(table, LabelRows) and table.folds else names
 
 
@@ -55,12 +57,18 @@ def rows_of(table: EventTable, columns: Sequence[str], *, spreadsheet: bool) -> 
     names, classes = list(map(text, table.recordings)), list(map(text, table.classes))
     folds = list(map(getattr(table, "folds", {}).get, table.recordings))
     recording = table.recording.tolist()
+
+    def cells(column: str) -> list:
+        if column in table.extra:
+            return extra_cells(table.extra[column], spreadsheet=spreadsheet)
+        return [folds[i] for i in recording] if column == "fold" else printable(table, column)
+
     events = zip(
         [names[index] for index in recording],
         printable(table, "onset"),
         printable(table, "offset"),
         [classes[index] for index in table.label.tolist()],
-        *([folds[i] for i in recording] if n == "fold" else printable(table, n) for n in columns),
+        *map(cells, columns),
         strict=True,
     )
     silent = np.flatnonzero(np.bincount(table.recording, minlength=len(names)) == 0)

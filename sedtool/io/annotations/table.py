@@ -14,6 +14,7 @@ from sedtool.core.labels import STATUSES, Labels
 from sedtool.core.spans import Spans, union
 from sedtool.io.annotations import columns
 from sedtool.io.annotations.document import Document
+from sedtool.io.annotations.extra_columns import read_extra
 from sedtool.io.annotations.header import PER_SECOND, TableHeader, find_event_header
 from sedtool.io.annotations.non_data_rows import is_filler, without_totals
 from sedtool.io.annotations.numbers import MISSING, read_numbers
@@ -67,6 +68,7 @@ class TimedRows:
             listed=self.listed,
             optional=dict(columns.measures(self.header, self.sheet)),
             offset_column=self.header.find("offset"),
+            extra=read_extra(self.header, self.sheet),
         )
 
     def to_labels(self, events: Callable[[Self], EventTable] | None = None) -> Labels:

@@ -1,0 +1,76 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import sedtool
+from sedtool.cli.detection_options import Run, with_detection_options
+from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
+from sedtool.cli.options import Jobs, Output, Overwrite
+from sedtool.cli.verdict_options import Confirmed, Verdicts
+from sedtool.core.label_options import DEFAULTS, LabelOptions
+from sedtool.detection.options import DetectionOptions
+
+
+@with_label_options
+@with_detection_options
+def levels(
+    paths: Tables = None,
+    audio: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="The recordings, if their names do not lead to them."),
+    ] = None,
+    calibration: Annotated[
+        float | None,
+        Option(metavar="DB", help="The sound pressure level that gives a full-scale sine."),
+    ] = None,
+    calibrator: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Calibrate by this recording of a calibrator's tone."),
+    ] = None,
+    calibrator_level: Annotated[
+        float | None,
+        Option(metavar="DB", help="The sound pressure level of that tone.", show_default="94"),
+    ] = None,
+    channel: Annotated[int, Option(metavar="N", min=1, help="Which channel to measure.")] = 1,
+    verdicts: Verdicts = None,
+    confirmed: Confirmed = False,
+    format: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The format to write: tsv, csv or jsonl.",
+            show_default="by the extension of -o, or tsv",
+        ),
+    ] = None,
+    output: Output = None,
+    force: Overwrite = False,
+    jobs: Jobs = None,
+    run: Run = None,
+    label_options: LabelOptions = DEFAULTS,
+    *,
+    detection: DetectionOptions,
+) -> None:
+    """Add each event's A-weighted levels: LAeq, LAFmax and SEL.
+
+    Reads event tables or probabilities. Without a calibration, the levels are in dBFS.
+
+    Example: sedtool levels events.tsv --audio site/ --calibrator tone.wav -o levels.tsv
+    """
+    sedtool.levels(
+        tables_or_paths(paths),
+        audio=audio,
+        calibration=calibration,
+        calibrator=calibrator,
+        calibrator_level=calibrator_level,
+        channel=channel,
+        verdicts=verdicts,
+        confirmed=confirmed,
+        run=run,
+        label_options=label_options,
+        output=output or "-",
+        format=format,
+        force=force,
+        jobs=jobs,
+        **detection,
+    )
