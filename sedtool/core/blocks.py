@@ -48,7 +48,8 @@ def chunks(blocks: Iterable[np.ndarray], size: int, *, context: int = 0) -> Iter
         stop = min(first + size, end)
         chunk = Chunk(values[: stop + context - origin], origin, first, stop)
         keep = max(stop - context, 0)
-        held, origin, first = [values[keep - origin :]], keep, stop
+        # An empty rest would cost a copy of the next block.
+        held, origin, first = [values[keep - origin :]] if keep < end else [], keep, stop
         return chunk
 
     for block in blocks:

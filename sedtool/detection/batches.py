@@ -109,6 +109,10 @@ class _SideBySide:
         for first in range(0, len(self.predictions[0].activity), self._frames_per_block):
             frames = slice(first, first + self._frames_per_block)
             yield {
-                kind: np.hstack([each.tracks[kind][frames] for each in self.predictions])
+                kind: _joined([each.tracks[kind][frames] for each in self.predictions])
                 for kind in self.predictions[0].tracks
             }
+
+
+def _joined(blocks: list[np.ndarray]) -> np.ndarray:
+    return blocks[0] if len(blocks) == 1 else np.hstack(blocks)  # which would copy a single one

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -78,7 +79,10 @@ class EventDetector:
         reach = (median // 2).astype(np.intp)
         pending = np.empty(0, SPAN)
         angles: deque[tuple[int, np.ndarray]] = deque()  # blocks, each with its first frame
-        has_directions = False
+        blocks = iter(blocks)
+        opening = list(islice(blocks, 1))
+        kinds = {kind for block in opening for kind in block}
+        has_directions = "direction" in kinds
 
         def finish(spans: np.ndarray) -> Detections:
             long_enough = spans["stop"] - spans["first"] >= min_length[spans["column"]]
@@ -86,16 +90,18 @@ class EventDetector:
             events = self._events(names, spans)
             return self._locate(events, spans, angles) if has_directions else Detections(events)
 
-        for chunk in chunks(map(self._layers, blocks), step, context=int(reach.max())):
+        layers = map(_layers, chain(opening, blocks))
+        for chunk in chunks(layers, step, context=int(reach.max())):
             inner = slice(chunk.first - chunk.origin, chunk.stop - chunk.origin)
-            active = median_filter(chunk.values[:, 0] > 0, reach)[inner]
-            activity, *rest = np.moveaxis(chunk.values[inner, 1:], 1, 0)
+            guide = chunk.values[:, 1] if "guide" in kinds else None
+            active, adapted = self._compare(chunk.values[:, 0], guide)
+            active, activity = median_filter(active, reach)[inner], chunk.values[inner, 0]
             fresh = _active_spans(active, activity, chunk.first)
-            if self.settings.min_score_adapts:
-                fresh["margin"] = _active_spans(active, activity - rest.pop(0), 0)["peak"]
+            if adapted is not None:
+                fresh["margin"] = _active_spans(active, activity - adapted[inner], 0)["peak"]
             else:
                 fresh["margin"] = fresh["peak"] - min_score[fresh["column"]]
-            if has_directions := bool(rest):
+            if has_directions:
                 angles.append((chunk.first, chunk.values[inner, -2:]))
             pending = _close_gaps(np.concatenate([pending, fresh]), max_gap)
             if chunk.stop - chunk.first < step:
@@ -109,22 +115,19 @@ class EventDetector:
                 angles.popleft()
         yield finish(pending)
 
-    def _layers(self, block: TrackBlock) -> np.ndarray:
-        """A block as one array of (frames, layers, columns), so that it can be regrouped.
-
-        The layers are: active or not, the probability, the `min_score` if that adapts to the
-        guide, and the two angles if there is a direction track.
-        """
-        activity = block["activity"].reshape(-1, len(self.classes))
-        guide = block["guide"].reshape(activity.shape) if "guide" in block else None
+    def _compare(
+        self, activity: np.ndarray, guide: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Which of (frames, columns) are active, and their `min_score` if it follows the guide."""
+        by_class = (len(activity), -1, len(self.classes))
+        guide = None if guide is None else guide.reshape(by_class)
         thresholds = frame_thresholds(guide, self.settings, self.classes)
-        layers = [active_frames(activity, thresholds), activity]
-        if self.settings.min_score_adapts:
-            thresholds = np.broadcast_to(thresholds, activity.shape)
-            layers.append(lowered_min_score(self.settings, thresholds, self.classes))
-        layers = [layer.reshape(block["activity"].shape) for layer in layers]
-        angles = np.moveaxis(block["direction"], -1, 0) if "direction" in block else ()
-        return np.stack([*layers, *angles], axis=1, dtype=np.float32)
+        active = active_frames(activity.reshape(by_class), thresholds)
+        if not self.settings.min_score_adapts:
+            return active.reshape(activity.shape), None
+        thresholds = np.broadcast_to(thresholds, active.shape)
+        lowered = lowered_min_score(self.settings, thresholds, self.classes).astype(np.float32)
+        return active.reshape(activity.shape), lowered.reshape(activity.shape)
 
     def _events(self, names: tuple[str, ...], spans: np.ndarray) -> EventTable:
         recording, label = np.divmod(spans["column"], len(self.classes))
@@ -167,16 +170,31 @@ class EventDetector:
         return Detections(located, frames)
 
 
+def _layers(block: TrackBlock) -> np.ndarray:
+    """A block as one array of (frames, layers, columns), so that it can be regrouped.
+
+    The layers are the probability, and then the guide and the two angles if there are any.
+    """
+    guide = [block["guide"]] if "guide" in block else []
+    angles = np.moveaxis(block["direction"], -1, 0) if "direction" in block else ()
+    others = [*guide, *angles]
+    if not others:
+        return block["activity"][:, None]
+    return np.stack([block["activity"], *others], axis=1, dtype=np.float32)
+
+
 def _active_spans(active: np.ndarray, activity: np.ndarray, start: int) -> np.ndarray:
     """The spans in `active`, which is (frames, columns) and begins at frame `start`."""
-    padded = np.zeros((active.shape[1], len(active) + 2), bool)
-    padded[:, 1:-1] = active.T
+    heard = np.flatnonzero(active.any(axis=0))  # Of many classes, most are silent.
+    padded = np.zeros((len(heard), len(active) + 2), bool)
+    padded[:, 1:-1] = active.T[heard]
     column, edge = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), len(active) + 1)
     spans = np.empty(len(edge) // 2, SPAN)
-    spans["column"] = column[::2]
+    spans["column"] = heard[column[::2]]
     spans["first"], spans["stop"] = edge[::2] + start, edge[1::2] + start
     lengths = edge[1::2] - edge[::2]
-    spans["peak"] = np.maximum.reduceat(activity.T[padded[:, 1:-1]], lengths.cumsum() - lengths)
+    within = activity.T[heard][padded[:, 1:-1]]
+    spans["peak"] = np.maximum.reduceat(within, lengths.cumsum() - lengths)
     return spans
 
 

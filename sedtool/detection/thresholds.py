@@ -6,8 +6,8 @@ from sedtool.core.settings import DetectionSettings
 
 
 def active_frames(activity: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """Mark the cells of (frames, classes) that pass their `frame_thresholds`."""
-    if thresholds.ndim == 2:
+    """Mark the cells of (frames, ..., classes) that pass their `frame_thresholds`."""
+    if thresholds.ndim > 1:
         return activity >= thresholds
     # In the probabilities' own precision, so that a stored 0.3 is not above a threshold of 0.3.
     return activity > thresholds.astype(activity.dtype)

@@ -90,8 +90,8 @@ def unpack(block: bytes, levels: np.ndarray, frames: int, classes: int) -> np.nd
     mask_bytes = -(-cells // 8)
     stream = zlib.decompressobj()
     raw = np.frombuffer(stream.decompress(block, mask_bytes + 2 * cells + 1), np.uint8)
-    kept = np.flatnonzero(np.unpackbits(raw[:mask_bytes], count=cells).view(bool))
-    if not stream.eof or len(raw) != mask_bytes + 2 * len(kept):
+    kept = np.unpackbits(raw[:mask_bytes], count=cells).view(bool)
+    if not stream.eof or len(raw) != mask_bytes + 2 * np.count_nonzero(kept):
         raise ValueError("it has another length than its frames need")
     low, high = raw[mask_bytes:].reshape(2, -1).astype(np.uint16)
     unsigned = low | high << 8
