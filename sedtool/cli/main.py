@@ -19,10 +19,12 @@ from sedtool.core.version import VERSION
 
 # Each name is a module of this package with a function of the same name.
 COMMANDS: dict[str, list[str]] = {
-    "The pipeline": ["extract", "train", "predict", "detect", "evaluate", "listen", "info"],
-    "Better models": ["tune", "search", "combine"],
-    "Results": ["review", "report", "plot", "clips", "compare", "summarize", "levels"],
-    "Data": ["synth", "convert", "download"],
+    "From audio to events": ["extract", "train", "predict", "detect", "listen"],
+    "Get labels and data": ["review", "convert", "synth", "download"],
+    "Score and inspect": ["evaluate", "compare", "report", "plot", "clips"],
+    "Improve a model": ["tune", "search", "combine"],
+    "Survey an archive": ["summarize", "levels"],
+    "Ship and maintain": ["export", "info", "clean"],
 }
 
 

@@ -31,11 +31,11 @@ CALLS = {
     "summarize": ("events.tsv", "out.tsv", "events.tsv"),
     "levels": ("tones/labels.tsv", "out.tsv", "tones/r0.wav"),
     "synth": (f"sounds --scenes 4 --duration 4 --rate {RATE} --folds 1", "out", "sounds"),
+    "export": ("model.h5", "out.onnx", "model.h5"),
     "convert": ("events.tsv", "out.tsv", "events.tsv"),
 }
-# One is asked to go online, and one waits for a person. Neither replaces its output, and both have
-# tests of their own.
-LEFT_OUT = {"download", "review"}
+# One goes online, one waits for a person, and one has no output. Each has tests of its own.
+LEFT_OUT = {"download", "review", "clean"}
 
 
 def write_inputs():

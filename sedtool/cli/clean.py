@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import sedtool
+
+
+def clean(
+    folder: Annotated[
+        Path | None, Argument(metavar="FOLDER", help="Where to look.", show_default="sedtool-out")
+    ] = None,
+    delete: Annotated[
+        list[str] | None,
+        Option(
+            metavar="WHAT",
+            help="superseded (files whose recordings are all in newer files), features, "
+            "probabilities, unfinished or models; repeat for several.",
+        ),
+    ] = None,
+    older_than: Annotated[
+        float,
+        Option(metavar="DAYS", min=0, help="Keep what was written or up to date in this time."),
+    ] = 0,
+) -> None:
+    """Show what takes the space in sedtool-out, and free it. Only --delete deletes anything.
+
+    Files that you named with -o or put there, and those of a running command, always stay.
+
+    Example: sedtool clean --delete superseded
+    """
+    from sedtool.reporting.disk_use import disk_use_lines
+
+    print(*disk_use_lines(sedtool.clean(folder, delete=delete, older_than=older_than)), sep="\n")
