@@ -7,6 +7,7 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import Event, EventTable
+from sedtool.io.audio.stream import AudioInfo
 from sedtool.reporting.results import Results
 from sedtool.reporting.spectrogram import peak_spectra, to_decibels
 
@@ -15,7 +16,7 @@ Band = tuple[float, float]  # Hz
 EXAMPLES = 8
 CONTEXT_EVENTS = 6  # on either side, in typical lengths of the class
 CONTEXT_SECONDS = (0.2, 2.5)
-LONGEST_SECONDS = 60
+LONGEST_SECONDS, MOST_SAMPLES = 120, 2**23  # of a picture, and so of its sound
 FREQUENCIES = np.arange(0, 400_000, 100.0)
 NOISE_CONTRAST_DB = 5  # Steady noise exceeds its own 30th percentile by up to this much.
 LEAST_CONTRAST_DB = 2
@@ -31,10 +32,11 @@ class Framing:
     context: float  # seconds on either side
     band: Band | None  # None where nothing stands out from the background
 
-    def span(self, onset: float, offset: float, zoom: int, duration: float) -> tuple[float, float]:
+    def span(self, onset: float, offset: float, zoom: int, audio: AudioInfo) -> tuple[float, float]:
         """The stretch to show of a recording. Each step of `zoom` halves the context."""
-        length = min(offset - onset, LONGEST_SECONDS)
-        context = max(self.context, length / 4) / 2.0**zoom
+        duration, longest = float(audio.duration), min(LONGEST_SECONDS, MOST_SAMPLES / audio.rate)
+        length = min(offset - onset, 0.8 * longest)
+        context = min(max(self.context, length / 4) / 2.0**zoom, (longest - length) / 2)
         # Near the recording's ends the stretch moves, and keeps its length.
         start = max(min(onset - context, duration - length - 2 * context), 0)
         return start, min(start + length + 2 * context, duration)

@@ -35,7 +35,8 @@ class VerdictFile:
         if OutputFile(path, "verdicts", inputs=inputs, force=True).is_stream:
             raise UsageError(f"{path}: cannot be read back; give -o the name of a file")
         real = self.path.resolve()
-        self._other_processes = FileLock(real.with_name(f".{real.name}.lock"), LOCK_SECONDS)
+        lock = real.with_name(f".{real.name}.lock")
+        self._other_processes = FileLock(lock, LOCK_SECONDS, mode=0o666)  # Other users' too.
         self._other_threads = RLock()
         self._verdicts: list[Verdict] = []
         self._user_columns: list[str] = []

@@ -90,7 +90,7 @@ class ReviewViews:
         info, framing = probe(path, allow_truncated=True), self._framing(candidate.label)
         if candidate.onset >= info.duration:
             raise InputError(f"{path}: ends before {candidate.onset:g} s; is it the right audio?")
-        start, stop = framing.span(candidate.onset, candidate.offset, zoom, float(info.duration))
+        start, stop = framing.span(candidate.onset, candidate.offset, zoom, info)
         top = info.rate / 2
         low, high = (0, top) if full_range or framing.band is None else framing.band
         return path, start, stop, (low if low < 0.8 * top else 0, min(high, top))

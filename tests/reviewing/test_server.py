@@ -170,3 +170,14 @@ def test_the_command_listens_on_loopback_survives_a_kill_and_prints_its_file():
         assert ask(f"{url}candidates/{OWL}").status_code == 404
         assert ask(url + "finish", {}).json()["totals"] == {"present": 1}
         assert (process.communicate()[0], process.returncode) == ("verdicts.tsv\n", 0)
+
+
+def test_a_long_event_and_a_point_have_pictures_of_bounded_length(serve):
+    soundfile.write("long.wav", np.zeros(200 * 2000), 2000)
+    Path("long.tsv").write_text("filename,onset,offset,label\nlong.wav,1,199,a\nlong.wav,0,0,b\n")
+    url = serve("long.tsv", audio=None, output="new/folder/verdicts.tsv", order="random").url
+    for number, seconds in ((0, 120), (1, 0.4)):
+        picture = ask(f"{url}candidates/{number}").json()["picture"]
+        assert picture["stop"] - picture["start"] == pytest.approx(seconds, rel=0.01)
+        sound = soundfile.info(io.BytesIO(ask(f"{url}sounds/{number}").content))
+        assert sound.duration == pytest.approx(seconds, rel=0.01)

@@ -123,7 +123,7 @@ function drawTile(view) {
 function drawProgress() {
   const { number, queue } = candidates.at(position);
   byId("queue").replaceChildren(...review.queues.map(({ label, numbers }) => {
-    return new Option(`${label} · ${numbers.filter(verdictOf).length} of ${numbers.length}`);
+    return new Option(`${label} · ${numbers.filter(verdictOf).length} of ${numbers.length} done`);
   }));
   byId("queue").selectedIndex = review.queues.indexOf(queue);
   const first = LONGEST_STRIP * Math.floor(queue.numbers.indexOf(number) / LONGEST_STRIP);
