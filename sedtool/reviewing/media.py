@@ -40,7 +40,7 @@ def picture(path: str, start: float, stop: float, band: Band, size: tuple[int, i
     image = io.BytesIO()
     colours = {"cmap": COLOUR_MAP, "vmin": floor, "vmax": peak}
     jpeg = {"quality": 90, "subsampling": 0}
-    imsave(image, decibels, origin="lower", format="jpeg", pil_kwargs=jpeg, **colours)  # type: ignore[arg-type]
+    imsave(image, decibels, origin="lower", format="jpeg", pil_kwargs=jpeg, **colours)
     return {
         "image": "data:image/jpeg;base64," + base64.b64encode(image.getbuffer()).decode(),
         "start": peaks.start,
