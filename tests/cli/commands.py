@@ -6,7 +6,9 @@ from pathlib import Path
 
 import soundfile
 
+from sedtool.core.settings import Tiling
 from sedtool.io.store.model import read_model, write_model
+from tests.handmade import member, stored
 from tests.support import ROOT
 from tests.tones import RATE, scene, write_corpus
 
@@ -31,7 +33,7 @@ CALLS = {
     "summarize": ("events.tsv", "out.tsv", "events.tsv"),
     "levels": ("tones/labels.tsv", "out.tsv", "tones/r0.wav"),
     "synth": (f"sounds --scenes 4 --duration 4 --rate {RATE} --folds 1", "out", "sounds"),
-    "export": ("model.h5", "out.onnx", "model.h5"),
+    "export": ("plain.h5", "out.onnx", "plain.h5"),
     "convert": ("events.tsv", "out.tsv", "events.tsv"),
 }
 # One goes online, one waits for a person, and one has no output. Each has tests of its own.
@@ -43,6 +45,7 @@ def write_inputs():
     shutil.copytree(ROOT / "tests/stored/version1", ".", dirs_exist_ok=True)
     write_corpus(Path("tones"), recordings=4, seconds=4)
     write_model(Path("other.h5"), replace(read_model("model.h5"), digest="other"))
+    stored(member(Tiling(), "ab", window=1), name="plain.h5")
     Path("sounds/tone").mkdir(parents=True)
     soundfile.write("sounds/tone/a.wav", scene(0, seconds=2)[0], RATE)
     soundfile.write("live.raw", scene(0)[0], RATE, "PCM_16")

@@ -11,14 +11,13 @@ import numpy as np
 import onnx
 import pytest
 import soundfile
-from onnx import helper
 
 import sedtool
 from sedtool import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
 from sedtool.core.recording import Dataset
-from sedtool.core.settings import DetectionSettings, FeatureSettings, Tiling
+from sedtool.core.settings import FeatureSettings, Tiling
 from sedtool.features.catalogue import FEATURES, audio_settings
 from sedtool.features.extractor import Extractor
 from sedtool.features.feature import FeatureOptions
@@ -26,62 +25,10 @@ from sedtool.inference.export.builder import GraphBuilder, Tensor
 from sedtool.inference.export.features import ONNX_FEATURES
 from sedtool.inference.graph import open_session
 from sedtool.io.audio.decoding import AudioInfo
-from sedtool.io.store.model import Member, MemberInfo, Model, write_model
+from tests.handmade import BANDS, member, serialised, stored
 from tests.stages.test_predict import activity
 from tests.support import ROOT
 from tests.tones import RATE, scene
-
-BANDS = 8
-WAVEFORM = FeatureSettings("waveform", Fraction(BANDS, RATE), BANDS, 1, RATE, 1)
-
-
-def serialised(graph, name, outputs):
-    """The builder's graph as a model with the input `name`, and `outputs` by their names."""
-    graph.nodes += [helper.make_node("Identity", [t.name], [n]) for n, t in outputs.items()]
-    first, *rest = (
-        helper.make_tensor_value_info(each, onnx.TensorProto.FLOAT, None)
-        for each in (name, *outputs)
-    )
-    made = helper.make_graph(graph.nodes, "test", [first], rest, graph.constants)
-    opsets = [helper.make_opsetid("", 17)]
-    return helper.make_model(made, opset_imports=opsets, ir_version=8).SerializeToString()
-
-
-def member(tiling, classes, *, window, stride=1, values=0, seed=0, **info):
-    """A random convolution over `window` frames, in which a frame's place in its tile matters."""
-    rng, graph = np.random.default_rng(seed), GraphBuilder()
-    by_band = Tensor(graph, "frames").reshape(0, 0, -1).transpose(0, 2, 1)
-    padding = [0, 0] if tiling.length else [window // 2] * 2
-
-    def layer(columns):
-        kernel = rng.normal(size=(columns, BANDS, window))
-        return by_band.apply("Conv", kernel, strides=[stride], pads=padding).transpose(0, 2, 1)
-
-    logits = layer(len(classes))
-    if tiling.length and not tiling.joined:
-        logits = logits.apply("CumSum", 1) / 3.0
-    outputs = {"activity": logits.apply("Sigmoid")}
-    if values:
-        outputs["direction"] = layer(len(classes) * values).reshape(0, 0, -1, values)
-    plain = {"fold": None, "run": 1, "role": "main", "recipe": {}, "history": (), "kept_epoch": 1}
-    described = MemberInfo(
-        **plain | info,
-        classes=tuple(classes),
-        outputs=tuple(outputs),
-        tiling=tiling,
-        detection=DetectionSettings(threshold={"a": 0.3}),
-        trained_on=frozenset(),
-        validated_on=frozenset(),
-    )
-    mean, scale = (np.full((BANDS, 1), value, np.float32) for value in (0.1, 2))
-    content = np.frombuffer(serialised(graph, "frames", outputs), np.uint8)
-    return Member(described, mean, scale, content, [])
-
-
-def stored(*members, features=WAVEFORM):
-    write_model(Path("m.h5"), Model(features, [], members))
-    return "m.h5"
-
 
 WHOLE = Tiling(step=4, context=2)
 MODELS = {

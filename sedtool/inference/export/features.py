@@ -16,7 +16,7 @@ from sedtool.inference.export.builder import Tensor, arctan2
 Banks = Sequence[np.ndarray]
 
 
-class Spectrogram(NamedTuple):
+class ComplexSpectra(NamedTuple):
     """The two parts of complex values, each of (channels, frames, bins)."""
 
     real: Tensor
@@ -25,10 +25,10 @@ class Spectrogram(NamedTuple):
     def power(self) -> Tensor:
         return self.real * self.real + self.imaginary * self.imaginary
 
-    def products(self, first: Sequence[int], second: Sequence[int]) -> "Spectrogram":
+    def products(self, first: Sequence[int], second: Sequence[int]) -> "ComplexSpectra":
         """Return each of the `first` channels times the conjugate of its `second`."""
         (a, b), (c, d) = ([part.take(which) for part in self] for which in (first, second))
-        return Spectrogram(a * c + b * d, b * c - a * d)
+        return ComplexSpectra(a * c + b * d, b * c - a * d)
 
 
 def _whole_frames(samples: Tensor, hop: int, before: int = 0, after: int = 0) -> Tensor:
@@ -37,14 +37,14 @@ def _whole_frames(samples: Tensor, hop: int, before: int = 0, after: int = 0) ->
     return samples.padded([0, before], [0, count.divided_up(hop) * hop - count + after])
 
 
-def _spectrogram(samples: Tensor, settings: FeatureSettings, length: int) -> Spectrogram:
+def _spectrogram(samples: Tensor, settings: FeatureSettings, length: int) -> ComplexSpectra:
     """Return what `features.spectrum.Stft` gives for a window of `length` samples."""
     hop, size = settings.hop_samples, fft_size(length)
     lead, before = (size - length) // 2, -((hop - size) // 2)
     window = np.pad(np.hamming(length + 1)[:-1], (lead, size - length - lead))
     signal = _whole_frames(samples, hop, before, size - hop - before).with_axis(2)
     parts = signal.apply("STFT", hop, window, size, onesided=1)
-    return Spectrogram(parts.take(0, axis=3), parts.take(1, axis=3))
+    return ComplexSpectra(parts.take(0, axis=3), parts.take(1, axis=3))
 
 
 def _band_energies(samples: Tensor, settings: FeatureSettings, banks: Banks) -> list[Tensor]:
@@ -69,22 +69,24 @@ def _fft(samples: Tensor, settings: FeatureSettings, _: Banks) -> Tensor:
     whole = _spectrogram(samples, settings, settings.windows[0])
     # The highest bin is real. Rounding would let its phase jump between pi and -pi.
     imaginary = whole.imaginary * np.append(np.ones(size // 2), 0.0)
-    kept = Spectrogram(*(p.sliced(bins.start, bins.stop, axis=2) for p in (whole.real, imaginary)))
+    kept = ComplexSpectra(
+        *(p.sliced(bins.start, bins.stop, axis=2) for p in (whole.real, imaginary))
+    )
     planes = [kept.power().apply("Sqrt"), arctan2(kept.imaginary, kept.real)]
     return samples.graph.concatenate(planes).transpose(1, 2, 0)
 
 
-def _covariance(spectra: Spectrogram, power: Tensor, channels: int) -> list[Tensor]:
+def _covariance(spectra: ComplexSpectra, power: Tensor, channels: int) -> list[Tensor]:
     first, second = np.triu_indices(channels, 1)
     return [power, *spectra.products(first.tolist(), second.tolist())]
 
 
-def _intensity(spectra: Spectrogram, power: Tensor, _: int) -> list[Tensor]:
+def _intensity(spectra: ComplexSpectra, power: Tensor, _: int) -> list[Tensor]:
     return [power.take([0]), spectra.products([3, 1, 2], [0]).real]
 
 
 def _spatial(
-    products: Callable[[Spectrogram, Tensor, int], list[Tensor]],
+    products: Callable[[ComplexSpectra, Tensor, int], list[Tensor]],
     samples: Tensor,
     settings: FeatureSettings,
     banks: Banks,
