@@ -13,7 +13,7 @@ from sedtool.core.spans import Spans, union
 from sedtool.execution.jobs import MANY_ITEMS, run_jobs
 from sedtool.features.weighting import a_weighting_filter
 from sedtool.io.annotations.plausibility import check_plausible
-from sedtool.io.audio.decoding import SAMPLES_A_BLOCK, open_audio
+from sedtool.io.audio.decoding import open_audio
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,7 @@ LEAD_SECONDS = 1.0
 FULL_SCALE = 0.999
 SINE_POWER = 0.5  # of a full-scale sine, which is 0 dBFS
 SILENT_POWER = 1e-22
+CACHED_SAMPLES = 2**15  # So many are filtered at a time, since they fit in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def _measure_file(item: tuple[str, np.ndarray], channel: int) -> tuple[float, np
         edges = np.unique([*stretches.start, *stretches.stop, *first, *stop])
         parts = np.zeros((4, len(edges)))
         for start, end in zip(stretches.start.tolist(), stretches.stop.tolist(), strict=True):
-            blocks = (block[:, channel - 1] for block in stream.blocks(start, end) if len(block))
+            blocks = (block[:, channel - 1] for block in stream.blocks(start, end))
             _run_meter(blocks, rate, start, edges, parts)
     if not np.isfinite(parts).all():
         raise InputError(f"{path}: holds NaN or infinite samples; repair or remove it")
@@ -130,18 +131,21 @@ def _run_meter(
     blocks: Iterable[np.ndarray], rate: int, position: int, edges: np.ndarray, parts: np.ndarray
 ) -> None:
     """Add the samples from `position` on to their parts' length, energy, fast power and peak."""
-    from scipy.signal import lfilter, sosfilt
+    from scipy.signal import sosfilt
 
-    sections, decay = a_weighting_filter(rate), np.exp(-1 / (FAST_SECONDS * rate))
-    filter_state, fast_state, offset = np.zeros((len(sections), 2)), np.zeros(1), None
-    for block in blocks:
+    sections, decay = a_weighting_filter(rate), _fast_decay(rate)
+    state, last_fast, offset, size = np.zeros((len(sections), 2)), 0.0, None, len(decay)
+    for block in (long[i : i + size] for long in blocks for i in range(0, len(long), size)):
         # Starting at the first sample's value keeps a constant offset from sounding as a click.
-        offset = np.float64(block[0]) if offset is None else offset
-        power, filter_state = sosfilt(
-            sections, block - offset + _faint_noise()[: len(block)], zi=filter_state
-        )
+        offset = block[0] if offset is None else offset
+        power, state = sosfilt(sections, block - offset + _faint_noise()[: len(block)], zi=state)
         power *= power
-        fast, fast_state = lfilter([1 - decay], [1, -decay], power, zi=fast_state)
+        # The exponential average, as a running sum. That is twice as quick as a second filter.
+        fast = power / decay[: len(block)]
+        fast[0] += last_fast / (1 - decay[0])
+        np.cumsum(fast, out=fast)
+        fast *= decay[: len(block)] * (1 - decay[0])
+        last_fast = fast[-1]
 
         low = edges.searchsorted(position, "right") - 1
         high = edges.searchsorted(position + len(block))
@@ -154,6 +158,13 @@ def _run_meter(
 
 
 @cache
+def _fast_decay(rate: int) -> np.ndarray:
+    """What is left of the fast power after 1, 2, ... samples, for as long as a block may be."""
+    samples = np.arange(1, min(CACHED_SAMPLES, 10 * rate) + 1)
+    return np.exp(-samples / (FAST_SECONDS * rate))
+
+
+@cache
 def _faint_noise() -> np.ndarray:
     """Noise at -300 dB. In digital silence, the filters would decay to slow subnormal numbers."""
-    return np.random.default_rng(0).normal(0, 1e-15, SAMPLES_A_BLOCK)
+    return np.random.default_rng(0).normal(0, 1e-15, CACHED_SAMPLES)

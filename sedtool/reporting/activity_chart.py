@@ -48,7 +48,9 @@ def activity_chart(hours: pd.DataFrame, *, nights: bool) -> Figure:
     rows = -(-len(busiest) // columns)
     figure = Figure(figsize=(5 + 2.6 * columns, 0.6 + 2.5 * rows), layout="constrained")
     # The panels of a class share their colours, so that sites can be compared.
-    highest = hours.groupby("event_label")["rate"].max().clip(lower=1)
+    # One event in an hour's only second would set them, so such slivers are left aside.
+    usual = hours[hours["recorded_seconds"] >= hours["recorded_seconds"].median() / 2]
+    highest = usual.groupby("event_label")["rate"].max().clip(lower=1)
     for number, (key, own) in enumerate(sorted(busiest, key=lambda panel: panel[0]), start=1):
         axes = figure.add_subplot(rows, columns, number)
         rates = np.full((24, days), np.nan)
