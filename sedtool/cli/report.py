@@ -4,7 +4,7 @@ from typer import Option
 
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
-from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
+from sedtool.cli.label_options import Checked, Tables, tables_or_paths, with_label_options
 from sedtool.cli.options import FLAG, Output, Overwrite, print_paths
 from sedtool.cli.result_options import Audio, Reference
 from sedtool.core.label_options import LabelOptions
@@ -16,6 +16,7 @@ from sedtool.detection.options import DetectionOptions
 def report(
     paths: Tables = None,
     reference: Reference = None,
+    checked: Checked = None,
     audio: Audio = None,
     output: Output = None,
     force: Overwrite = False,
@@ -45,6 +46,7 @@ def report(
         output=output,
         force=force,
         reference=reference,
+        checked=checked,
         audio=audio,
         title=title,
         excerpts=excerpts,

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from sedtool.cli.label_options import Checked
 from sedtool.cli.options import FLAG, Json, Output, Overwrite, Seed, option_group
 from sedtool.core.errors import UsageError
 
 METRICS = (
-    "segment, event, intersection, psds1, psds2, psds, auc, best-f, seld, dcase2019, dcase2022 or "
-    "dcase2024. Repeat for several."
+    "segment, event, intersection, psds1, psds2, psds, auc, best-f, tags, seld, dcase2019, "
+    "dcase2022 or dcase2024. Repeat for several."
 )
 
 Number = float | None
@@ -36,7 +37,7 @@ def _parse(
             "--metric",
             metavar="NAME",
             help=METRICS,
-            show_default="segment and event, and seld where there are directions",
+            show_default="segment and event, and seld or tags where the labels have them",
         ),
     ] = None,
     seed: Seed = 0,
@@ -54,6 +55,7 @@ def _parse(
     reference: Annotated[
         Path | None, _input("PATH", "Labels: a file, a folder, or a data set's root.")
     ] = None,
+    checked: Checked = None,
     durations: Annotated[
         Path | None, _input("TABLE", "Each recording's length: columns filename, duration.")
     ] = None,

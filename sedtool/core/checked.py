@@ -54,12 +54,6 @@ def are_verdicts(labels: Labels) -> bool:
     return bool(labels.absent) or labels.events.score is not None
 
 
-def checked_only_in(labels: Labels, stretches: EventTable) -> Labels:
-    """The labels, with `stretches.recordings` annotated, and checked only in those rows."""
-    annotated = dict.fromkeys([*labels.events.recordings, *stretches.recordings])
-    return replace(labels, events=labels.events.reindex(recordings=[*annotated]), checked=stretches)
-
-
 def labelled_spans(labels: Labels) -> EventTable:
     """A row for every class, from the first to the last timed row of each recording with one."""
     rows = EventTable.concatenate(list(labels.by_status().values()))
@@ -124,6 +118,16 @@ def covered_seconds(rows: EventTable, cover: Spans) -> np.ndarray:
     own = Spans(rows.recording * len(rows.classes) + rows.label, rows.onset, rows.offset)
     row, _, shared = overlaps(own, cover)
     return np.bincount(row, shared, len(rows))
+
+
+def parts_outside(rows: EventTable, gaps: Spans) -> EventTable:
+    """What is left of the rows without the `gaps`, which are grouped by recording and class."""
+    own = Spans(rows.recording * len(rows.classes) + rows.label, rows.onset, rows.offset)
+    row, gap, _ = overlaps(own, gaps)
+    by_row = own._replace(group=np.arange(len(rows))), gaps.pick(gap)._replace(group=row)
+    pieces, (inside, in_gap) = overlay(*by_row)
+    kept = pieces.pick((inside > 0) & (in_gap == 0))
+    return replace(rows.rows(kept.group), onset=kept.start, offset=kept.stop)
 
 
 def _mostly_within(events: EventTable, others: EventTable) -> np.ndarray:

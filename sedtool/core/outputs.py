@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sedtool.core.events import EventTable, FrameTable
+from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
 from sedtool.core.track import Track, TrackKind
 
@@ -52,7 +53,7 @@ class SystemOutput:
 
     # Only sedtool's own probabilities files tell the rest.
     run: int | None = None
-    references: Mapping[str, EventTable] = field(default_factory=dict)  # by the file's path
+    references: Mapping[str, Labels] = field(default_factory=dict)  # by the file's path
     left_out: tuple[str, ...] = ()  # recordings that `predict` skipped as seen in training
     validated_on_test: bool = False
     training_curves: tuple[TrainingCurve, ...] = ()
@@ -78,6 +79,7 @@ class Reference:
     table: EventTable | FrameTable
     folds: Mapping[str, int] = field(default_factory=dict)
     unnamed: bool = False  # It is one file that does not say which recording it is about.
+    labels: Labels | None = None  # For the checked time, tags and unsure stretches, if any.
 
 
 def has_directions(table: EventTable | FrameTable) -> bool:

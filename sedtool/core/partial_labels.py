@@ -20,9 +20,10 @@ log = logging.getLogger(__name__)
 # Labels stop early if the unlabelled end is this share of the recording, and so many pauses long.
 LONG_END, PAUSES = 0.25, 1.5
 MOST_RECORDINGS = 2 / 3  # The share of the recordings in which they have to.
-# The chance must be below the first value, or below the second where there are many events.
-UNLIKELY, UNLIKELY_WITH_MANY, MANY_EVENTS = 0.001, 0.02, 30
-FEWEST_EVENTS = 3  # in a typical recording, since clips are often cut to begin with their one call
+# The chance must be below the first value, or below the second where there are many events of a
+# class that is not rare.
+UNLIKELY, UNLIKELY_WITH_MANY, MANY = 1e-4, 0.02, 30
+FEWEST_EVENTS = 3  # in a typical recording. With fewer, it takes many recordings.
 
 
 def with_evident_checked_time(labels: Labels, durations: Mapping[str, float]) -> Labels:
@@ -41,12 +42,18 @@ def with_evident_checked_time(labels: Labels, durations: Mapping[str, float]) ->
     last, pause = _last_offsets_and_longest_pauses(marks)
     end = np.maximum(seconds - last, 0)
 
+    is_rare = (counts == 0).mean() > 0.5
+
     def stop_early(which: np.ndarray) -> bool:
         early = (end > LONG_END * seconds) & (end > PAUSES * pause)
-        if early[which].mean() < MOST_RECORDINGS or np.median(counts[which]) < FEWEST_EVENTS:
+        # Clips are often cut to begin with their one call, and then all pauses are alike.
+        alike = np.subtract(*np.quantile(pause[which], [0.75, 0.25])) < np.median(last[which]) / 10
+        if np.median(counts[which]) < FEWEST_EVENTS and (alike or which.sum() < MANY):
+            return False
+        if early[which].mean() < MOST_RECORDINGS:
             return False
         chance = _combined((pause[which] + 0.01) / (pause[which] + 0.01 + end[which]))
-        return chance < (UNLIKELY_WITH_MANY if counts[which].sum() >= MANY_EVENTS else UNLIKELY)
+        return chance < (UNLIKELY if is_rare or counts[which].sum() < MANY else UNLIKELY_WITH_MANY)
 
     # "The first four calls of each file" leaves the files with fewer calls complete.
     marked, capped = counts > 0, counts == counts.max()

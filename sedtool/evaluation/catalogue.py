@@ -21,9 +21,11 @@ from sedtool.metrics.hits import HitTally
 from sedtool.metrics.intersection import Criteria, count_intersections
 from sedtool.metrics.located import count_dcase2022, count_dcase2024
 from sedtool.metrics.psds import PSDS1, PSDS2, Scenario, count_psds, count_psds_points
+from sedtool.metrics.scored_time import ALL_TIME, ScoredTime
 from sedtool.metrics.segment import count_segments
-from sedtool.metrics.seld import count_seld
-from sedtool.metrics.tally import Tally
+from sedtool.metrics.seld import HOP, SeldTally, count_seld
+from sedtool.metrics.tags import count_tags
+from sedtool.metrics.tally import Count, Tally
 
 log = logging.getLogger(__name__)
 
@@ -98,8 +100,12 @@ def count_hits(
     estimate: EventTable,
     durations: np.ndarray | None,
     settings: MetricSettings,
+    scored: ScoredTime = ALL_TIME,
 ) -> HitTally:
-    """The tally of "segment", "event" or "intersection", which need only two tables of events."""
+    """The tally of "segment", "event" or "intersection", which need only two tables of events.
+
+    The estimate has to be cut to the `scored` time already.
+    """
     if metric == "segment":
         tally = count_segments(reference, estimate, segment=settings.segment, durations=durations)
     elif metric == "event":
@@ -110,8 +116,37 @@ def count_hits(
     else:
         criteria = settings.applied_to(Criteria())
         tally = count_intersections(reference, estimate, criteria=criteria, durations=durations)
+    tally = _in_scored_time(tally, scored, settings.segment, durations)
     empty = settings.empty_precision
     return tally if empty is None else replace(tally, empty_precision=empty)
+
+
+def _in_scored_time(
+    tally: HitTally, scored: ScoredTime, segment: float, durations: np.ndarray | None
+) -> HitTally:
+    """The tally with unknown time taken out of its hours and its true negatives."""
+    if scored.is_whole:
+        return tally
+    if durations is not None:
+        tally = replace(tally, unknown_seconds=scored.unknown_seconds(durations))
+    if tally.segments is None:
+        return tally
+    ends = tally.segments.weighted(None) * segment if durations is None else durations
+    gaps = scored.unknown_segments(segment, ends)
+    recording, label = np.divmod(gaps.group, len(scored.classes))
+    return replace(tally, unknown_segments=Count(recording, label, gaps.length))
+
+
+def in_scored_frames(
+    tally: SeldTally, scored: ScoredTime, durations: np.ndarray | None
+) -> SeldTally:
+    """The tally without the frames in which nothing is known, which would flatter frame recall."""
+    if scored.is_whole:
+        return tally
+    frames = tally.frames.weighted(None)
+    known = Count.each(frames - scored.unknown_frames(float(HOP), frames))
+    segments = _in_scored_time(tally.segments, scored, 1.0, durations)
+    return replace(tally, frames=known, segments=segments)
 
 
 def takes_operating_points(metrics: Iterable[str]) -> bool:
@@ -121,7 +156,7 @@ def takes_operating_points(metrics: Iterable[str]) -> bool:
 
 def _hits(metric: str, trial: Trial, settings: MetricSettings) -> Tally:
     sides = trial.reference_events, trial.estimate.events
-    return count_hits(metric, *sides, trial.durations, settings)
+    return count_hits(metric, *sides, trial.durations, settings, trial.scored)
 
 
 def _psds(defaults: Scenario) -> Metric:
@@ -129,17 +164,21 @@ def _psds(defaults: Scenario) -> Metric:
         scenario, seconds = settings.applied_to(defaults), trial.durations_for("psds")
         reference, estimate = trial.reference_events, trial.estimate
         if estimate.output.predictions:
-            return count_psds(reference, estimate.tracks(), seconds, scenario=scenario)
-        if len(estimate.output.tables) == 1:
-            log.warning("%s: one threshold gives too low a PSDS", estimate.output.source)
-        return count_psds_points(reference, estimate.operating_points(), seconds, scenario=scenario)
+            tally = count_psds(reference, estimate.tracks(), seconds, scenario=scenario)
+        else:
+            if len(points := estimate.operating_points()) == 1:
+                log.warning("%s: one threshold gives too low a PSDS", estimate.output.source)
+            tally = count_psds_points(reference, points, seconds, scenario=scenario)
+        return replace(tally, unknown_seconds=trial.scored.unknown_seconds(seconds))
 
     return Metric(count, tuple(field.name for field in fields(Scenario)), defaults)
 
 
 def _auc(trial: Trial, settings: MetricSettings) -> Tally:
     inputs = trial.reference_events, trial.tracks_for("auc"), trial.durations_for("auc")
-    return count_areas(*inputs, segment=settings.segment, max_fpr=settings.max_fpr)
+    return count_areas(
+        *inputs, segment=settings.segment, max_fpr=settings.max_fpr, scored=trial.scored
+    )
 
 
 def _best_f(trial: Trial, settings: MetricSettings) -> Tally:
@@ -147,15 +186,23 @@ def _best_f(trial: Trial, settings: MetricSettings) -> Tally:
     return count_best_f(trial.reference_events, tracks, collar=settings.tolerance)
 
 
+def _tags(trial: Trial, _: MetricSettings) -> Tally:
+    whole = replace(trial.estimate, scored=ALL_TIME)
+    return count_tags(trial.labels, whole.events, whole.tracks() if whole.predictions else ())
+
+
 def _seld(trial: Trial, _: MetricSettings) -> Tally:
-    return count_seld(*trial.directions_for("seld"), durations=trial.durations)
+    tally = count_seld(*trial.directions_for("seld"), durations=trial.durations)
+    return in_scored_frames(tally, trial.scored, trial.durations)
 
 
 def _dcase2019(trial: Trial, _: MetricSettings) -> Tally:
     reference, estimate = trial.directions_for("dcase2019")
     if isinstance(estimate, FrameTable) and trial.estimate.output.predictions:
         estimate = on_2019_grid(estimate)  # As `detect --format dcase2019` would submit it.
-    return count_dcase2019(reference, estimate, durations=trial.durations)
+    return in_scored_frames(
+        count_dcase2019(reference, estimate, durations=trial.durations), trial.scored, None
+    )
 
 
 def _dcase2022(trial: Trial, settings: MetricSettings) -> Tally:
@@ -185,6 +232,7 @@ METRICS = {
     "psds": _psds(Scenario()),
     "auc": Metric(_auc, ("segment", "max_fpr")),
     "best-f": Metric(_best_f, _COLLAR),
+    "tags": Metric(_tags),
     "seld": Metric(_seld),
     "dcase2019": Metric(_dcase2019),
     "dcase2022": Metric(_dcase2022, ("max_angle",)),

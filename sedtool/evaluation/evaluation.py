@@ -75,8 +75,16 @@ class Evaluation:
 
     def _metrics_for(self, trials: Sequence[Trial]) -> Sequence[str]:
         names = self.metrics or ["segment", "event"]
-        if not self.metrics and all(trial.has_directions for trial in trials):
-            names = [*names, "seld"]
+        labels = trials[0].labels
+        if labels.has_only_tags:
+            if set(self.metrics) - {"tags"}:
+                raise InputError(f"{labels.source}: has tags but no times; use --metric tags")
+            names = ["tags"]
+        elif not self.metrics:
+            if all(trial.has_directions for trial in trials):
+                names = [*names, "seld"]
+            if labels.tags:
+                names = [*names, "tags"]
         for option, value in vars(self.settings).items():
             users = [name for name, metric in METRICS.items() if option in metric.options]
             if value != getattr(MetricSettings, option) and not set(users) & set(names):
@@ -99,6 +107,7 @@ class Evaluation:
             "settings": METRICS[metric].values_in_effect(self.settings),
             "recordings": len(recordings),
             "seen": len(seen.intersection(recordings)),
+            **({} if metric == "tags" or trials[0].scored.is_whole else {"partly_checked": True}),
             "validated_on_test": any(trial.estimate.output.validated_on_test for trial in trials),
         }
 

@@ -10,13 +10,18 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.frames import to_events
 from sedtool.core.label_options import LabelOptions
+from sedtool.core.labels import Labels
+from sedtool.core.movement import as_events
 from sedtool.core.outputs import Reference, SystemOutput
+from sedtool.core.partial_labels import with_evident_checked_time
 from sedtool.evaluation.classes import shared_classes
 from sedtool.evaluation.trial import Estimate, Trial
-from sedtool.io.annotations.plausibility import check_plausible
-from sedtool.io.names import match_names, some
-from sedtool.io.references import frames_or_events
+from sedtool.io.annotations.checked_time import with_checked_time
+from sedtool.io.annotations.plausibility import check_labels, check_plausible
+from sedtool.io.names import match_names, rename_recordings, some
+from sedtool.io.references import reference_of
 from sedtool.io.scoring_inputs import ScoringInputs
+from sedtool.metrics.scored_time import ScoredTime
 from sedtool.metrics.segment import last_offsets
 
 log = logging.getLogger(__name__)
@@ -29,8 +34,9 @@ def make_trials(
     outputs = [output for runs in inputs.systems for output in runs]
     reference = inputs.reference or _carried_reference(outputs, inputs.label_options)
     table, class_names = shared_classes(reference, outputs, inputs.classes, inputs.label_options)
+    reference = _as_checked(replace(reference, table=table), outputs[0], inputs)
     trials = [
-        _trial(replace(reference, table=table), output, names, inputs, fold)
+        _trial(reference, output, names, inputs, fold)
         for output, names in zip(outputs, class_names, strict=True)
     ]
     for estimate in (trial.estimate for trial in trials):
@@ -43,9 +49,33 @@ def make_trials(
     return [[next(remaining) for _ in runs] for runs in inputs.systems]
 
 
+def _as_checked(reference: Reference, output: SystemOutput, inputs: ScoringInputs) -> Reference:
+    """The reference with its `labels`, which are checked as the user has said."""
+    table, checked = reference.table, inputs.checked
+    events = table if isinstance(table, EventTable) else as_events(table)
+    labels = replace(reference.labels or Labels(reference.source, events), events=events)
+    if checked is None:
+        return replace(reference, labels=labels)
+    if isinstance(checked, EventTable):
+        if reference.unnamed and len(checked.recordings) == 1:
+            checked = replace(checked, recordings=table.recordings)
+        checked = rename_recordings(checked, table.recordings, where="--checked")
+        if new := sorted(set(checked.recordings) - set(table.recordings)):
+            found = match_names(new, output.recordings + output.left_out, where="--checked")
+            names = tuple(found.get(name, name) for name in checked.recordings)
+            checked = replace(checked, recordings=names)
+    (labels,) = with_checked_time([labels], checked)
+    if isinstance(table, EventTable):
+        return replace(reference, table=labels.events, labels=labels)
+    table = table.reindex(recordings=labels.events.recordings)
+    scored = ScoredTime.of(labels, table.recordings, table.classes)
+    return replace(reference, table=scored.cut(table), labels=labels)
+
+
 def _carried_reference(outputs: Sequence[SystemOutput], options: LabelOptions) -> Reference:
     """The labels stored in probabilities files. Files that share a recording must agree on it."""
-    tables = {path: table for output in outputs for path, table in output.references.items()}
+    carried = {path: labels for output in outputs for path, labels in output.references.items()}
+    tables = {path: labels.events for path, labels in carried.items()}
     source = outputs[0].source
     if not any(table.recordings for table in tables.values()):
         if outputs[0].left_out and not outputs[0].recordings:
@@ -64,9 +94,9 @@ def _carried_reference(outputs: Sequence[SystemOutput], options: LabelOptions) -
                     "choose with --reference"
                 )
         first_in |= dict.fromkeys(new, path)
-        parts.append(table.reindex(recordings=new))
-    source, events = next(iter(tables)), EventTable.concatenate(parts)
-    return Reference(source, frames_or_events(events, replace(options, exact=True), source))
+        parts.append(carried[path].for_recordings(new))
+    labels = Labels.concatenate(parts, source=next(iter(tables)))
+    return reference_of(labels, replace(options, exact=True))
 
 
 def _rows(table: EventTable, recordings: Sequence[str]) -> set[tuple[str, float, float, str]]:
@@ -108,10 +138,18 @@ def _trial(
         output_names={name: names[name] for name in recordings if name in names},
         class_names=class_names,
     )
+    durations = _durations(replace(reference, table=table), estimate, inputs.durations)
+    assert reference.labels is not None
+    labels = reference.labels
+    if durations is not None:
+        seconds = dict(zip(recordings, durations.tolist(), strict=True))
+        if inputs.reference and inputs.checked is None:  # `extract` has judged carried labels.
+            labels = with_evident_checked_time(labels, seconds)
     return Trial(
         reference=table,
-        estimate=estimate,
-        durations=_durations(replace(reference, table=table), estimate, inputs.durations),
+        labels=labels,
+        estimate=replace(estimate, scored=ScoredTime.of(labels, recordings, table.classes)),
+        durations=durations,
         folds={name: folds[name] for name in recordings if name in folds},
     )
 
@@ -135,7 +173,9 @@ def _output_names(reference: Reference, output: SystemOutput, *, carried: bool) 
     if unknown := [name for name in output.recordings if name not in matched]:
         if len(known) == len(names) == 1 and (reference.unnamed or output.unnamed):
             return {known.pop(): names[0]}
-        if output.classes or not output.unnamed:  # An empty file is about no recording.
+        if reference.labels and reference.labels.checked is not None and found:
+            log.info("%s: %s not checked, and so not scored", output.source, some(unknown))
+        elif output.classes or not output.unnamed:  # An empty file is about no recording.
             raise InputError(
                 f"{output.source}: has estimates for {some(unknown)}, but {reference.source} has "
                 "no such recording; add it there, with its name alone if it has no events"
@@ -163,7 +203,8 @@ def _durations(
             raise InputError(f"--durations: the table has no duration for {some(absent)}; add it")
         known = {name: listed[match] for name, match in matches.items()}
     events = to_events(reference.table)
-    check_plausible(events, known, where=reference.source)
+    assert reference.labels is not None
+    check_labels(replace(reference.labels, events=events), known, where=reference.source)
     if not known and not estimate.output.predictions:
         return None
     if len(estimate.output.tables) == 1:

@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar, cast
 
 import numpy as np
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.frames import to_events
+from sedtool.core.labels import Labels
 from sedtool.core.outputs import Prediction, SystemOutput, has_directions
 from sedtool.core.track import Track
-
-AnyTable = TypeVar("AnyTable", bound=EventTable | FrameTable)
+from sedtool.metrics.scored_time import ALL_TIME, ScoredTime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,12 +27,16 @@ class Estimate:
     classes: tuple[str, ...]
     output_names: Mapping[str, str]  # The output's name for each of `recordings` that it has.
     class_names: Mapping[str, str]  # The name in `classes` of each output class that is kept.
+    scored: ScoredTime = ALL_TIME  # Detections and probabilities in other time are left out.
 
     @cached_property
     def predictions(self) -> dict[str, Prediction]:
         """The predictions by the names in `recordings`. Empty if the output holds events."""
-        held = self.output.predictions
-        return {name: held[theirs] for name, theirs in self.output_names.items() if held}
+        return {
+            name: self.scored.silenced(self.output.predictions[theirs], name, self.class_names)
+            for name, theirs in self.output_names.items()
+            if self.output.predictions
+        }
 
     @property
     def seen(self) -> list[str]:
@@ -69,7 +72,7 @@ class Estimate:
                 values = track[:]
                 merged = [values[:, columns].max(axis=1, initial=-np.inf) for columns in sources]
                 track = replace(track, values=np.column_stack(merged), classes=self.classes)
-            yield track
+            yield self.scored.masked(track, name)
 
     @cached_property
     def _detections(self) -> list[EventTable | FrameTable]:
@@ -86,14 +89,14 @@ class Estimate:
         found = detect_all(self.predictions.values())
         return [self._renamed(table) for table in (found.events, found.frames) if table is not None]
 
-    def _renamed(self, table: AnyTable) -> AnyTable:
+    def _renamed(self, table: EventTable | FrameTable) -> EventTable | FrameTable:
         names = {theirs: name for name, theirs in self.output_names.items()}
         renamed = replace(
             table,
             recordings=tuple(names.get(name, "") for name in table.recordings),
             classes=tuple(self.class_names.get(name, "") for name in table.classes),
         )
-        return cast(AnyTable, renamed.reindex(recordings=self.recordings, classes=self.classes))
+        return self.scored.cut(renamed.reindex(recordings=self.recordings, classes=self.classes))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,9 +104,14 @@ class Trial:
     """All that a metric may ask for. What the inputs cannot give is refused with the reason."""
 
     reference: EventTable | FrameTable
+    labels: Labels  # What is known beyond the reference's events.
     estimate: Estimate
     durations: np.ndarray | None  # Each recording's seconds, if they are known.
     folds: Mapping[str, int]
+
+    @property
+    def scored(self) -> ScoredTime:
+        return self.estimate.scored
 
     @cached_property
     def reference_events(self) -> EventTable:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.label_options import LabelOptions
+from sedtool.core.labels import EVERY_CLASS, Labels
 from sedtool.core.movement import as_frames
 from sedtool.core.outputs import Reference
-from sedtool.io.annotations.classes import settle_classes
+from sedtool.io.annotations.classes import apply_class_options
 from sedtool.io.annotations.document import STDIN, Document
 from sedtool.io.annotations.frame_files import LAYOUTS as FRAME_LAYOUTS
 from sedtool.io.annotations.frame_files import is_frame_file, read_frames
@@ -34,26 +35,35 @@ def read_reference(path: Path, options: LabelOptions, mapper: Callable = map) ->
         dataset = find_dataset([path], options=as_typed)
         if dataset.events.recordings:
             folds = {each.name: each.fold for each in dataset.recordings if each.fold is not None}
-            return Reference(str(path), frames_or_events(dataset.events, options, str(path)), folds)
+            return reference_of(replace(dataset.labels, source=str(path), folds=folds), options)
 
     documents = text_documents([path], options)
     table: EventTable | FrameTable
+    labels = None
     if (sample := first_filled(documents)) and not options.format and is_frame_file(sample):
         table, folds = read_frames(documents, layout=layout, reference=True, mapper=mapper), {}
     else:
         labels = read_label_files(path, options=options)
-        table, folds = labels.events, dict(labels.folds)
+        table, folds = _over_all_classes(labels), dict(labels.folds)
     in_name = zip(table.recordings, map(_FOLD_IN_NAME.search, table.recordings), strict=True)
     folds = folds or {name: int(found[1]) for name, found in in_name if found}
-    return Reference(str(path), table, folds, is_unnamed([path], table.recordings))
+    return Reference(str(path), table, folds, is_unnamed([path], table.recordings), labels)
 
 
-def frames_or_events(
-    events: EventTable, options: LabelOptions, source: str
-) -> EventTable | FrameTable:
+def reference_of(labels: Labels, options: LabelOptions) -> Reference:
     """A data set's frames if it is annotated that way, or else events with the class options."""
-    frames = as_frames(events)
-    return settle_classes(events, options, where=source) if frames is None else frames
+    if (frames := as_frames(labels.events)) is not None:
+        return Reference(labels.source, frames, labels.folds, labels=labels)
+    labels = apply_class_options(labels, options)
+    return Reference(labels.source, _over_all_classes(labels), labels.folds, labels=labels)
+
+
+def _over_all_classes(labels: Labels) -> EventTable:
+    """The events, whose list of classes includes those that only tags or verdicts name."""
+    if labels.is_complete:
+        return labels.events
+    named = {name for table in labels.tables().values() for name in table.classes}
+    return labels.events.reindex(classes=sorted(named - {EVERY_CLASS}))
 
 
 def split_layout(options: LabelOptions) -> tuple[str | None, LabelOptions]:

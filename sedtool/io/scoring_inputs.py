@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sedtool.core.errors import UsageError
+from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.outputs import Reference, SystemOutput
 from sedtool.core.paths import Paths, Source, as_list
+from sedtool.io.annotations.checked_time import checked_file, read_stretches
+from sedtool.io.annotations.classes import apply_class_options
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.durations import read_durations
 from sedtool.io.annotations.reading import label_inputs
@@ -24,6 +27,7 @@ class ScoringInputs:
     durations: Mapping[str, float] | None
     classes: tuple[str, ...]  # The full list of classes, or empty if none was given.
     label_options: LabelOptions
+    checked: str | EventTable | None = None  # A rule's name, or the stretches that were checked.
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,14 @@ class ScoringPaths:
     classes: str | Path | Sequence[str] | None = None
     guide: str | Path | None = None
     label_options: LabelOptions = DEFAULTS
+    checked: Source | None = None
 
     def files(self) -> Iterator[Path]:
         """Every file that is read, none of which an output may replace."""
         for paths in filter(None, (*self.systems, self.reference)):
             yield from label_inputs(paths, split_layout(self.label_options)[1])
-        yield from map(Path, filter(None, (self.durations, self._class_file(), self.guide)))
+        others = self.durations, self._class_file(), self.guide, checked_file(self.checked)
+        yield from map(Path, filter(None, others))
 
     def read(
         self, *, run: int | None = None, operating_points: bool = False, mapper: Callable = map
@@ -69,7 +75,14 @@ class ScoringPaths:
             durations=read_durations(Path(self.durations), options) if self.durations else None,
             classes=self._class_list(),
             label_options=options,
+            checked=self._checked(),
         )
+
+    def _checked(self) -> str | EventTable | None:
+        if file := checked_file(self.checked):
+            options = self.label_options
+            return apply_class_options(read_stretches(file, options), options).checked
+        return None if self.checked is None else str(self.checked)
 
     def _class_file(self) -> str | Path | None:
         given = self.classes

@@ -9,6 +9,7 @@ import numpy as np
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, ranges
 from sedtool.core.track import Track
+from sedtool.metrics.scored_time import ALL_TIME, ScoredTime
 from sedtool.metrics.segment import active_segments, segments_in
 from sedtool.metrics.sweep import Changes, by_threshold, strips
 from sedtool.metrics.tally import Count, Scores, Weights, defined_mean, per_class, ratio
@@ -97,11 +98,13 @@ def count_areas(
     *,
     segment: float = 1.0,
     max_fpr: float = 1.0,
+    scored: ScoredTime = ALL_TIME,
 ) -> AreaTally:
     """Rank segments by their highest frame. `tracks` follow the reference's order."""
     segments = segments_in(durations, segment, limit=MOST_RANKED / len(reference.classes))
     positives: list[list[Changes]] = [[] for _ in reference.classes]
     negatives: list[list[Changes]] = [[] for _ in reference.classes]
+    unknown = scored.unknown_segments(segment, durations)
     for strip in strips(reference, tracks):
         which, index = ranges(np.zeros_like(strip.recordings), segments[strip.recordings])
         recording = strip.recordings[which].astype(np.int32)
@@ -114,8 +117,14 @@ def count_areas(
         event, column = ranges(opening + spans.start, opening + spans.stop)
         active = np.zeros(highest.shape, dtype=bool)
         active[strip.reference.label[event], column] = True
-        for label, (level, on) in enumerate(zip(highest, active, strict=True)):
-            for parts, picked in ((positives, on), (negatives, ~on)):
+        inactive, classes = ~active, len(reference.classes)
+        bounds = unknown.group.searchsorted((strip.recordings[[0, -1]] + [0, 1]) * classes)
+        gaps = unknown.pick(np.arange(*bounds))
+        opening = recording.searchsorted(gaps.group // classes)
+        gap, column = ranges(opening + gaps.start, opening + gaps.stop)
+        inactive[gaps.group[gap] % classes, column] = False
+        for label, level in enumerate(highest):
+            for parts, picked in ((positives, active[label]), (negatives, inactive[label])):
                 ones = np.ones(picked.sum(), dtype=np.int8)
                 parts[label].append(Changes(level[picked], recording[picked], ones))
 

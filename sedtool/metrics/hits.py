@@ -27,6 +27,9 @@ class HitTally:
     substitutions: Count | None = None
     segments: Count | None = None  # All of them, active or not, which gives the true negatives.
     seconds: Count | None = None
+    # By class, how many of those segments and seconds the reference knows nothing about.
+    unknown_segments: Count | None = None
+    unknown_seconds: Count | None = None
     empty_precision: float = np.nan  # The precision of a class that is never detected.
 
     def scores(self, weights: Weights = None) -> Scores:
@@ -38,12 +41,15 @@ class HitTally:
         counts["estimates"] = counts["hits"] + counts["false_alarms"]
         if self.segments:
             active = counts["references"] + counts["false_alarms"]
-            counts["true_negatives"] = int(self.segments.total(weights)) - active
-        hours = self.seconds.total(weights) / SECONDS_PER_HOUR if self.seconds else np.nan
+            segments = self._known(self.segments, self.unknown_segments, weights)
+            counts["true_negatives"] = segments.astype(np.int64) - active
+        hours = np.full(len(self.classes), np.nan)
+        if self.seconds:
+            hours = self._known(self.seconds, self.unknown_seconds, weights) / SECONDS_PER_HOUR
         totals = {name: values.sum() for name, values in counts.items()}
 
         swaps = int(self.substitutions.total(weights)) if self.substitutions else 0
-        micro = self._figures(totals, hours, substitutions=swaps)
+        micro = self._figures(totals, defined_mean(hours), substitutions=swaps)
         if self.substitutions:
             micro["substitution_rate"] = ratio(swaps, totals["references"])
             totals["substitutions"] = swaps
@@ -58,7 +64,14 @@ class HitTally:
             "counts": plain(totals),
         }
 
-    def _figures(self, counts: dict, hours: float, *, substitutions: int) -> dict[str, np.ndarray]:
+    def _known(self, whole: Count, unknown: Count | None, weights: Weights) -> np.ndarray:
+        """For each class, the whole amount without what is unknown."""
+        amounts = np.full(len(self.classes), whole.total(weights))
+        return amounts - unknown.by_label(weights, len(self.classes)) if unknown else amounts
+
+    def _figures(
+        self, counts: dict, hours: float | np.ndarray, *, substitutions: int
+    ) -> dict[str, np.ndarray]:
         hits, references, estimates = counts["hits"], counts["references"], counts["estimates"]
         misses, false_alarms = counts["misses"], counts["false_alarms"]
         figures = {

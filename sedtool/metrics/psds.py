@@ -56,6 +56,7 @@ class PsdsTally:
     scenario: Scenario
     curves: Sequence[_ClassCurve]
     thresholds: int | str  # How many operating points there are, or "all".
+    unknown_seconds: Count | None = None  # By class, the time that the reference does not cover.
 
     def scores(self, weights: Weights = None) -> Scores:
         """The PSDS overall and by class. Classes without references are left out."""
@@ -66,7 +67,10 @@ class PsdsTally:
         present = np.flatnonzero(references).tolist()
         cross_cost = self.scenario.alpha_ct / max(len(present) - 1, 1) * SECONDS_PER_HOUR
         cross_costs = ratio(cross_cost, lengths.by_label(weights, classes), empty=0.0)
-        alarm_cost = ratio(SECONDS_PER_HOUR, Count.each(self.durations).total(weights))
+        seconds = np.full(classes, Count.each(self.durations).total(weights))
+        if self.unknown_seconds:
+            seconds -= self.unknown_seconds.by_label(weights, classes)
+        alarm_cost = ratio(SECONDS_PER_HOUR, seconds)
 
         stairs, areas = [], np.full(classes, np.nan)
         for label in present:

@@ -151,7 +151,12 @@ def _precision_recall(results: Results, scores: Mapping[str, Scores]) -> dict[st
     trial = results.trial
     if not (trial and trial.estimate.predictions):
         return None
-    areas = count_areas(trial.reference_events, trial.estimate.tracks(), trial.durations_for("auc"))
+    areas = count_areas(
+        trial.reference_events,
+        trial.estimate.tracks(),
+        trial.durations_for("auc"),
+        scored=trial.scored,
+    )
     figures, rankings = (
         scores["segment"]["classes"],
         dict(zip(areas.classes, areas.rankings, strict=True)),

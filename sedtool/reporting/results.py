@@ -18,6 +18,7 @@ from sedtool.io.annotations.plausibility import check_plausible
 from sedtool.io.audio_lookup import AudioLookup, audio_seconds
 from sedtool.io.names import match_names, some
 from sedtool.io.scoring_inputs import ScoringInputs
+from sedtool.metrics.scored_time import ScoredTime
 from sedtool.metrics.segment import last_offsets
 from sedtool.reporting.mistakes import Mistakes, find_mistakes
 
@@ -123,6 +124,8 @@ class Results:
         estimate = replace(self.estimate, recordings=(name,), output_names=output_names)
         if self.trial is None:
             return replace(self, estimate=estimate)
+        scored = ScoredTime.of(self.trial.labels, [name], estimate.classes)
+        estimate = replace(estimate, scored=scored)
         reference = self.trial.reference.reindex(recordings=[name])
         trial = replace(self.trial, reference=reference, estimate=estimate, durations=None)
         return replace(self, estimate=estimate, trial=trial)
@@ -135,8 +138,8 @@ class Results:
 
 def has_reference(inputs: ScoringInputs, recording: str | None = None) -> bool:
     """Whether a reference was given, or the probabilities carry one (for `recording`, if named)."""
-    tables = [table for output in inputs.systems[0] for table in output.references.values()]
-    annotated = [name for table in tables for name in table.recordings]
+    carried = [labels for output in inputs.systems[0] for labels in output.references.values()]
+    annotated = [n for each in carried if not each.has_only_tags for n in each.events.recordings]
     return bool(
         inputs.reference or (match_names([recording], annotated) if recording else annotated)
     )
@@ -148,6 +151,8 @@ def make_results(
     """The results of the only system among the inputs, against the reference if `annotated`."""
     (runs,) = inputs.systems
     trial = make_trials(inputs, allow_seen=allow_seen)[0][0] if annotated else None
+    if trial and trial.labels.has_only_tags:
+        raise InputError(f"{trial.labels.source}: has tags but no times; score them with evaluate")
     estimate = trial.estimate if trial else _on_its_own(runs[0], inputs.label_options)
     if not estimate.recordings:
         raise InputError(f"{runs[0].source}: names no recording; give one with results")
@@ -186,6 +191,8 @@ def _warnings(estimate: Estimate, runs: int) -> Iterator[str]:
         )
     elif output.validated_on_test:
         yield "The stopping epoch was chosen on the test data, so the results flatter the model."
+    if not estimate.scored.is_whole:
+        yield "Detections in time that is unchecked or marked unsure are neither scored nor shown."
     if absent := total - len(estimate.output_names):
         yield f"There is no output for {absent} of {total} recordings. Their events are misses."
     if unlabelled := len(output.recordings) - len(estimate.output_names):

@@ -136,6 +136,8 @@ def _notes(result: Mapping[str, Any]) -> list[str]:
     if "interval" in result:
         facts.append(f"95% intervals from {result['resamples']} resamples")
     notes = ["; ".join(facts) + "."]
+    if result.get("partly_checked"):
+        notes.append("Only checked time is scored, and nothing that is marked unsure.")
     if result["seen"]:
         notes.append(f"Not a test score: the model has seen {result['seen']} of the recordings.")
     if result["validated_on_test"]:

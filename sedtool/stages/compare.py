@@ -23,6 +23,7 @@ def compare(
     *,
     metrics: str | Iterable[str] | None = None,
     reference: str | Path | None = None,
+    checked: str | Path | None = None,
     durations: str | Path | None = None,
     classes: str | Path | Sequence[str] | None = None,
     fold: int | None = None,
@@ -41,7 +42,9 @@ def compare(
     Each resample draws the same recordings for both systems. The options are those of `evaluate`.
     """
     names, (settings, detection) = metric_names(metrics), split_options(options)
-    given = ScoringPaths([a, b], reference, durations, classes, options.get("long"), label_options)
+    given = ScoringPaths(
+        [a, b], reference, durations, classes, options.get("long"), label_options, checked
+    )
     as_text = choose_format(format, output)
     file = OutputFile(output, "comparison", inputs=given.files(), force=force) if output else None
 

@@ -22,6 +22,7 @@ def evaluate(
     *,
     metrics: str | Iterable[str] | None = None,
     reference: str | Path | None = None,
+    checked: str | Path | None = None,
     durations: str | Path | None = None,
     classes: str | Path | Sequence[str] | None = None,
     fold: int | None = None,
@@ -40,9 +41,12 @@ def evaluate(
     `paths` hold probabilities, event tables, frame files or score tables. `bootstrap` is the number
     of resamples for confidence intervals. `options` are the metrics' parameters, such as
     `collar=0.25`, and those of `detect`, such as `threshold=0.3`. An undefined score is None.
+    `checked` is where the reference is complete: "whole", "span", "events" or a table of stretches.
     """
     names, (settings, detection) = metric_names(metrics), split_options(options)
-    given = ScoringPaths([paths], reference, durations, classes, options.get("long"), label_options)
+    given = ScoringPaths(
+        [paths], reference, durations, classes, options.get("long"), label_options, checked
+    )
     as_text = choose_format(format, output)
     file = OutputFile(output, "scores", inputs=given.files(), force=force) if output else None
 

@@ -24,6 +24,7 @@ def report(
     output: str | Path | None = None,
     force: bool = False,
     reference: str | Path | None = None,
+    checked: str | Path | None = None,
     audio: str | Path | None = None,
     title: str = "Sound event report",
     excerpts: int = 24,
@@ -41,7 +42,11 @@ def report(
         raise UsageError(f"--excerpts must be from 1 to {MOST_EXCERPTS}")
     paths = as_list(paths)
     given = ScoringPaths(
-        [paths], reference, guide=detection.get("long"), label_options=label_options
+        [paths],
+        reference,
+        guide=detection.get("long"),
+        label_options=label_options,
+        checked=checked,
     )
     default = DEFAULT_FOLDER / f"report-{Path(paths[0]).stem.strip('-') or 'stdin'}.html"
     file = OutputFile(output or default, "report", inputs=given.files(), force=force)

@@ -15,14 +15,16 @@ from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import EventTable
 from sedtool.core.frames import to_events
 from sedtool.core.grid import TimeGrid
+from sedtool.core.labels import Labels
 from sedtool.core.outputs import Prediction, has_directions
 from sedtool.core.settings import NUMERIC_SETTINGS, DetectionSettings
 from sedtool.detection.batches import DetectionBatch, detect_all, in_batches
 from sedtool.detection.detector import Detections
-from sedtool.evaluation.catalogue import METRICS, MetricSettings, count_hits
+from sedtool.evaluation.catalogue import METRICS, MetricSettings, count_hits, in_scored_frames
 from sedtool.execution.jobs import run_jobs
 from sedtool.execution.progress import progress
 from sedtool.metrics.hits import HitTally
+from sedtool.metrics.scored_time import ScoredTime
 from sedtool.metrics.seld import SeldTally, count_seld, seld_score
 from sedtool.metrics.tally import Count, ratio
 
@@ -116,6 +118,7 @@ class TuningSet:
     predictions: Sequence[Prediction]
     references: EventTable
     objective: Objective
+    labels: Labels  # for the time that was checked
 
     def score(self, choices: Sequence[Choice] | None = None) -> float:
         """The objective's value with a choice for each prediction, or with their own settings."""
@@ -164,12 +167,19 @@ class TuningSet:
     def _tally(self, found: Detections) -> HitTally | SeldTally:
         metric, settings = self.objective.metric, self.objective.settings
         if not self.objective.needs_directions:
-            return count_hits(metric, self._events, found.events, self._durations, settings)
+            sides = self._events, self._scored.cut(found.events)
+            return count_hits(metric, *sides, self._durations, settings, self._scored)
         if found.frames is None or (len(self.references) and not has_directions(self.references)):
             raise InputError(
                 "seld needs directions from both the model and the labels; use --metric segment"
             )
-        return count_seld(self.references, found.frames, durations=self._durations)
+        frames = self._scored.cut(found.frames)
+        tally = count_seld(self.references, frames, durations=self._durations)
+        return in_scored_frames(tally, self._scored, self._durations)
+
+    @cached_property
+    def _scored(self) -> ScoredTime:
+        return ScoredTime.of(self.labels, self.references.recordings, self.references.classes)
 
     @cached_property
     def _events(self) -> EventTable:

@@ -1,6 +1,7 @@
 """Give each member of a model the detection settings that are best on the other folds."""
 
 import logging
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -9,12 +10,14 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
+from sedtool.core.labels import Labels
 from sedtool.core.outputs import Prediction, SystemOutput
 from sedtool.core.recording import Recording
 from sedtool.inference.ensemble import Ensemble
 from sedtool.io.annotations.plausibility import check_plausible
 from sedtool.io.names import some
 from sedtool.io.store.model import Member, Model
+from sedtool.metrics.scored_time import ScoredTime
 from sedtool.tuning.detection_settings import (
     Choice,
     Objective,
@@ -37,18 +40,21 @@ def tuning_set(runs: Sequence[SystemOutput], model: Model, objective: Objective)
         is_its_own = all(curve.history in histories for curve in output.training_curves)
         if not is_its_own or output.classes != model.classes:
             raise InputError(f"{source}: comes from another model; give the one that made it")
-    tables = {path: table for output in runs for path, table in output.references.items()}
-    events = {name: rows for t in tables.values() for name, rows in t.by_recording().items()}
+    carried = {path: labels for output in runs for path, labels in output.references.items()}
+    events = {
+        n: rows for each in carried.values() for n, rows in each.events.by_recording().items()
+    }
+    labels = Labels.concatenate(list(carried.values()), source=source)
     annotated = [p for run in runs for name, p in run.predictions.items() if name in events]
     if not any(len(events[each.recording.name]) for each in annotated):
-        raise InputError(f"{source}: has no labelled events; predict on labelled features")
+        raise InputError(f"{source}: has no events with times; predict on features that do")
     if seen := [each.recording.name for each in annotated if each.seen]:
         raise InputError(
             f"{source}: the model trained or validated on {some(seen)}; "
             "tune on recordings that it has not seen"
         )
     durations = {each.recording.name: each.activity.duration for each in annotated}
-    check_plausible(EventTable.concatenate(list(tables.values())), durations, where=source)
+    check_plausible(labels.events, durations, where=source)
 
     # A recording comes once for each run, so each copy is named by its number.
     references = EventTable.concatenate(
@@ -69,13 +75,27 @@ def tuning_set(runs: Sequence[SystemOutput], model: Model, objective: Objective)
         for name, each in zip(references.recordings, annotated, strict=True)
     ]
     classes = tuple(dict.fromkeys(model.classes + references.classes))
-    return TuningSet(predictions, references.reindex(classes=classes), objective)
+    copies = [] if labels.is_complete else _by_copy(labels, annotated)
+    labels = Labels.concatenate([Labels(source, references), *copies], source=source)
+    scored = ScoredTime.of(labels, references.recordings, classes)
+    silenced = [scored.silenced(each, each.recording.name) for each in predictions]
+    return TuningSet(silenced, references.reindex(classes=classes), objective, labels)
+
+
+def _by_copy(labels: Labels, predictions: Sequence[Prediction]) -> list[Labels]:
+    """The labels of the predictions' recordings, which are named by their positions."""
+    copies: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    count = Counter[str]()
+    for position, name in enumerate(each.recording.name for each in predictions):
+        copies[count[name]][name] = str(position)
+        count[name] += 1
+    return [labels.for_recordings([*own]).with_recording_names(own) for own in copies.values()]
 
 
 def tuned_model(model: Model, data: TuningSet, jobs: int | None) -> tuple[Model, dict[str, float]]:
     """The tuned model, and its cross-validated score "before" and "after" tuning."""
     recordings = [each.recording for each in data.predictions]
-    saw = np.array([[m.info.saw(r.fingerprint) for m in model.members] for r in recordings])
+    saw = np.array([[m.info.saw(r.origin) for m in model.members] for r in recordings])
     folds, numbers = _folds(recordings)
     keys = np.column_stack([saw, folds, numbers // FOLDS_TO_DEAL % UNITS_PER_FOLD])
     units = np.unique(keys, axis=0, return_inverse=True)[1]
@@ -90,7 +110,7 @@ def tuned_model(model: Model, data: TuningSet, jobs: int | None) -> tuple[Model,
 
     # Recordings that no member had seen serve them all, and count as seen from now on.
     unseen = saw.sum(axis=1) == 0
-    used_up = {recordings[index].fingerprint for index in np.flatnonzero(unseen)}
+    used_up = {recordings[index].origin for index in np.flatnonzero(unseen)}
     members = [
         _retuned(member, best_on(usable), used_up) if (usable := known | unseen).any() else member
         for member, known in zip(model.members, saw.T, strict=True)
@@ -112,7 +132,7 @@ def _retuned(member: Member, choice: Choice, used_up: set[str]) -> Member:
 
 def _folds(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
     """Each recording's fold (or one dealt to it), and a number that is the same for its copies."""
-    numbers = np.unique([r.fingerprint for r in recordings], return_inverse=True)[1]
+    numbers = np.unique([r.origin for r in recordings], return_inverse=True)[1]
     folds = np.array([-1 if r.fold is None else r.fold for r in recordings])
     return folds if len(set(folds)) > 1 else numbers % FOLDS_TO_DEAL, numbers
 

@@ -55,11 +55,11 @@ def targets(*tables, **options):
         ("whole", "..#.......", ".....#...."),
         ("span", "??#...????", "??...#????"),
         ("events", "??#???????", "?????#????"),
-        ("stretches.csv", "..#.????..", "....?#????"),
+        ("stretches.csv", "..#.????..", "....?#.???"),
     ],
 )
 def test_only_checked_time_is_a_target(checked, owl, wren):
-    Path("stretches.csv").write_text(f"{EVENTS}\na,0,4.5,\na,8,10,owl\n")
+    Path("stretches.csv").write_text(f"{EVENTS}\na,0,4.5,\na,8,10,Owl\na,5,7,wren\nc,,,\n")
     assert targets(f"{EVENTS} a,2,3,owl a,5,6,wren c,,,", checked=checked) == {
         "a owl": owl,
         "a wren": wren,

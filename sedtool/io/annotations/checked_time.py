@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sedtool.core.checked import checked_only_in, labelled_spans
+import numpy as np
+
+from sedtool.core.checked import labelled_spans, parts_outside, unknown_time
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import LabelOptions
-from sedtool.core.labels import EVERY_CLASS, Labels
+from sedtool.core.labels import EVERY_CLASS, STATUSES, Labels, whole_recordings
 from sedtool.core.paths import Source
 from sedtool.io.annotations import table
+from sedtool.io.annotations.classes import spelled_like
 from sedtool.io.annotations.document import UNLABELLED, Document
 from sedtool.io.annotations.header import find_event_header
 from sedtool.io.annotations.label_files import recording_name
@@ -32,7 +35,7 @@ def checked_file(checked: Source | None) -> Path | None:
 
 
 def read_stretches(path: Path, options: LabelOptions) -> Labels:
-    """A table of checked stretches, as the `checked` of labels without events."""
+    """Labels with only the checked stretches that a table lists. A name alone is checked wholly."""
     spelling = LabelOptions(
         encoding=options.encoding, decimal=options.decimal, time_unit=options.time_unit
     )
@@ -43,13 +46,17 @@ def read_stretches(path: Path, options: LabelOptions) -> Labels:
         document = replace(document, options=replace(spelling, columns={"label": "none"}))
     rows = table.read_rows(document).events()
     classes = tuple(EVERY_CLASS if name == UNLABELLED else name for name in rows.classes)
-    return Labels(str(path), rows.reindex(classes=()), checked=replace(rows, classes=classes))
+    alone = np.delete(np.array(rows.recordings, object), rows.recording)
+    whole = whole_recordings(dict.fromkeys(alone, (EVERY_CLASS,)))
+    checked = EventTable.concatenate([replace(rows, classes=classes), whole])
+    return Labels(str(path), rows.reindex(classes=()), checked=checked)
 
 
 def with_checked_time(parts: Sequence[Labels], checked: str | EventTable) -> list[Labels]:
     """The sources of labels, checked as one of `RULES` or a table of stretches says.
 
-    Tags are left as they are, and so are verdicts beside other timed labels.
+    Rows outside of a table's stretches are dropped. Tags are left as they are, and so are verdicts
+    beside other timed labels.
     """
     timed = [part for part in parts if part.tags is None or part.events]
     chosen = [part for part in timed if part.checked is None] or timed
@@ -61,11 +68,20 @@ def with_checked_time(parts: Sequence[Labels], checked: str | EventTable) -> lis
 def _checked(labels: Labels, checked: str | EventTable) -> Labels:
     if checked == "whole":
         return replace(labels, checked=None)
-    # A recording that is listed without any row is a negative, so it stays checked throughout.
-    spans = labelled_spans(labels)
-    unchecked = spans.reindex(classes=())
     if isinstance(checked, str):
-        return checked_only_in(labels, spans if checked == "span" else unchecked)
-    if unlisted := sorted(set(spans.recordings) - set(checked.recordings)):
-        log.warning("--checked does not list %s, so only the events count there", some(unlisted))
-    return checked_only_in(labels, EventTable.concatenate([checked, unchecked]))
+        # A recording that is listed without any row is a negative, so it stays checked throughout.
+        spans = labelled_spans(labels)
+        return replace(labels, checked=spans if checked == "span" else spans.reindex(classes=()))
+
+    tagged = labels.tags.recordings if labels.tags else ()
+    names = dict.fromkeys([*checked.recordings, *tagged])
+    if unlisted := [name for name in labels.events.recordings if name not in names]:
+        log.info("--checked does not list %s, whose labels are left out", some(unlisted))
+    stretches = spelled_like(checked, labels.events.classes, where="--checked")
+    labels = replace(labels.for_recordings([*names]), checked=stretches)
+    only_stretches = Labels("", labels.events.reindex(classes=()), checked=stretches)
+    tables: dict = {
+        STATUSES[status]: parts_outside(rows, unknown_time(only_stretches, [*names], rows.classes))
+        for status, rows in labels.by_status().items()
+    }
+    return replace(labels, **tables)

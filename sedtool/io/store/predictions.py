@@ -116,7 +116,7 @@ def _output(files: Sequence[ProbabilitiesFile], run: int) -> SystemOutput:
         classes=files[0].info.classes,
         predictions=predictions,
         run=run,
-        references={str(file.path): file.references for file in files},
+        references={str(file.path): file.labels for file in files},
         left_out=tuple(name for name in left_out if name not in predictions),
         validated_on_test=any(file.info.validated_on_test for file in files),
         training_curves=tuple(curves.values()),

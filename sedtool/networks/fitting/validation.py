@@ -7,10 +7,12 @@ from sedtool.core.blocks import chunks
 from sedtool.core.directions import to_angles, to_vectors
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
+from sedtool.core.labels import Labels
 from sedtool.core.settings import DetectionSettings
 from sedtool.detection.detector import EventDetector
 from sedtool.inference.tiling import TiledNetwork, chunking
 from sedtool.metrics.segment import segment_scores
+from sedtool.metrics.tags import count_tags
 from sedtool.recipes.schema import VALIDATION_CRITERIA
 from sedtool.sampling.corpus import Corpus
 
@@ -21,11 +23,15 @@ CHUNKS_AT_ONCE = 4
 
 
 def validate(tiled: TiledNetwork, corpus: Corpus, settings: DetectionSettings) -> EpochScores:
-    """Return the segment scores and the loss, and the angular error if there are directions."""
+    """Return the segment scores and the loss, and the angular error if there are directions.
+
+    Time that was not checked plays no part.
+    """
     grid = TimeGrid(corpus.features.hop * tiled.tiling.stride)
     detector = EventDetector(corpus.classes, grid, settings)
     size, context = chunking([tiled.tiling], corpus.features)
     found, losses, angles = [], [], []
+    only_tags = not len(corpus.events) and any(clip.tagged for clip in corpus.clips)
     for clip in corpus.clips:
         frames = with_background(clip.frames.blocks(), tiled.tiling.background)
         stream = chunks(frames, CHUNKS_AT_ONCE * size, context=context)
@@ -34,14 +40,24 @@ def validate(tiled: TiledNetwork, corpus: Corpus, settings: DetectionSettings) -
         cells = grid.frames(clip.recording.duration)
         active = clip.coverage(grid, 0, cells) > 0
         if (activity := outputs.get("activity")) is not None:
-            found.append(detector.detect([{"activity": activity}], clip.recording.name).events)
-            losses.append(-np.log(np.where(active, activity, 1 - activity).clip(1e-7)).mean(axis=1))
+            known, name = clip.known(grid, 0, cells) > 0, clip.recording.name
+            # Where there are only tags, a tagged class has to be detected somewhere in its clip.
+            judged = known | clip.tags if only_tags else known
+            found.append(detector.detect([{"activity": activity * judged}], name).events)
+            likelihood = np.where(active, activity, 1 - activity)
+            likelihood = np.where(clip.tags & ~known, activity.max(axis=0), likelihood)
+            losses.append(-np.log(likelihood[known | clip.tags].clip(1e-7)))
         if "direction" in outputs:
             angles.append(_angular_errors(outputs["direction"], clip.directions(grid, 0, cells)))
 
     scores = {}
     if found:
-        micro = segment_scores(corpus.events, EventTable.concatenate(found))["micro"]
+        detected = EventTable.concatenate(found)
+        if only_tags:
+            tags = {c.recording.name: [corpus.classes[i] for i in c.tagged] for c in corpus.clips}
+            micro = count_tags(Labels.of_tags("", tags), detected).scores()["micro"]
+        else:
+            micro = segment_scores(corpus.events, detected)["micro"]
         scores["validation_error_rate"] = micro["error_rate"]
         scores["validation_f_measure"] = micro["f_measure"]
         scores["validation_loss"] = np.concatenate(losses).mean()
