@@ -63,6 +63,14 @@ def extract(
             show_default="chosen from the data",
         ),
     ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            help="Add the embeddings of a pretrained model: an .onnx or .tflite file, "
+            "its TOML card, or hf:OWNER/NAME/FILE.",
+        ),
+    ] = None,
     like: Annotated[
         Path | None,
         Option(metavar="MODEL", help="Use the feature settings that this model was trained with."),
@@ -105,6 +113,7 @@ def extract(
         checked=checked,
         keep_unlabelled=keep_unlabelled,
         feature=feature,
+        encoder=encoder,
         like=like,
         folds=folds,
         rate=rate,

@@ -7,7 +7,7 @@ from typer import Option
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Format
-from sedtool.cli.options import Models, Output, Overwrite
+from sedtool.cli.options import Models, MovedEncoder, Output, Overwrite
 from sedtool.core.errors import UsageError
 from sedtool.detection.options import DetectionOptions
 
@@ -16,6 +16,7 @@ from sedtool.detection.options import DetectionOptions
 def listen(
     rate: Annotated[int, Option(metavar="HZ", min=1, help="The sample rate of the stream.")],
     models: Models = None,
+    encoder: MovedEncoder = None,
     channels: Annotated[
         int, Option(metavar="N", min=1, help="How many channels are interleaved.")
     ] = 1,
@@ -47,6 +48,7 @@ def listen(
     events = sedtool.listen(
         sys.stdin.buffer,
         models=models or [],
+        encoder=encoder,
         rate=rate,
         channels=channels,
         sample_format=sample_format,

@@ -55,6 +55,15 @@ Settings = Annotated[
 Models = Annotated[
     list[Path] | None, Option("--model", metavar="FILE", help="A model file; repeat for several.")
 ]
+MovedEncoder = Annotated[
+    str | None,
+    Option(
+        "--encoder",
+        metavar="FILE",
+        help="The pretrained encoder that the model was trained with.",
+        show_default="where it was then, or beside the model",
+    ),
+]
 AllowTruncated = Annotated[
     bool,
     Option(

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -8,7 +9,7 @@ from sedtool.cli.options import (
     Force,
     Jobs,
     KeepGoing,
-    Models,
+    MovedEncoder,
     Output,
     Paths,
     Scheduler,
@@ -19,7 +20,27 @@ from sedtool.cli.options import (
 
 def predict(
     paths: Paths = None,
-    models: Models = None,
+    models: Annotated[
+        list[Path] | None,
+        Option(
+            "--model",
+            metavar="FILE",
+            help="A model file; repeat for several. Or a pretrained encoder, for its own classes.",
+        ),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        Option(
+            metavar="CLASS",
+            help="Keep only this class of an encoder, or those that match a pattern like '*owl'; "
+            "repeat for several.",
+        ),
+    ] = None,
+    class_list: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Keep only the encoder's classes that are listed, one a line."),
+    ] = None,
+    encoder: MovedEncoder = None,
     direction_step: Annotated[
         float | None,
         Option(metavar="SECONDS", help="Run the 2019 paper's direction networks only this often."),
@@ -38,6 +59,9 @@ def predict(
     made = sedtool.predict(
         given_or_piped(paths),
         models=models,
+        only=only or (),
+        class_list=class_list,
+        encoder=encoder,
         direction_step=direction_step,
         output=output,
         force=force,

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
+from sedtool.core.encoder_card import EncoderInfo
 from sedtool.core.grid import TimeGrid
 
 MAX_SAMPLES = 2**17  # in a hop or a window
@@ -36,6 +37,7 @@ class FeatureSettings:
     low: float = 0.0  # Hz
     high: float = 0.0
     array: str | None = None
+    encoder: EncoderInfo | None = None  # whose embeddings go with the frames, on their own grid
 
     def __post_init__(self) -> None:
         samples = self.hop * self.rate

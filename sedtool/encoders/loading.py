@@ -1,17 +1,20 @@
 """Load an encoder from a model file, a card or the hub, or find again the one a model needs."""
 
 import tomllib
-from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 
 import msgspec
 
 from sedtool.core.encoder_card import EncoderCard, EncoderInfo
-from sedtool.core.errors import InputError, SedtoolError
+from sedtool.core.errors import InputError, SedtoolError, UsageError
 from sedtool.encoders.encoder import Encoder, PretrainedModel
 from sedtool.encoders.files import CARD_SUFFIX, MODEL_SUFFIXES, EncoderFile
 
 BUILT_IN_CARDS = Path(__file__).parent / "cards"
+
+_finding = Lock()
 
 
 def load_encoder(name: str | Path) -> Encoder:
@@ -35,34 +38,42 @@ def load_encoder(name: str | Path) -> Encoder:
     return Encoder(model, file, card, card_file)
 
 
-def find_encoder(
-    needed: EncoderInfo, *, given: str | Path | None = None, near: Sequence[str | Path] = ()
-) -> Encoder:
-    """Return the encoder that a stored file names, and refuse any other.
+def find_encoder(needed: EncoderInfo) -> Encoder:
+    """Return the encoder that a stored file names, and refuse any other. Nothing is downloaded."""
+    with _finding:
+        return _found(needed)
 
-    Unless it is `given`, it is looked for where it was, and beside the files `near`. A stored
-    file never starts a download.
-    """
-    if given:
-        files = [EncoderFile(str(given))]
-        if files[0].suffix == CARD_SUFFIX:
-            files = [_model_file(_read_card(files[0]), files[0])]
-    else:
-        places = [needed.source, *(Path(path).with_name(Path(needed.source).name) for path in near)]
-        files = [file for place in places if (file := EncoderFile(str(place), False)).local()]
-    if not files:
-        raise InputError(
-            f"the model needs the encoder {needed}, which is not at {needed.source}; "
+
+def located(needed: EncoderInfo | None, name: str | Path) -> EncoderInfo:
+    """Return a stored encoder's description with the place that the user gave for it."""
+    if needed is None:
+        raise UsageError("--encoder: the model was trained without one; drop the option")
+    file = EncoderFile(str(name))
+    if file.suffix == CARD_SUFFIX:
+        file = _model_file(_read_card(file), file)
+    _checked(file, needed)
+    return msgspec.structs.replace(needed, source=file.absolute)
+
+
+@lru_cache(maxsize=1)
+def _found(needed: EncoderInfo) -> Encoder:
+    file = EncoderFile(needed.source, download=False)
+    if not file.local():
+        raise SedtoolError(
+            f"the model needs the encoder {needed}, which is not at {file}; "
             "put it beside the model, or give it with --encoder"
         )
-    for file in files:
-        model = _read_model(file)
-        if model.checksum == needed.checksum:
-            return Encoder(model, file, needed.card, file)
-    raise InputError(
-        f"{file}: has sha256 {model.checksum[:12]}, but the model was trained with {needed}; "
-        "give that file with --encoder"
-    )
+    return Encoder(_checked(file, needed), file, needed.card, file)
+
+
+def _checked(file: EncoderFile, needed: EncoderInfo) -> PretrainedModel:
+    model = _read_model(file)
+    if model.checksum != needed.checksum:
+        raise SedtoolError(
+            f"{file}: has sha256 {model.checksum[:12]}, but the model was trained with {needed}; "
+            "give that file with --encoder"
+        )
+    return model
 
 
 def _read_card(file: EncoderFile) -> EncoderCard:

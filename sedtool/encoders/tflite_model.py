@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from hashlib import sha256
 from queue import Empty, SimpleQueue
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
 from sedtool.core.errors import suggest
+from sedtool.core.quiet import without_stderr
 from sedtool.encoders.files import EncoderFile, import_extra
+
+_starting = Lock()
 
 
 class TfliteModel:
@@ -26,12 +30,19 @@ class TfliteModel:
         content = _with_first_output(self._content, output)
         idle: SimpleQueue[Any] = SimpleQueue()  # An interpreter serves one thread at a time.
 
+        def start() -> Any:
+            interpreter = litert.Interpreter(model_content=content, num_threads=1)
+            interpreter.allocate_tensors()
+            return interpreter
+
+        with _starting, without_stderr():  # The first interpreter announces itself.
+            idle.put(start())
+
         def run(values: np.ndarray) -> np.ndarray:
             try:
                 interpreter = idle.get_nowait()
             except Empty:
-                interpreter = litert.Interpreter(model_content=content, num_threads=1)
-                interpreter.allocate_tensors()
+                interpreter = start()
             result = _invoke(interpreter, values)
             idle.put(interpreter)
             return result

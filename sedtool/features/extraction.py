@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from sedtool.core.labels import Labels
 from sedtool.core.partial_labels import with_evident_checked_time
 from sedtool.core.recording import Dataset, Recording
 from sedtool.core.settings import FeatureSettings
+from sedtool.encoders.loading import load_encoder, located
 from sedtool.execution.resumable import ResumableRun
 from sedtool.features.catalogue import ARRAY, array_settings, audio_settings, stored_feature
 from sedtool.features.extractor import Extractor
@@ -23,10 +25,10 @@ from sedtool.io.annotations.plausibility import check_labels
 from sedtool.io.audio import decoding as audio
 from sedtool.io.audio.frame_arrays import FrameArray
 from sedtool.io.datasets.arrays import check_array
-from sedtool.io.store.features import write_features
+from sedtool.io.store.features import FeaturesFile, write_features
 from sedtool.io.store.model import Model
 from sedtool.io.store.pieces import Piece
-from sedtool.io.store.reuse import FinishedPiece
+from sedtool.io.store.reuse import FinishedPiece, ReusedPiece
 from sedtool.io.store.workspace import Target, digest_of, file_state
 
 log = logging.getLogger(__name__)
@@ -46,18 +48,21 @@ class Extraction:
         feature: str | None,
         options: FeatureOptions,
         like: Model | None,
+        encoder: str | Path | None = None,
         allow_truncated: bool,
         checked_is_given: bool = False,
     ) -> None:
         self._checked_is_given = checked_is_given
         self._dataset, self._run, self._allow_truncated = dataset, run, allow_truncated
         if like is None:
-            self._extractor = self._suited_extractor(feature, options)
+            self._extractor = self._suited_extractor(feature, options, encoder)
         elif feature or options != FeatureOptions():
             raise UsageError("--like takes all feature settings from the model; drop the others")
         else:
             check_array(dataset.recordings, like.features)
             features = replace(like.features, array=dataset.array)
+            if encoder:
+                features = replace(features, encoder=located(features.encoder, encoder))
             self._extractor = Extractor.for_model(replace(like, features=features), allow_truncated)
             run.screen(dataset.recordings, self._extractor.check)
         self.settings = self._extractor.settings
@@ -91,6 +96,7 @@ class Extraction:
             digest=run.digest(target),
             provenance=provenance,
             keys=[piece.key for piece in pieces.values()],
+            embeddings=_embedding_blocks(pieces, self.settings),
         )
 
     def _labels(self, recordings: Collection[Recording]) -> Labels:
@@ -114,6 +120,8 @@ class Extraction:
         sample = [audio.probe(r.path, allow_truncated=True).duration for r in recordings[::step]]
         seconds = float(sum(sample)) * sum(sizes) / sum(sizes[::step])
         size = 4 * settings.bands * settings.planes * seconds / settings.hop
+        if settings.encoder:
+            size += 4 * settings.encoder.size * seconds / settings.encoder.grid.hop
         if size >= LARGE_FILE:
             log.warning(
                 "the features of %.3g hours will take about %.3g GB; `predict` needs none, since "
@@ -124,16 +132,22 @@ class Extraction:
     def _usable(self) -> tuple[Recording, ...]:
         return tuple(r for r in self._dataset.recordings if r.name not in self._run.failures)
 
-    def _suited_extractor(self, feature: str | None, options: FeatureOptions) -> Extractor:
+    def _suited_extractor(
+        self, feature: str | None, options: FeatureOptions, encoder: str | Path | None
+    ) -> Extractor:
         """Return an extractor whose settings follow the recordings where no option gives them."""
         run, recordings = self._run, self._dataset.recordings
         if feature == ARRAY:
+            if encoder:
+                raise UsageError("an encoder takes audio; drop --encoder or --feature array")
             arrays = run.screen(recordings, lambda recording: FrameArray(recording.path))
             return Extractor(array_settings(options, arrays[0]), [])
         probe = partial(audio.probe, allow_truncated=self._allow_truncated)
         headers = run.screen(recordings, lambda recording: probe(recording.path))
         readable = replace(self._dataset, recordings=self._usable())
         settings = audio_settings(feature, options, readable, headers)
+        if encoder:
+            settings = replace(settings, encoder=load_encoder(encoder).info)
         extractor = Extractor(
             settings, stored_feature(settings).banks(settings), self._allow_truncated
         )
@@ -146,15 +160,20 @@ def describe(settings: FeatureSettings) -> str:
     """Return the settings as one line for a person to read."""
     spectrum = f", {settings.low:g} to {settings.high:g} Hz" if settings.windows else ""
     source = f" from audio at {settings.rate} Hz" if settings.rate else ""
+    encoder = settings.encoder
+    embeddings = encoder and (
+        f", and {encoder.size} values every {float(encoder.grid.hop):g} s from "
+        f"{encoder.card.name} (licence {encoder.card.licence})"
+    )
     return (
         f"{settings.name} features{source}: {settings.bands} x {settings.planes} values "
-        f"every {float(settings.hop) * 1000:.4g} ms{spectrum}"
+        f"every {float(settings.hop) * 1000:.4g} ms{spectrum}{embeddings or ''}"
     )
 
 
 def _write_piece(extractor: Extractor, recording: Recording, piece: Piece) -> Recording:
     stream = extractor.read(recording)
-    return piece.write(stream.frames, stream.recording)
+    return piece.write(chain(stream.frames, extractor.read_embeddings(recording)), stream.recording)
 
 
 def _frame_blocks(
@@ -163,3 +182,19 @@ def _frame_blocks(
     for recording, piece in pieces.items():
         frames = settings.grid.frames(recording.duration)
         yield from piece.blocks(frames, (settings.bands, settings.planes))
+
+
+def _embedding_blocks(
+    pieces: Mapping[Recording, FinishedPiece], settings: FeatureSettings
+) -> Iterator[np.ndarray]:
+    """Yield the embeddings, which follow the frames in a piece."""
+    encoder = settings.encoder
+    assert encoder
+    for recording, piece in pieces.items():
+        if isinstance(piece, ReusedPiece):
+            assert isinstance(piece.file, FeaturesFile)
+            yield from piece.file.embedding_blocks(piece.recording)
+        else:
+            skip = settings.grid.frames(recording.duration) * settings.bands * settings.planes
+            rows = encoder.grid.frames(recording.duration)
+            yield from piece.blocks(rows, (encoder.size,), skip=skip)

@@ -1,6 +1,6 @@
 """Turn a recording into a stream of feature blocks, in memory that does not grow with it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -12,6 +12,7 @@ from sedtool.core.blocks import Chunk, chunks
 from sedtool.core.errors import InputError
 from sedtool.core.recording import Recording
 from sedtool.core.settings import FeatureSettings
+from sedtool.encoders.loading import find_encoder
 from sedtool.execution.threads import map_blocks
 from sedtool.features.bandwidth import BandwidthCheck
 from sedtool.features.catalogue import ARRAY, stored_feature
@@ -58,14 +59,20 @@ class Extractor:
         """Return the recording's frames, which are computed as they are asked for."""
         if self.settings.name == ARRAY:
             return self._read_array(recording)
-        info, blocks = audio.read_audio(recording.path, allow_truncated=self._allow_truncated)
-        self.check_channels(recording.path, info.channels)
-        samples = _MeasuredBlocks(blocks, Fraction(1, info.rate))
-        return FeatureStream(
-            replace(recording, channels=info.channels, rate=info.rate),
-            samples,
-            self.frames(samples, info.rate),
-        )
+        stream = read_measured(recording, self.frames, self._allow_truncated)
+        self.check_channels(recording.path, stream.channels)
+        return stream
+
+    def read_embeddings(self, recording: Recording) -> Iterator[np.ndarray]:
+        """Yield the recording's embeddings, from a pass of their own over the file."""
+        if self.settings.encoder:
+            info, blocks = audio.read_audio(recording.path, allow_truncated=self._allow_truncated)
+            yield from self.embeddings(blocks, info.rate)
+
+    def embeddings(self, blocks: Iterable[np.ndarray], rate: int) -> Iterator[np.ndarray]:
+        """Yield the embeddings for blocks of (samples, channels), or nothing without an encoder."""
+        if self.settings.encoder:
+            yield from find_encoder(self.settings.encoder).embeddings(blocks, rate)
 
     def check_rate(self, source: str, rate: int) -> None:
         """Refuse, or warn of, a sample rate that lacks bands which the model uses."""
@@ -109,6 +116,18 @@ class Extractor:
         return FeatureStream(recording, frames, frames)
 
 
+def read_measured(
+    recording: Recording,
+    transform: Callable[[Iterable[np.ndarray], int], Iterator[np.ndarray]],
+    allow_truncated: bool,
+) -> "FeatureStream":
+    """Return the frames that `transform` makes of the recording's samples and their rate."""
+    info, blocks = audio.read_audio(recording.path, allow_truncated=allow_truncated)
+    samples = _MeasuredBlocks(blocks, Fraction(1, info.rate))
+    described = replace(recording, channels=info.channels, rate=info.rate)
+    return FeatureStream(described, samples, transform(samples, info.rate))
+
+
 def _checked_transform(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:
     """Return the transform after trying it on one frame, since a stored model may be damaged."""
     shape = (max(settings.channels, 1), settings.hop_samples + 2 * margin(settings))
@@ -140,6 +159,7 @@ class FeatureStream:
         self, recording: Recording, measured: _MeasuredBlocks, frames: Iterable[np.ndarray]
     ) -> None:
         self._recording, self._measured, self.frames = recording, measured, frames
+        self.channels = recording.channels
 
     def recording(self) -> Recording:
         """Return the recording with its duration, and with a fingerprint of its samples."""

@@ -13,6 +13,7 @@ from sedtool.core.grid import TimeGrid
 from sedtool.core.settings import DetectionSettings
 from sedtool.execution.threads import map_blocks
 from sedtool.inference.graph import Graph
+from sedtool.inference.head import EmbeddingCursor, NearbyEmbeddings, fuse
 from sedtool.inference.tiling import TiledNetwork, chunking
 from sedtool.io.store.model import MemberInfo, Model
 from sedtool.io.store.probabilities import TrackKey, choose_tracks
@@ -71,26 +72,50 @@ class Ensemble:
         return replace(detector, priors=priors, smoothing=locator.smoothing)
 
     def stream(
-        self, frames: Iterable[np.ndarray], members: Members, *, frames_a_chunk: int | None = None
+        self,
+        frames: Iterable[np.ndarray],
+        members: Members,
+        *,
+        embeddings: Iterable[np.ndarray] | None = None,
+        frames_a_chunk: int | None = None,
     ) -> Iterator[dict[TrackKey, np.ndarray]]:
-        """Blocks of every track, computed from blocks of features."""
+        """Blocks of every track, computed from blocks of features and of embeddings."""
         size, context = self.chunking(members, frames_a_chunk)
         frames = with_background(frames, max(self.infos[i].tiling.background for i in members))
-        return map_blocks(
-            lambda c: self._average(c, members), chunks(frames, size, context=context)
-        )
+        inputs = self._with_embeddings(chunks(frames, size, context=context), embeddings, members)
+        return map_blocks(lambda pair: self._average(*pair, members), inputs)
+
+    def has_heads(self, members: Members) -> bool:
+        """Whether any of these members needs the encoder's embeddings."""
+        return any(self.model.members[index].head for index in members)
 
     def chunking(self, members: Members, frames_a_chunk: int | None = None) -> tuple[int, int]:
         """The size and the context of the chunks of features that suit all these members."""
         tilings = [self.infos[index].tiling for index in members]
         return chunking(tilings, self.model.features, frames=frames_a_chunk)
 
-    def _average(self, chunk: Chunk, members: Members) -> dict[TrackKey, np.ndarray]:
+    def _with_embeddings(
+        self, frames: Iterable[Chunk], embeddings: Iterable[np.ndarray] | None, members: Members
+    ) -> Iterator[tuple[Chunk, NearbyEmbeddings | None]]:
+        if not self.has_heads(members):
+            return ((chunk, None) for chunk in frames)
+        features = self.model.features
+        if embeddings is None or features.encoder is None:
+            raise ValueError("the model needs its encoder's embeddings")
+        cursor = EmbeddingCursor(embeddings, self.grid.hop / features.encoder.grid.hop)
+        stride = int(self.grid.hop / features.hop)
+        return ((c, cursor.around(c.first // stride, -(-c.stop // stride))) for c in frames)
+
+    def _average(
+        self, chunk: Chunk, embeddings: NearbyEmbeddings | None, members: Members
+    ) -> dict[TrackKey, np.ndarray]:
         totals: dict[TrackKey, np.ndarray] = {}
         weights = {key: np.zeros((len(self.classes), 1), np.float32) for key in self.tracks}
         for index in members:
             info, columns = self.infos[index], self._columns[index]
             outputs = self._networks[index].run(chunk)
+            if embeddings and (head := self.model.members[index].head):
+                outputs["activity"] = fuse(outputs["activity"], head, embeddings)
             for key in _track_keys(info):
                 rows = np.atleast_3d(outputs[key.output])
                 shape = (len(rows), len(self.classes), rows.shape[2])

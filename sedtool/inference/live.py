@@ -1,23 +1,27 @@
 """Detect events in audio that is still arriving, with a known bound on the delay."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import tee
 
 import numpy as np
 
 from sedtool.core import background
+from sedtool.core.encoder_card import EncoderInfo
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.settings import DetectionSettings
 from sedtool.detection.detector import Detections, EventDetector
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.overrides import override
+from sedtool.encoders.loading import find_encoder
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extractor import Extractor
 from sedtool.features.spectrum import margin
 from sedtool.inference.ensemble import Ensemble
+from sedtool.inference.head import REACH
 from sedtool.io.audio.pcm import PcmStream
 from sedtool.io.store.model import Model
 from sedtool.io.store.probabilities import choose_tracks
@@ -55,9 +59,15 @@ def live_events(
     output_frames = max(1, round(size * features.hop / ensemble.grid.hop / 8))
     feature_frames = int(output_frames * ensemble.grid.hop / features.hop)
     delay = _delay(ensemble, settings, size + context + 2 * feature_frames, rate)
+    samples: Iterable[np.ndarray] = pcm
+    embeddings = None
+    if features.encoder and ensemble.has_heads(members):
+        delay += _encoder_delay(features.encoder, rate)
+        samples, for_encoder = tee(pcm)
+        embeddings = extractor.embeddings(for_encoder, rate)
     log.info("listening; an event is printed at most %.2f s after its end", delay)
-    frames = extractor.frames(pcm, rate, frames_a_block=feature_frames)
-    outputs = ensemble.stream(frames, members, frames_a_chunk=size)
+    frames = extractor.frames(samples, rate, frames_a_block=feature_frames)
+    outputs = ensemble.stream(frames, members, embeddings=embeddings, frames_a_chunk=size)
     blocks = ({kind: output[key] for kind, key in keys.items()} for output in outputs)
     detector = EventDetector(ensemble.classes, ensemble.grid, settings)
     return _tables(detector.stream(blocks, name, step=output_frames), pcm, rate)
@@ -72,6 +82,13 @@ def _tables(found: Iterator[Detections], pcm: PcmStream, rate: int) -> Iterator[
             yield replace(events, offset=np.minimum(events.offset, pcm.samples / rate))
     if not any_events:
         yield detections.events
+
+
+def _encoder_delay(encoder: EncoderInfo, rate: int) -> float:
+    """The most seconds that a frame waits for the embeddings around it."""
+    resampling = RESAMPLER_LAG / min(rate, encoder.card.rate) if rate != encoder.card.rate else 0
+    neighbours = float((REACH + 1) * encoder.grid.hop)
+    return find_encoder(encoder).embedding_delay + neighbours + resampling
 
 
 def _delay(ensemble: Ensemble, settings: DetectionSettings, frames: int, rate: int) -> float:

@@ -1,18 +1,27 @@
 """Load one or more model files as one model."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.settings import FeatureSettings
+from sedtool.encoders.loading import located
 from sedtool.io.store.model import Member, Model, read_model
 from sedtool.io.store.predictions import check_classes
 from sedtool.io.store.workspace import digest_of
 
 
-def load_models(paths: Sequence[str | Path], *, direction_step: float | None = None) -> Model:
-    """One model with the members of all the files, which have to take the same features."""
+def load_models(
+    paths: Sequence[str | Path],
+    *,
+    direction_step: float | None = None,
+    encoder: str | Path | None = None,
+) -> Model:
+    """One model with the members of all the files, which have to take the same features.
+
+    `encoder` is where their encoder is now, if it has moved.
+    """
     models = {path: read_model(path) for path in paths}
     distinct = list({model.digest: model for model in models.values()}.values())
     first = distinct[0]
@@ -25,8 +34,12 @@ def load_models(paths: Sequence[str | Path], *, direction_step: float | None = N
         members = [
             _with_direction_step(member, direction_step, first.features) for member in members
         ]
+    features = first.features
     return replace(
         first,
+        features=replace(features, encoder=located(features.encoder, encoder))
+        if encoder
+        else features,
         members=members,
         detection=first.detection if len(distinct) == 1 else None,
         digest=digest_of(sorted(model.digest for model in distinct), direction_step),
@@ -49,7 +62,14 @@ def check_features(
     path: str | Path, found: FeatureSettings, needed: FeatureSettings, who_needs: str
 ) -> None:
     """Refuse features other than those `needed`. `who_needs` is a phrase like "the model takes"."""
-    for name, value in asdict(found).items():
+    if (found.encoder and found.encoder.identity) != (needed.encoder and needed.encoder.identity):
+        has, wants = (settings.encoder or "no encoder" for settings in (found, needed))
+        card = " with another card" if str(has) == str(wants) else ""
+        raise InputError(
+            f"{path}: has the embeddings of {has}, but {who_needs} those of {wants}{card}; "
+            "extract them with the same --encoder, or with --like MODEL"
+        )
+    for name, value in vars(replace(found, encoder=needed.encoder)).items():
         wanted = getattr(needed, name)
         # An array that was not named may well be the same one.
         if value != wanted and (name != "array" or None not in (value, wanted)):

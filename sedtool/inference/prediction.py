@@ -40,13 +40,16 @@ class Predictor:
     features_paths: tuple[Path, ...]
     direction_step: float | None
     allow_truncated: bool
+    encoder: str | None = None  # where the model's encoder is, if it has moved
 
     def __call__(self, recording: Recording, piece: Piece) -> Recording:
         if recording.name in self.extracted:
-            frames = self.extracted[recording.name].frames(recording).blocks()
-            return piece.write(self._parts(frames, recording), lambda: recording)
+            file = self.extracted[recording.name]
+            frames, embeddings = file.frames(recording).blocks(), file.embedding_blocks(recording)
+            return piece.write(self._parts(frames, embeddings, recording), lambda: recording)
         reading = self.extractor.read(recording)
-        return piece.write(self._parts(reading.frames, recording), reading.recording)
+        embeddings = self.extractor.read_embeddings(recording)
+        return piece.write(self._parts(reading.frames, embeddings, recording), reading.recording)
 
     def __reduce__(self) -> tuple:
         return _cached_predictor, self._pickled
@@ -63,7 +66,8 @@ class Predictor:
 
     @cached_property
     def ensemble(self) -> Ensemble:
-        return Ensemble(load_models(self.model_paths, direction_step=self.direction_step))
+        step, encoder = self.direction_step, self.encoder
+        return Ensemble(load_models(self.model_paths, direction_step=step, encoder=encoder))
 
     @cached_property
     def track_pieces(self) -> TrackPieces:
@@ -114,8 +118,11 @@ class Predictor:
             content = file_state(recording.path)
         return self.model_digest, self.members(recording), content, self.allow_truncated
 
-    def _parts(self, frames: Iterable[np.ndarray], recording: Recording) -> Iterator[bytes]:
-        return self.track_pieces.parts(self.ensemble.stream(frames, self.members(recording) or ()))
+    def _parts(
+        self, frames: Iterable[np.ndarray], embeddings: Iterable[np.ndarray], recording: Recording
+    ) -> Iterator[bytes]:
+        members = self.members(recording) or ()
+        return self.track_pieces.parts(self.ensemble.stream(frames, members, embeddings=embeddings))
 
 
 @lru_cache(maxsize=1)

@@ -1,28 +1,13 @@
 """Starts TensorFlow quietly, and says what the machine offers it."""
 
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import numpy as np
 
+from sedtool.core.quiet import without_stderr
+
 PROCESSOR_FEATURES = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
-
-
-@contextmanager
-def _without_stderr() -> Iterator[None]:
-    """TensorFlow writes to descriptor 2 as it starts, whatever its log level."""
-    sys.stderr.flush()
-    stderr, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    try:
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
-        os.close(nowhere)
-
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -31,7 +16,7 @@ if PROCESSOR_FEATURES.get("AVX2"):
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 os.environ["KERAS_BACKEND"] = "tensorflow"
 
-with _without_stderr():
+with without_stderr():
     import tensorflow as tf
 
     tf.get_logger().setLevel("ERROR")

@@ -116,6 +116,10 @@ def _train_to_file(
     limit_threads(*limits)
     checkpoint = path.with_suffix(".checkpoint")
     member = train_member(task, training, validation, checkpoint, start)
+    if data.features.encoder and "activity" in member.info.outputs:
+        from sedtool.sampling.head_fitting import fit_head
+
+        member = replace(member, head=fit_head(training, task.title))
     with replacing(path) as draft:
         write_model(draft, Model(data.features, [], [member]))
     checkpoint.unlink()

@@ -79,6 +79,11 @@ def _features(settings: Facts) -> Iterator[Section]:
         layout = _count(channels, "channel") if channels else "any channels, mixed down to one"
         array = f", {settings['array']} array" if settings["array"] else ""
         yield "audio", [f"{rate} Hz, {layout}{array}"]
+    if encoder := settings.get("encoder"):
+        card = encoder["card"]
+        values = f"{encoder['size']:,} values every {_milliseconds(str(card['embedding']['hop']))}"
+        place = [f"sha256 {encoder['checksum']}", f"from {encoder['source']}"]
+        yield "encoder", [f"{card['name']}: {values}", f"licence {card['licence']}", *place]
 
 
 def _recordings(facts: Facts) -> Iterator[Section]:
@@ -104,6 +109,8 @@ def _member(number: int, member: Facts) -> str:
     parts.append(f"epoch {member['kept_epoch']} of {len(member['history'])}")
     if member["weight"] != 1:
         parts.append(f"weight {member['weight']:.3g}")
+    if "encoder_weight" in member:
+        parts.append(f"encoder's weight {member['encoder_weight']:.2g}")
     if member.get("evaluation_only"):
         parts.append("held-out score only")
     return ", ".join(parts)

@@ -28,6 +28,7 @@ class LabelledClip:
     is_copy: bool = False  # of another clip, with a different bandwidth
     unknown: Spans = NO_SPANS  # the seconds, grouped by class, of which the labels say nothing
     tagged: tuple[int, ...] = ()  # the classes that occur at unknown times
+    embeddings: StoredRows | None = None  # (frames, size) on the encoder's grid
 
     @property
     def tags(self) -> np.ndarray:

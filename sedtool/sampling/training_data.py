@@ -70,6 +70,7 @@ class TrainingData:
                 replace(table, recordings=(name,), recording=np.zeros_like(table.recording)),
                 unknown=unknown.pick(np.arange(*edges[number : number + 2])),
                 tagged=tuple(tags[name].label.tolist()) if tags else (),
+                embeddings=self._file_of[name].embeddings(recordings[number]),
             )
             for number, (name, table) in enumerate(events.items())
         ]

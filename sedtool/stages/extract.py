@@ -31,6 +31,7 @@ def extract(
     checked: str | Path | None = None,
     keep_unlabelled: bool = False,
     feature: str | None = None,
+    encoder: str | Path | None = None,
     like: str | Path | None = None,
     folds: int | None = None,
     rate: int | None = None,
@@ -56,6 +57,7 @@ def extract(
     `hop` and `windows` are seconds, also as a ratio such as "1024/44100". With `keep_going`, bad
     recordings raise `PartialResult` once the good ones are written. `allow_truncated` keeps what
     can be decoded of a file that is cut short. `like` is a model whose features to make.
+    `encoder` is a pretrained model whose embeddings to add: a file, a card or hf:OWNER/NAME/FILE.
     """
     options = FeatureOptions.parse(rate, hop, windows, bands, low, high)
     model = read_model(like) if like else None
@@ -82,6 +84,7 @@ def extract(
         feature=feature,
         options=options,
         like=model,
+        encoder=encoder,
         allow_truncated=allow_truncated,
         checked_is_given=checked is not None,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import BinaryIO, Unpack
 
 from sedtool.core.errors import UsageError
@@ -21,6 +22,7 @@ def listen(
     *,
     models: Paths,
     rate: int,
+    encoder: str | Path | None = None,
     channels: int = 1,
     sample_format: str = "s16le",
     step: float = 0.5,
@@ -31,12 +33,13 @@ def listen(
     """Yield events in raw PCM as they end: the same that `predict` and `detect` find in a file.
 
     The model runs every `step` seconds, or as near to that as it allows. The bound on the delay
-    between an event's end and its report is logged.
+    between an event's end and its report is logged. `encoder` is where the model's encoder
+    has moved.
     """
     paths = by_kind(models, model.KIND)[model.KIND]
     if not paths or not 0 < step <= 3600:
         raise UsageError("give a --model, and a --step of more than 0 and at most 3600 seconds")
-    loaded = load_models(paths)
+    loaded = load_models(paths, encoder=encoder)
     run = choose_run((member.info.run for member in loaded.members), run)
     one_run = replace(loaded, members=[m for m in loaded.members if m.info.run == run])
     pcm = PcmStream(stream, name, channels, sample_format)

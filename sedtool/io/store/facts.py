@@ -50,6 +50,7 @@ def _model(path: Path) -> dict[str, Any]:
             "history": member.info.history,
         }
         | ({"evaluation_only": True} if member.info.evaluation_only else {})
+        | ({"encoder_weight": round(1 - member.head.network_weight, 3)} if member.head else {})
         for member in stored.members
     ]
     return {

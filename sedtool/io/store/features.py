@@ -40,6 +40,17 @@ class FeaturesFile:
         self.keys = dict(zip((r.name for r in header.recordings), stored_keys(file), strict=False))
         self._index = FrameIndex.stored(file, header.recordings, settings.grid)
         self._frames = file.array("frames", (self._index.frames, settings.bands, settings.planes))
+        if encoder := settings.encoder:
+            self._coarse = FrameIndex(header.recordings, encoder.grid)
+            self._embeddings = file.array("embeddings", (self._coarse.frames, encoder.size))
+
+    def embeddings(self, recording: Recording) -> StoredRows | None:
+        """Return the recording's (frames, size) on the encoder's grid, if there is an encoder."""
+        return self._coarse.rows(self._embeddings, recording) if self.settings.encoder else None
+
+    def embedding_blocks(self, recording: Recording) -> Iterable[np.ndarray]:
+        rows = self.embeddings(recording)
+        return rows.blocks() if rows else ()
 
     def frames(self, recording: Recording) -> StoredRows:
         """Return the recording's features, of shape (frames, bands, planes)."""
@@ -71,8 +82,9 @@ def write_features(
     digest: str,
     provenance: dict[str, Any],
     keys: Iterable[str] = (),
+    embeddings: Iterable[np.ndarray] = (),
 ) -> None:
-    """Write a features file. `frames` are the blocks of all recordings, in `dataset`'s order."""
+    """Write a features file. `frames` and `embeddings` are all recordings' blocks, in order."""
     labels = LabelNames.of(dataset.labels)
     header = _FeaturesHeader(
         settings, dataset.recordings, labels, dataset.validation_folds, provenance
@@ -84,4 +96,7 @@ def write_features(
         **key_arrays(keys),
         **label_arrays(dataset.labels),
     }
+    if encoder := settings.encoder:
+        rows = FrameIndex(dataset.recordings, encoder.grid).frames
+        arrays["embeddings"] = Blocks((rows, encoder.size), embeddings)
     container.write(path, KIND, digest, header, arrays)

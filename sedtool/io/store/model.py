@@ -1,12 +1,12 @@
 """The model file: members with their weights and graphs, and all that is needed to run them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from sedtool.core.settings import DetectionSettings, FeatureSettings, Output, Tiling
 from sedtool.io.store import container
@@ -59,6 +59,16 @@ class MemberInfo:
 
 
 @dataclass(frozen=True)
+class Head:
+    """A linear layer on an encoder's embeddings. `inference.head` joins it with a network."""
+
+    mean: np.ndarray  # (size,)
+    weights: np.ndarray  # (size, classes)
+    bias: np.ndarray  # (classes,)
+    network_weight: float  # of the network's log-odds, to which the head's are added
+
+
+@dataclass(frozen=True)
 class Member:
     """One trained network. A stored member's arrays are read when indexed, as in `graph[()]`."""
 
@@ -67,6 +77,7 @@ class Member:
     scale: Any
     graph: Any  # ONNX, as bytes
     weights: Sequence[Any]
+    head: Head | None = None
 
 
 @dataclass(frozen=True)
@@ -105,11 +116,34 @@ def read_model(path: str | Path) -> Model:
             file.array(f"member.{number}.scale", frame),
             file.array(f"member.{number}.graph"),
             file.numbered(f"member.{number}.weight"),
+            _read_head(file, f"member.{number}.head", header.features, len(info.classes)),
         )
         for number, info in enumerate(header.members)
     ]
     banks = [bank[()] for bank in file.numbered("bank")]
-    return Model(header.features, banks, members, header.detection, header.provenance, file.digest)
+    features = _with_encoder_beside(header.features, file.path)
+    return Model(features, banks, members, header.detection, header.provenance, file.digest)
+
+
+def _read_head(file: Container, name: str, features: FeatureSettings, classes: int) -> Head | None:
+    if not features.encoder or f"{name}.weights" not in file.arrays:
+        return None
+    size = features.encoder.size
+    return Head(
+        file.array(f"{name}.mean", (size,))[()],
+        file.array(f"{name}.weights", (size, classes))[()],
+        file.array(f"{name}.bias", (classes,))[()],
+        float(file.array(f"{name}.network_weight", ())[()]),
+    )
+
+
+def _with_encoder_beside(features: FeatureSettings, model: Path) -> FeatureSettings:
+    """Return the settings with the encoder's new place, if it has moved along with the model."""
+    if encoder := features.encoder:
+        beside = model.absolute().with_name(Path(encoder.source).name)
+        if beside.is_file() and not Path(encoder.source).is_file():
+            return replace(features, encoder=structs.replace(encoder, source=str(beside)))
+    return features
 
 
 def write_model(path: Path, model: Model) -> None:
@@ -118,6 +152,8 @@ def write_model(path: Path, model: Model) -> None:
         for name in "mean", "scale", "graph":
             arrays[f"member.{number}.{name}"] = getattr(member, name)
         arrays |= container.numbered(f"member.{number}.weight", member.weights)
+        for name, values in vars(member.head).items() if member.head else ():
+            arrays[f"member.{number}.head.{name}"] = np.asarray(values)
     infos = tuple(member.info for member in model.members)
     header = _ModelHeader(model.features, infos, model.detection, model.provenance)
     container.write(path, KIND, model.digest, header, arrays)

@@ -54,10 +54,11 @@ class Piece:
         except (OSError, ValueError, ValidationError):
             return None
 
-    def blocks(self, rows: int, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
-        """Yield the rows of a piece that was written from arrays."""
+    def blocks(self, rows: int, shape: tuple[int, ...], *, skip: int = 0) -> Iterator[np.ndarray]:
+        """Yield rows of a piece that was written from arrays, after its first `skip` values."""
         row_bytes, size = 4 * math.prod(shape), rows_a_block(shape)
         with self.path.open("rb") as file:
+            file.seek(4 * skip)
             for first in range(0, rows, size):
                 raw = file.read(min(size, rows - first) * row_bytes)
                 yield np.frombuffer(raw, np.float32).reshape(-1, *shape)
