@@ -92,7 +92,9 @@ class LoadedModel:
         self._extractor.check_channels("the array", samples.shape[1])
         self._extractor.check_rate("the array", int(rate))
         frames = self._extractor.frames(_float_blocks(samples), int(rate))
-        blocks = list(self.ensemble.stream(frames, self.ensemble.for_new_audio))
+        embeddings = self._extractor.embeddings(_float_blocks(samples), int(rate))
+        members = self.ensemble.for_new_audio
+        blocks = list(self.ensemble.stream(frames, members, embeddings=embeddings))
         return {kind: np.concatenate([b[key] for b in blocks]) for kind, key in self.tracks.items()}
 
 

@@ -80,6 +80,9 @@ def test_audio_features_and_a_live_stream_give_the_same_with_no_option(joined):
     from_features = sedtool.predict(like, models=joined.model)
     assert np.allclose(probabilities(from_audio), probabilities(from_features), atol=1e-6)
 
+    in_memory = sedtool.load(joined.model).probabilities(*soundfile.read(joined.audio))
+    assert np.allclose(probabilities(from_audio), in_memory, atol=1e-6)
+
     events = sedtool.detect(from_audio)
     assert [events.classes[label] for label in events.label[np.argsort(events.onset)]] == [
         label for *_, label in scene(0)[1]
@@ -122,6 +125,11 @@ def test_a_model_finds_its_moved_encoder_and_refuses_another(joined, tmp_path):
     beside = sedtool.predict(joined.audio, models="m.h5", output="beside.h5", force=True)
     assert np.array_equal(probabilities(named), expected)
     assert np.array_equal(probabilities(beside), expected)
+
+
+def test_export_does_not_drop_the_head_in_silence(joined):
+    with pytest.raises(SedtoolError, match="runs a pretrained encoder"):
+        sedtool.export(joined.model, output="m.onnx")
 
 
 def test_info_shows_the_encoder_and_its_licence(joined):

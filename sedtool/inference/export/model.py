@@ -63,7 +63,7 @@ def onnx_model(model: LoadedModel) -> bytes:
 
 
 def _refuse_unexportable(model: LoadedModel, members: list[Member]) -> None:
-    if model.ensemble.model.features.name not in ONNX_FEATURES:
+    if any(member.head for member in members):
         raise _cannot("it runs a pretrained encoder, which is a file with a licence of its own")
     if any(member.info.tiling.background for member in members):
         raise _cannot(
