@@ -1,0 +1,70 @@
+"""Cosine similarity between embeddings, in which what is common in the archive counts for little."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from sedtool.retrieval.embedding import unit
+
+# Each part's share of the variance: notes, rhythm, and the encoder's embedding.
+PART_SHARES = (1, 0.36, 1)
+DAMPED_DIRECTIONS = 64
+ENCODER_WEIGHT = 2  # against 1 for the spectrogram's parts together
+
+
+class Similarity:
+    """Centres and whitens embeddings by the statistics of a `sample` of the archive's.
+
+    Only the strongest directions of the spectrogram's parts are damped, which is nearly as good as
+    damping all, and cheap enough for every step of an archive. The encoder's values are only scaled.
+    """
+
+    def __init__(self, sample: np.ndarray, parts: Sequence[slice]) -> None:
+        self._mean = sample.mean(axis=0, dtype=np.float32)
+        centred = sample - self._mean
+        variance = np.square(centred).mean(axis=0) + 0.1  # Rounding to int8 adds about so much.
+        self._scale = np.empty_like(variance)
+        for part, share in zip(parts, PART_SHARES, strict=False):
+            self._scale[part] = np.sqrt(share / variance[part].sum())
+        self._groups = [(slice(0, parts[1].stop), 1.0)]
+        for part in parts[2:]:
+            self._scale[part] = (variance[part] + 0.3 * variance[part].mean()) ** -0.5
+            self._groups.append((part, ENCODER_WEIGHT))
+        self._own = self._groups[0][0]
+        self._total_weight = sum(weight for _, weight in self._groups)
+
+        own = centred[:, self._own] * self._scale[self._own]
+        strengths, directions = np.linalg.eigh(own.T @ own / len(own))
+        kept = (1 + strengths[-DAMPED_DIRECTIONS:].clip(0) / (strengths.mean() + 1e-9)) ** -0.5
+        self._directions = np.ascontiguousarray(directions[:, -DAMPED_DIRECTIONS:])
+        self._damping, self._lost = 1 - kept, 1 - kept**2
+
+    def vectors(self, embeddings: np.ndarray) -> np.ndarray:
+        """Return unit vectors, whose products are the similarities."""
+        whitened = self._damped((embeddings - self._mean) * self._scale)
+        groups = [unit(whitened[:, part]) * weight**0.5 for part, weight in self._groups]
+        return np.hstack(groups) / self._total_weight**0.5
+
+    def products(self, queries: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Return a function that gives `vectors(embeddings) @ queries.T`, at half the cost."""
+        return partial(self._products, self._damped(queries.astype(np.float32)))
+
+    def _products(self, queries: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
+        scaled = embeddings.astype(np.float32)
+        scaled -= self._mean
+        scaled *= self._scale
+        total = np.zeros((len(scaled), len(queries)), np.float32)
+        for part, weight in self._groups:
+            values = scaled[:, part]
+            squared = np.vecdot(values, values)
+            if part == self._own:
+                squared -= np.square(values @ self._directions) @ self._lost
+            norm = np.sqrt(squared.clip(1e-12) * (self._total_weight / weight))
+            total += values @ queries[:, part].T / norm[:, None]
+        return total
+
+    def _damped(self, values: np.ndarray) -> np.ndarray:
+        own = values[:, self._own]
+        own -= (own @ self._directions * self._damping) @ self._directions.T
+        return values
