@@ -25,6 +25,7 @@ from .stages.download import download as download
 from .stages.evaluate import evaluate as evaluate
 from .stages.export import export as export
 from .stages.extract import extract as extract
+from .stages.find import find as find
 from .stages.info import info as info
 from .stages.levels import levels as levels
 from .stages.listen import listen as listen

@@ -14,8 +14,8 @@ from tests.support import ROOT
 # From high to low. A package imports only from itself and from those after it.
 RANKS = [
     *("cli", "stages", "tuning", "reviewing", "reporting", "networks", "sampling"),
-    *("evaluation", "inference", "detection", "metrics", "features", "encoders", "synthesis"),
-    *("recipes", "execution", "io", "core"),
+    *("retrieval", "evaluation", "inference", "detection", "metrics", "features", "encoders"),
+    *("synthesis", "recipes", "execution", "io", "core"),
 ]
 ONLY_IN = {
     "h5py": ("sedtool.io.store",),

@@ -20,7 +20,7 @@ from sedtool.core.version import VERSION
 # Each name is a module of this package with a function of the same name.
 COMMANDS: dict[str, list[str]] = {
     "From audio to events": ["extract", "train", "predict", "detect", "listen"],
-    "Get labels and data": ["review", "convert", "synth", "download"],
+    "Get labels and data": ["find", "review", "convert", "synth", "download"],
     "Score and inspect": ["evaluate", "compare", "report", "plot", "clips"],
     "Improve a model": ["tune", "search", "combine"],
     "Survey an archive": ["summarize", "levels"],
@@ -119,7 +119,7 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except SedtoolError as error:
-        if isinstance(error, PartialResult):
+        if isinstance(error, PartialResult) and error.path:
             print(error.path, flush=True)
         _fail(str(error), status=2 if isinstance(error, UsageError) else 1)
     except BrokenPipeError:

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from sedtool.core.events import EventTable
 
 T = TypeVar("T")
 
@@ -25,13 +28,19 @@ class Diverged(SedtoolError):
 
 
 class PartialResult(SedtoolError):
-    """`keep_going` skipped recordings. `path` holds the good ones, and `failures` the errors."""
+    """`keep_going` skipped recordings. `failures` are their errors.
 
-    def __init__(self, path: Path, failures: Sequence[InputError]) -> None:
+    The result for the good ones is in the file `path` or, from `find`, in the table `events`.
+    """
+
+    def __init__(
+        self, path: Path | None, failures: Sequence[InputError], events: "EventTable | None" = None
+    ) -> None:
         super().__init__(
-            f"{path} lacks {len(failures)} bad recording(s); a rerun tries only those again"
+            f"{path or 'the result'} lacks {len(failures)} bad recording(s); "
+            "a rerun tries only those again"
         )
-        self.path, self.failures = path, failures
+        self.path, self.failures, self.events = path, failures, events
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

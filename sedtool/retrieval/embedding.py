@@ -75,7 +75,10 @@ class Embedder:
         step, frames = int(self.grid.hop * self.rate), PICTURE_SHAPE[0]
 
         def describe(chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
-            first, stop = (chunk.first - chunk.origin) // step, -((chunk.origin - chunk.stop) // step)
+            first, stop = (
+                (chunk.first - chunk.origin) // step,
+                -((chunk.origin - chunk.stop) // step),
+            )
             spectrogram = self.spectrogram(chunk.values)
             centres = self.grid.seconds(np.arange(first, stop) + 0.5)
             picture = cut(to_picture(spectrogram), first * frames, stop * frames)

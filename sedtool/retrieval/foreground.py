@@ -53,7 +53,7 @@ class Foreground:
         power = np.abs(spectra) ** 2
         background = _background(power)
         for axis in 0, 1:
-            power = sum(np.roll(power, shift, axis) for shift in (-1, 0, 1)) / np.float32(3)
+            power = (np.roll(power, -1, axis) + power + np.roll(power, 1, axis)) / 3
         gain = np.maximum(1 - HEADROOM * background / (power + SILENCE), 0.1)
         # Bands in which the background is loud, as with wind and traffic, go down as a whole.
         gain *= np.sqrt(np.minimum(1, HEADROOM * np.median(background) / background))

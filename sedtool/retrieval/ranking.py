@@ -62,7 +62,8 @@ class Ranker:
                     scores, numbers = scores[:, contenders], numbers[:, contenders]
                 best, steps = np.hstack([best, scores]), np.hstack([steps, numbers])
                 order = np.lexsort((steps, -best))[:, :count]  # Ties must not depend on threads.
-                best, steps = (np.take_along_axis(each, order, 1) for each in (best, steps))
+                best = np.take_along_axis(best, order, axis=1)
+                steps = np.take_along_axis(steps, order, axis=1)
 
         run_jobs(scan, range(0, archive.steps, STEPS_A_JOB), jobs=jobs)
         return steps

@@ -75,7 +75,9 @@ class ExampleSearch:
         known = sum(example.label == label for example in self.examples)
         return math.ceil((top + known) * (3 + length)) + 100
 
-    def _finds(self, steps: np.ndarray, ranker: Ranker, column: int, placer: Placer) -> Iterator[Find]:
+    def _finds(
+        self, steps: np.ndarray, ranker: Ranker, column: int, placer: Placer
+    ) -> Iterator[Find]:
         """Yield the sounds whose best match lies in one of the steps, which are in order."""
         archive, reach = self.archive, math.ceil(placer.reach / FRAMES)
         recordings = archive.recording_at(steps)
@@ -127,7 +129,9 @@ class ExampleSearch:
             template, path = placer.templates[number], self.archive.recordings[find.recording].path
             start = (find.origin + find.placement.matched) * hop
             with suppress(InputError):
-                block, rate = read_span(path, start - 4 * hop, start + (len(template.picture) + 4) * hop)
+                block, rate = read_span(
+                    path, start - 4 * hop, start + (len(template.picture) + 4) * hop
+                )
                 samples = np.concatenate([[], *self.embedder.samples([block], rate)])
                 if _holds_copy(samples, template.samples):
                     onset = start - template.lead * hop
@@ -139,7 +143,7 @@ def _holds_copy(samples: np.ndarray, sound: np.ndarray) -> bool:
         return False
     size = 1 << len(samples).bit_length()
     products = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(sound, size).conj())
-    energy = np.cumulative_sum(np.square(samples), include_initial=True)
+    energy = np.cumsum(np.r_[0, np.square(samples)])
     energy = (energy[len(sound) :] - energy[: -len(sound)]) * (sound @ sound)
     return bool((products[: len(energy)] > COPY_CORRELATION * np.sqrt(energy.clip(1e-20))).any())
 

@@ -1,4 +1,4 @@
-"""Cosine similarity between embeddings, in which what is common in the archive counts for little."""
+"""Cosine similarity of embeddings, in which what is common in the archive counts for little."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,7 +17,7 @@ class Similarity:
     """Centres and whitens embeddings by the statistics of a `sample` of the archive's.
 
     Only the strongest directions of the spectrogram's parts are damped, which is nearly as good as
-    damping all, and cheap enough for every step of an archive. The encoder's values are only scaled.
+    damping all, and cheap enough for every step of an archive. An encoder's values are scaled.
     """
 
     def __init__(self, sample: np.ndarray, parts: Sequence[slice]) -> None:

@@ -40,7 +40,9 @@ def make_templates(
     excerpts = defaultdict(list)
     for example in examples:
         excerpts[example.path, *_excerpt(example, embedder.context_seconds)].append(example)
-    made = run_jobs(lambda key: _templates(*key, excerpts[key], embedder), list(excerpts), jobs=jobs)
+    made = run_jobs(
+        lambda key: _templates(*key, excerpts[key], embedder), list(excerpts), jobs=jobs
+    )
     by_example = {template.example: template for group in made for template in group}
     return [by_example[example] for example in examples]
 
@@ -98,7 +100,9 @@ def _templates(
         sound = samples[part.start * hop : part.stop * hop].copy()
         embedding = rows.mean(axis=0, dtype=np.float32)
         templates.append(
-            Template(example, embedding, picture[part].copy(), sound, part.start - first, stop - first)
+            Template(
+                example, embedding, picture[part].copy(), sound, part.start - first, stop - first
+            )
         )
     return templates
 

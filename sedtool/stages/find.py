@@ -61,8 +61,8 @@ def find(
     if output is None:
         next(search())
     else:
-        inputs = [*example_files(sources, label_options), *(e.path for e in given)]
-        inputs += [*(recording.path for recording in recordings), *embedder.files]
+        audio_files = [*(example.path for example in given), *(r.path for r in recordings)]
+        inputs = [*example_files(sources, label_options), *embedder.files, *map(Path, audio_files)]
         target = None if output == "-" else output
         save_events(search(), target, format=format, kind="finds", inputs=inputs, force=force)
     if run.failures:
