@@ -35,6 +35,7 @@ CALLS = {
     "synth": (f"sounds --scenes 4 --duration 4 --rate {RATE} --folds 1", "out", "sounds"),
     "export": ("plain.h5", "out.onnx", "plain.h5"),
     "convert": ("events.tsv", "out.tsv", "events.tsv"),
+    "find": ("tones --examples tones/labels.tsv", "out.tsv", "tones/labels.tsv"),
 }
 # One goes online, one waits for a person, and one has no output. Each has tests of its own.
 LEFT_OUT = {"download", "review", "clean"}
