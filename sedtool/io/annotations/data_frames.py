@@ -24,6 +24,7 @@ def to_pandas(events: EventTable) -> pd.DataFrame:
             "offset": events.offset,
             "event_label": np.array(events.classes, object)[events.label],
             **{name: column for name, column in optional.items() if column is not None},
+            **events.extra,
         }
     )
     silent = np.setdiff1d(np.arange(len(events.recordings)), events.recording)

@@ -35,3 +35,8 @@ def test_other_columns_are_read_and_checked_as_in_a_file():
     ]
     with pytest.raises(InputError, match="the data frame"):
         sedtool.from_pandas(frame.assign(end=0.5), options=options)
+
+
+def test_extra_columns_are_kept():
+    frame = sedtool.to_pandas(EVENTS.with_extra(laeq=EVENTS.offset * 10))
+    assert frame.laeq.tolist()[:3] == [15, 30, 10]
