@@ -18,7 +18,7 @@ MATCH_WEIGHT, SHORTFALL_WEIGHT = 0.15, 0.5
 NOISE_VARIANCE = 2  # of a picture's values, so that a faint patch cannot match well by chance
 
 
-class Placement(NamedTuple):
+class PlacedSound(NamedTuple):
     """A sound from frame `first` to `stop`, which `template` matches best from frame `matched`."""
 
     score: float
@@ -42,7 +42,7 @@ class Placer:
         self._longest_side = min(2 * max(lengths), LONGEST_REACH)
         self.reach = max(self._longest_side, LONGEST_TEMPLATE)
 
-    def place(self, picture: np.ndarray, similarity: np.ndarray) -> Iterator[Placement]:
+    def place(self, picture: np.ndarray, similarity: np.ndarray) -> Iterator[PlacedSound]:
         """Yield sounds that do not overlap, best first.
 
         `similarity` is the embeddings' score at each frame, and -inf where no sound is wanted.
@@ -72,7 +72,7 @@ class Placer:
                 first, stop = first + int(free[0]), first + int(free[-1]) + 1
                 taken[first:stop] = True
                 correlation = float(correlations[best, centre])
-                yield Placement(float(score[centre]), first, stop, best, matched, correlation)
+                yield PlacedSound(float(score[centre]), first, stop, best, matched, correlation)
 
     def _correlations(self, picture: np.ndarray) -> np.ndarray:
         """Return (templates, frames): the normalised cross-correlation, centred on each frame."""

@@ -20,7 +20,7 @@ from sedtool.io.store.embeddings import PICTURE_SHAPE
 from sedtool.retrieval.archive import EmbeddedArchive
 from sedtool.retrieval.embedding import Embedder
 from sedtool.retrieval.examples import Example
-from sedtool.retrieval.placing import Placement, Placer
+from sedtool.retrieval.placing import PlacedSound, Placer
 from sedtool.retrieval.ranking import Ranker
 from sedtool.retrieval.similarity import Similarity
 from sedtool.retrieval.templates import Template
@@ -34,8 +34,8 @@ COPY_CORRELATION = 0.999
 
 class Find(NamedTuple):
     recording: int
-    origin: int  # the frame of the recording from which the placement counts
-    placement: Placement
+    origin: int  # the frame of the recording from which the sound counts
+    sound: PlacedSound
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class ExampleSearch:
         def events_of(number: int) -> list[tuple[int, Event]]:
             label, steps = classes[number], np.sort(shortlist[number, : needed[number]])
             finds = list(self._finds(steps, ranker, number, placers[label]))
-            finds.sort(key=lambda find: -find.placement.score)
+            finds.sort(key=lambda find: -find.sound.score)
             return self._new_events(finds, label, placers[label], top)
 
         found = run_jobs(events_of, range(len(classes)), jobs=self.jobs)
@@ -93,8 +93,8 @@ class ExampleSearch:
             wanted = np.zeros(stop - first, bool)
             wanted[own - first] = True
             similarity[~wanted.repeat(FRAMES)] = -np.inf
-            for placement in placer.place(stored.picture(first, stop), similarity):
-                yield Find(recording, first * FRAMES, placement)
+            for sound in placer.place(stored.picture(first, stop), similarity):
+                yield Find(recording, first * FRAMES, sound)
 
     def _new_events(
         self, finds: Sequence[Find], label: str, placer: Placer, top: int
@@ -108,14 +108,14 @@ class ExampleSearch:
             known[path].append((onset, offset))
 
         events, hop = [], float(self.embedder.picture_grid.hop)
-        for recording, origin, placement in finds:
-            onset, offset = (origin + placement.first) * hop, (origin + placement.stop) * hop
+        for recording, origin, sound in finds:
+            onset, offset = (origin + sound.first) * hop, (origin + sound.stop) * hop
             duration = self.archive.stored[recording].duration
             onset, offset = round(onset, 4), min(round(offset, 4), math.floor(duration * 1e4) / 1e4)
             spans = known[self.archive.recordings[recording].path]
             if onset < offset and not any(a < offset - hop and onset + hop < b for a, b in spans):
                 spans.append((onset, offset))
-                score = round(min(max((1 + placement.score) / 2, 0), 1), 4)
+                score = round(min(max((1 + sound.score) / 2, 0), 1), 4)
                 events.append((recording, Event(onset, offset, label, score)))
                 if len(events) == top:
                     break
@@ -123,11 +123,11 @@ class ExampleSearch:
 
     def _copies(self, finds: Sequence[Find], placer: Placer) -> Iterator[tuple[str, float, float]]:
         """Yield the path, onset and offset of each place that an example was cut from."""
-        by_fit = sorted(finds, key=lambda find: find.placement.correlation)
+        by_fit = sorted(finds, key=lambda find: find.sound.correlation)
         hop = float(self.embedder.picture_grid.hop)
-        for number, find in {find.placement.template: find for find in by_fit}.items():
+        for number, find in {find.sound.template: find for find in by_fit}.items():
             template, path = placer.templates[number], self.archive.recordings[find.recording].path
-            start = (find.origin + find.placement.matched) * hop
+            start = (find.origin + find.sound.matched) * hop
             with suppress(InputError):
                 block, rate = read_span(
                     path, start - 4 * hop, start + (len(template.picture) + 4) * hop
