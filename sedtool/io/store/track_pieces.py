@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain, pairwise, starmap
 
 import numpy as np
 
@@ -26,13 +26,14 @@ class TrackPieces:
     def parts(self, blocks: Iterable[Mapping[TrackKey, np.ndarray]]) -> Iterator[bytes]:
         """Yield the parts of a piece, from blocks of any lengths with all of its tracks."""
         widths = [math.prod(key.shape(self.classes)) for key in self.tracks]
-        splits = np.cumsum(widths[:-1], dtype=int)
+        columns = list(starmap(slice, pairwise(accumulate(widths, initial=0))))
         rows = (
-            np.hstack([block[key].reshape(len(block[key]), -1) for key in self.tracks])
+            np.concatenate([block[key].reshape(len(block[key]), -1) for key in self.tracks], axis=1)
             for block in blocks
         )
         for chunk in chunks(rows, frames_a_block(self.classes)):
-            for key, values in zip(self.tracks, np.hsplit(chunk.values, splits), strict=True):
+            for key, own in zip(self.tracks, columns, strict=True):
+                values = chunk.values[:, own]
                 if self.bins and key.output == "activity":
                     yield self.bins.pack(values)
                 else:
