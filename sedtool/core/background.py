@@ -1,6 +1,7 @@
-"""What a recording sounds like when nothing happens: each band's lower quartile of late.
+"""The background level that default models of format 1 take beside each band's own level.
 
-It looks only backward, but for the first few seconds, so it works on a live stream too.
+It is the band's lower quartile over the recent past. It looks only backward, but for the first few
+seconds, so it works on a live stream too.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,11 +12,6 @@ import numpy as np
 SPAN = 32
 MEMORY = 48
 OPENING = 4  # spans that are awaited before the first estimate
-
-
-def span_backgrounds(blocks: Iterable[np.ndarray]) -> np.ndarray:
-    """One row for each `SPAN` frames."""
-    return np.concatenate([levels for _, levels in _tracked(blocks, slice(None))])
 
 
 def with_background(blocks: Iterable[np.ndarray], planes: int) -> Iterator[np.ndarray]:

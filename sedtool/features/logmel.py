@@ -6,7 +6,7 @@ from statistics import median_high
 
 import numpy as np
 
-from sedtool.core.lengths import event_lengths
+from sedtool.core.lengths import time_scale
 from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
 from sedtool.features.bands import band_energies, mel_settings
@@ -18,13 +18,17 @@ SILENCE = 1e-8  # a little below the rounding noise of 16-bit audio
 # The mel scale is linear below its corner. That moves up for ultrasound.
 CORNER, AUDIBLE_RATE = 700, 48000
 
-# Where a quarter of the events are shorter than so many seconds: the hop and the window.
-RESOLUTIONS = (
-    (0.015, Fraction(1, 2000), Fraction(1, 500)),
-    (0.1, Fraction(1, 500), Fraction(1, 100)),
-    (0.2, Fraction(1, 100), Fraction(1, 40)),
-    (np.inf, Fraction(1, 50), Fraction(1, 25)),
-)
+# The hop, for labels whose time scale (`core.lengths.time_scale`) is below so many seconds.
+HOPS = {
+    0.01: Fraction(1, 2000),
+    0.02: Fraction(1, 500),
+    0.06: Fraction(1, 200),
+    0.15: Fraction(1, 100),
+    np.inf: Fraction(1, 50),
+}
+# Tags have no time scale. A hop of so many samples suits most sounds that need their sample rate.
+TAGGED_HOP_SAMPLES = 480
+HOPS_A_WINDOW, LONGEST_WINDOW = 4, Fraction(1, 25)
 SHORTEST_WINDOW = 64  # samples
 
 
@@ -33,11 +37,14 @@ def suited_settings(
 ) -> FeatureSettings:
     """The recordings keep their rate, and the events' lengths set the hop."""
     rate = options.rate or _labelled_rate(dataset, audio)
-    lengths, _ = event_lengths(dataset.events)
-    short = np.quantile(lengths, 0.25) if len(lengths) else 1
-    hop, window = next(row[1:] for row in RESOLUTIONS if short < row[0])
-    if options.hop:
-        window = next((row[2] for row in RESOLUTIONS if options.hop <= row[1]), 2 * options.hop)
+    scale = time_scale(dataset.events)
+    hop = next(hop for limit, hop in HOPS.items() if scale <= limit)
+    if dataset.labels.has_only_tags:
+        hop = min(
+            HOPS.values(), key=lambda hop: abs(np.log(float(hop * rate) / TAGGED_HOP_SAMPLES))
+        )
+    hop = options.hop or hop
+    window = max(min(HOPS_A_WINDOW * hop, LONGEST_WINDOW), 2 * hop)
     window = max(window, Fraction(SHORTEST_WINDOW, rate))
     samples = max(options.windows or [window]) * rate
     bands = 128 if samples >= 512 else 64 if samples >= 128 else 32
@@ -47,7 +54,7 @@ def suited_settings(
 
 def _labelled_rate(dataset: Dataset, audio: Sequence[AudioInfo]) -> int:
     """Return the highest rate of a recording with events, so that no labelled sound is lost."""
-    events = dataset.events
+    events = dataset.labels.occurrences
     labelled = {events.recordings[number] for number in np.unique(events.recording)}
     rates = [i.rate for r, i in zip(dataset.recordings, audio, strict=True) if r.name in labelled]
     return max(rates) if rates else median_high(info.rate for info in audio)

@@ -1,5 +1,6 @@
 """The keys that each network takes. Their values and meanings are in the TOML file of its name."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -85,17 +86,21 @@ class DetectorRecipe(NetworkRecipe, tag="detector", frozen=True, kw_only=True):
     small = True
 
     steps: Size
-    sequence: Annotated[int, Meta(ge=64, le=2**16, multiple_of=8)]
+    sequence: Annotated[int, Meta(ge=0, le=2**16, multiple_of=8)]
     optimiser: Literal["muon", "adam"]
     weight_decay: Amount
     dropout: Dropout
     precision: Precision
     stride: Literal[0, 1, 2, 4, 8]
     filters: tuple[Count, Count, Count, Count]
+    time_strides: tuple[Literal[1, 2, 4], ...]
+    band_strides: tuple[Count, Count, Count, Count]
     units: Count
     dilations: tuple[Count, ...]
     pools: tuple[Count, ...]
-    background: bool
+    edge_units: Annotated[int, Meta(ge=-1, le=1024)]
+    edge_weight: Amount
+    fade: Amount
     balance: Share
     mix: Share
     stretch: Share
@@ -103,6 +108,11 @@ class DetectorRecipe(NetworkRecipe, tag="detector", frozen=True, kw_only=True):
     contrast: Share
     equaliser: Amount
     gain: Amount
+
+    def __post_init__(self) -> None:
+        strides = self.time_strides
+        if strides and (len(strides) != 4 or math.prod(strides) > 8):
+            raise ValueError("time_strides takes four numbers whose product is at most 8")
 
 
 class LocatorRecipe(DetectorRecipe, tag="locator", frozen=True, kw_only=True):

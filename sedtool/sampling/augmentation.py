@@ -1,13 +1,19 @@
-"""Batches of random stretches, each changed as another source, room or microphone might have."""
+"""Batches of random excerpts, each changed as another source, room or microphone might have.
+
+The changes start strong and fade out. Early on they make the network learn general patterns. At
+the end it sees the recordings nearly as they are, and so learns whether pitch, tempo or level tell
+the classes apart, and how often each class occurs.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from sedtool.core.background import SPAN
 from sedtool.features.spatial import GROUP, cues
 from sedtool.recipes.schema import DetectorRecipe, LocatorRecipe
+from sedtool.sampling.corpus import LabelledClip
+from sedtool.sampling.examples import TAGGED, UNKNOWN, TrainingExample, as_batch, mixture
 from sedtool.sampling.sequences import TrainingBatch
 from sedtool.sampling.spectra import UNIT, Spectra
 from sedtool.sampling.symmetries import Symmetry, symmetries
@@ -16,26 +22,21 @@ DECIBEL = np.log(10) / 10 / UNIT
 MIX_SPREAD = 6 * DECIBEL  # between the two backgrounds of a mixture
 MOST_LEVELLING = 15 * DECIBEL  # since a background may be digital silence
 RIPPLES = 6  # of the equaliser
+BACKGROUND_FRAMES = 32  # of an excerpt, whose lower quartile is taken as its background
+FINAL_STRENGTH = 0.1
+PADDED_SHARE = 0.05  # of the examples, which begin or end with digital silence
 CUE_STEP = 2  # The direction network reads every second frame.
 
 
-@dataclass(frozen=True)
-class TrainingExample:
-    levels: np.ndarray  # (planes, frames, bands), normalised
-    background: np.ndarray  # (planes, 1, bands)
-    activity: np.ndarray  # (frames, classes)
-    cues: np.ndarray | None = None  # (frames / CUE_STEP, groups, values)
-    directions: np.ndarray | None = None  # (frames / stride, classes, 3), zero where unknown
-    unturn: np.ndarray | None = None  # (1, 3, 3), from the turned array back to `directions`
+class AugmentedBatches:
+    """Call it for the batches of the epoch that `start_epoch` has named."""
 
-
-class Augmented:
     def __init__(self, spectra: Spectra, settings: DetectorRecipe) -> None:
         self._spectra, self._settings, self._corpus = spectra, settings, spectra.corpus
-        self._ends = np.cumsum([len(clip.frames) for clip in self._corpus.clips])
-        events, grid = self._corpus.events, self._corpus.features.grid
-        self._spans = grid.position([events.onset, events.offset]).T
-        self._rows = [np.flatnonzero(events.label == label) for label in np.unique(events.label)]
+        self._steps_done = 0
+        stretches = self._corpus.stretches
+        self._stretch_ends = np.cumsum(stretches[:, 2] - stretches[:, 1])
+        self._occurrences = self._occurrences_by_class()
         bands, ripples = self._corpus.features.bands, np.arange(1, RIPPLES + 1)[:, None]
         self._ripples = np.cos(np.pi * ripples * (np.arange(bands) + 0.5) / bands) / ripples**0.5
         self._symmetries = []
@@ -46,36 +47,57 @@ class Augmented:
             picking = cues(np.eye(values).reshape(values, GROUP, -1))[:, 0]
             self._symmetries = [(turn, (picking @ moved).astype("f4")) for turn, moved in known]
 
-    def __call__(self, rng: np.random.Generator) -> Iterator[TrainingBatch]:
-        for _ in range(self._settings.steps):
-            yield _stacked([self._example(rng) for _ in range(self._settings.batch)])
+    def start_epoch(self, epoch: int) -> None:
+        self._steps_done = (epoch - 1) * self._settings.steps
 
-    def _example(self, rng: np.random.Generator) -> TrainingExample:
+    def __call__(self, rng: np.random.Generator) -> Iterator[TrainingBatch]:
+        settings = self._settings
+        for step in range(self._steps_done, self._steps_done + settings.steps):
+            progress = step / (settings.epochs * settings.steps)
+            strength = max(1 - settings.fade * progress, FINAL_STRENGTH)
+            yield as_batch([self._example(rng, strength) for _ in range(settings.batch)])
+
+    def _occurrences_by_class(self) -> list[np.ndarray]:
+        """Return (clip, first frame, stop frame) of each event and tag, for each class with any."""
+        events, clips = self._corpus.events, self._corpus.clips
+        frames = self._corpus.features.grid.position([events.onset, events.offset])
+        timed = np.column_stack([events.label, events.recording, *frames])
+        tagged = [(c, n, 0, len(clip.frames)) for n, clip in enumerate(clips) for c in clip.tagged]
+        rows = np.concatenate([timed, np.reshape(tagged, (-1, 4))])
+        return [rows[rows[:, 0] == label, 1:] for label in np.unique(rows[:, 0])]
+
+    def _example(self, rng: np.random.Generator, strength: float) -> TrainingExample:
         symmetries = self._symmetries
         symmetry = symmetries[rng.integers(len(symmetries))] if symmetries else None
-        example = self._source(rng, symmetry)
-        if rng.random() < self._settings.mix:
-            other = self._source(rng, symmetry)
-            apart = float(example.background.mean() - other.background.mean())
-            gain = np.clip(apart, -MOST_LEVELLING, MOST_LEVELLING) + rng.uniform(-1, 1) * MIX_SPREAD
-            example = mixture(example, _louder(other, gain))
-        return _louder(example, rng.uniform(-1, 1) * self._settings.gain * DECIBEL)
+        example = self._excerpt(rng, strength, symmetry)
+        if rng.random() < self._settings.mix * strength:
+            other = self._excerpt(rng, strength, symmetry)
+            apart = np.clip(example.background - other.background, -MOST_LEVELLING, MOST_LEVELLING)
+            example = mixture(example, other.louder(apart + rng.uniform(-1, 1) * MIX_SPREAD))
+        example = example.louder(rng.uniform(-strength, strength) * self._settings.gain * DECIBEL)
+        if rng.random() < PADDED_SHARE:
+            self._pad_with_silence(example, rng)
+        return example
 
-    def _place(self, rng: np.random.Generator) -> tuple[int, int]:
-        """A clip and a frame: anywhere, or in an event of a class that is drawn first."""
-        if rng.random() < self._settings.balance:
-            rows = self._rows[rng.integers(len(self._rows))]
-            row = rows[rng.integers(len(rows))]
-            return self._corpus.events.recording[row], int(rng.uniform(*self._spans[row]))
-        position = int(rng.integers(self._ends[-1]))
-        number = int(np.searchsorted(self._ends, position, side="right"))
-        return number, position - self._ends[number] + len(self._corpus.clips[number].frames)
+    def _place(self, rng: np.random.Generator) -> tuple[LabelledClip, int]:
+        """Draw a clip and a frame: anywhere that is labelled, or in an event of a random class."""
+        if self._occurrences and rng.random() < self._settings.balance:
+            rows = self._occurrences[rng.integers(len(self._occurrences))]
+            number, first, stop = rows[rng.integers(len(rows))]
+            return self._corpus.clips[int(number)], int(rng.uniform(first, stop))
+        position = int(rng.integers(self._stretch_ends[-1]))
+        row = np.searchsorted(self._stretch_ends, position, side="right")
+        number, _, stop = self._corpus.stretches[row]
+        return self._corpus.clips[number], position - self._stretch_ends[row] + stop
 
-    def _source(self, rng: np.random.Generator, symmetry: Symmetry | None) -> TrainingExample:
-        settings, planes = self._settings, self._spectra.planes
-        number, anchor = self._place(rng)
-        clip, grid = self._corpus.clips[number], self._corpus.features.grid
-        speed = np.exp(rng.uniform(-1, 1) * settings.stretch)
+    def _excerpt(
+        self, rng: np.random.Generator, strength: float, symmetry: Symmetry | None
+    ) -> TrainingExample:
+        settings, planes, grid = self._settings, self._spectra.planes, self._corpus.features.grid
+        clip, anchor = self._place(rng)
+        speed = np.exp(rng.uniform(-strength, strength) * settings.stretch)
+        if clip.tagged:  # A tag may not hold for a part of its recording, so none is cut off.
+            speed = max(speed, min(len(clip.frames) / settings.sequence, np.exp(settings.stretch)))
         picks = (np.arange(settings.sequence) * speed).astype(np.intp)
         length = min(picks[-1] + 1, len(clip.frames))
         first = min(max(anchor - int(rng.integers(length)), 0), len(clip.frames) - length)
@@ -84,9 +106,11 @@ class Augmented:
         frames = clip.frames[first : first + length]
         mean, scale = (values[:, :planes].T[:, None] for values in self._spectra.normaliser)
         levels = (np.moveaxis(frames[..., :planes], 2, 0)[:, picks] - mean) / scale
-        background = self._spectra.backgrounds[number][(first + length // 2) // SPAN].T[:, None]
-        activity = clip.coverage(grid, first, length)[picks]
-        example = TrainingExample(*self._coloured(levels, background, rng), activity)
+        activity = clip.coverage(grid, first, length)
+        if len(clip.unknown.group):
+            not_known = np.where(clip.tags, TAGGED, UNKNOWN).astype(np.float32)
+            activity = np.where(clip.known(grid, first, length) > 0, activity, not_known)
+        example = TrainingExample(*self._coloured(levels, rng, strength), activity[picks])
         if symmetry is None:
             return example
         turn, turned_cues = symmetry
@@ -98,60 +122,29 @@ class Augmented:
         return replace(example, cues=turned, directions=vectors, unturn=turn.T[None])
 
     def _coloured(
-        self, levels: np.ndarray, background: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """With another dynamic range and, in a spectrum, another pitch and timbre."""
+        self, levels: np.ndarray, rng: np.random.Generator, strength: float
+    ) -> tuple[np.ndarray, float]:
+        """Return the levels with another dynamic range, pitch and timbre, and their background."""
         settings, bands = self._settings, levels.shape[2]
-        rise = (levels - background) * float(np.exp(rng.uniform(-1, 1) * settings.contrast))
+        sample = np.sort(levels[:, :: max(levels.shape[1] // BACKGROUND_FRAMES, 1)], axis=1)
+        background = sample[:, None, sample.shape[1] // 4]
+        contrast = float(np.exp(rng.uniform(-strength, strength) * settings.contrast))
+        rise = (levels - background) * contrast
         if self._spectra.ordered:
-            shift = round(rng.uniform(-1, 1) * settings.shift * bands)
+            shift = round(rng.uniform(-strength, strength) * settings.shift * bands)
             source = (np.arange(bands) + shift).clip(0, bands - 1)
-            curve = rng.normal(0, settings.equaliser * DECIBEL, RIPPLES) @ self._ripples
+            curve = rng.normal(0, strength * settings.equaliser * DECIBEL, RIPPLES) @ self._ripples
             rise, background = rise[..., source], background[..., source] + curve.astype(np.float32)
-        return rise + background, background
+        return rise + background, float(background.mean())
 
-
-def mixture(first: TrainingExample, second: TrainingExample) -> TrainingExample:
-    """Both at once: energies add, and the labels join."""
-    parts = np.exp(UNIT * first.levels.clip(-30, 30)), np.exp(UNIT * second.levels.clip(-30, 30))
-    energy = parts[0] + parts[1]
-    mixed = TrainingExample(
-        np.log(energy) / UNIT,
-        np.logaddexp(UNIT * first.background, UNIT * second.background) / UNIT,
-        np.maximum(first.activity, second.activity),
-    )
-    if first.cues is None or second.cues is None:
-        return mixed
-    assert first.directions is not None and second.directions is not None
-    step = energy.shape[1] // len(first.cues)
-    share = _by_group(parts[1][0, ::step]) / _by_group(energy[0, ::step])
-    # A class that sounds from two directions has no single one to learn.
-    stride = len(first.activity) // len(first.directions)
-    alone = np.minimum(first.activity, second.activity)[stride // 2 :: stride, :, None] == 0
-    return replace(
-        mixed,
-        cues=first.cues + share * (second.cues - first.cues),
-        directions=(first.directions + second.directions) * alone,
-        unturn=first.unturn,
-    )
-
-
-def _by_group(energy: np.ndarray) -> np.ndarray:
-    return energy.reshape(len(energy), -1, GROUP) @ np.ones((GROUP, 1), np.float32)
-
-
-def _louder(example: TrainingExample, gain: float) -> TrainingExample:
-    gain = float(gain)
-    return replace(example, levels=example.levels + gain, background=example.background + gain)
-
-
-def _stacked(examples: list[TrainingExample]) -> TrainingBatch:
-    def stack(name: str) -> np.ndarray:
-        return np.stack([getattr(example, name) for example in examples], dtype=np.float32)
-
-    inputs = {name: np.moveaxis(stack(name), 1, 3) for name in ("levels", "background")}
-    targets = {"activity": stack("activity")}
-    if examples[0].cues is not None:
-        inputs |= {name: stack(name) for name in ("cues", "unturn")}
-        targets["direction"] = stack("directions")
-    return inputs, targets
+    def _pad_with_silence(self, example: TrainingExample, rng: np.random.Generator) -> None:
+        """Silence one end of the example, as editors and recorders do, so that this is no event."""
+        if self._spectra.silence is None or (example.activity == TAGGED).any():
+            return
+        frames = len(example.activity)
+        start, stop = sorted([rng.integers(frames), rng.choice([0, frames])])
+        example.levels[:, start:stop] = self._spectra.silence
+        example.activity[start:stop] = 0
+        if example.cues is not None and example.directions is not None:
+            for values in example.cues, example.directions:
+                values[start * len(values) // frames : stop * len(values) // frames] = 0

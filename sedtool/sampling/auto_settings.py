@@ -1,44 +1,76 @@
-"""The settings of the default recipes that follow the training labels."""
+"""The settings of the default recipes that the training labels decide."""
 
 import logging
+import math
 
 import numpy as np
 from msgspec.structs import replace
 
-from sedtool.core.lengths import event_lengths
+from sedtool.core.lengths import event_lengths, time_scale
 from sedtool.core.settings import DetectionSettings
 from sedtool.recipes.schema import DetectorRecipe
 from sedtool.sampling.corpus import Corpus
 
 log = logging.getLogger(__name__)
 
-# An epoch has the most steps from so many events and frames on: an hour at a hop of 20 ms.
-FEWEST_STEPS, MOST_STEPS = 30, 700
-AMPLE_EVENTS, AMPLE_FRAMES = 400, 150_000
-ROWS_AN_EVENT = 2
+# By the frames in a row, the strides in time of the four convolutions.
+TIME_STRIDES = {1: (1, 1, 1, 1), 2: (2, 1, 1, 1), 4: (2, 2, 1, 1), 8: (4, 2, 1, 1)}
+TAGGED_STRIDE = 4  # where there are only tags, which have no time scale
+ROWS_AN_EXAMPLE, MOST_ROWS_AN_EXAMPLE = 32, 256
+# The steps of a whole run grow with the root of the rows, as far as the labels can feed them.
+STEPS_BY_ROOT_OF_ROWS, STEPS_AN_EVENT, STEPS_A_TAG, FEWEST_STEPS = 12, 1, 3, 300
+MANY_CLASSES, EDGE_UNITS = 16, 8
 MIN_SCORE = 0.7
 
 
-def suited(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe:
-    """Fill in the `steps` and the `stride` where they are 0."""
+def filled_in(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe:
+    """Return the settings with a value for each key that the recipe leaves to the data."""
     corpus = corpus.originals
-    lengths, _ = event_lengths(corpus.events)
-    frames = sum(len(clip.frames) for clip in corpus.clips)
-    share = min(1, len(lengths) / AMPLE_EVENTS, (frames / AMPLE_FRAMES) ** 1.25)
-    steps = settings.steps or max(FEWEST_STEPS, round(MOST_STEPS * share))
-    typical = np.median(lengths) if len(lengths) else 0.0
-    hop = float(corpus.features.hop)
-    fitting = [stride for stride in (2, 4, 8) if stride * hop * ROWS_AN_EVENT <= typical]
-    stride = settings.stride or [1, *fitting][-1]
-    log.info(
-        "%d events, typically of %.2g s: %d steps an epoch, with a stride of %d frames",
-        *(len(lengths), typical, steps, stride),
+    stride = math.prod(settings.time_strides or [settings.stride]) or _stride(corpus)
+    sequence = settings.sequence or _sequence(corpus, stride)
+    many_classes = len(corpus.classes) > MANY_CLASSES and stride > 1
+    filled = replace(
+        settings,
+        stride=stride,
+        time_strides=settings.time_strides or TIME_STRIDES[stride],
+        sequence=sequence,
+        steps=settings.steps or math.ceil(_total_steps(corpus, stride) / 10),
+        edge_units=EDGE_UNITS * many_classes if settings.edge_units < 0 else settings.edge_units,
     )
-    return replace(settings, steps=steps, stride=stride)
+    if not settings.sequence:  # Longer examples come in fewer, so that a step takes as long.
+        batch = max(settings.batch * ROWS_AN_EXAMPLE * stride // sequence, min(settings.batch, 8))
+        filled = replace(filled, batch=min(batch, settings.batch))
+    if not len(corpus.events):  # Distant evidence would spread a tag over its whole recording.
+        filled = replace(filled, pools=())
+    log.info("%d steps an epoch, with a stride of %d frames", filled.steps, stride)
+    return filled
+
+
+def _stride(corpus: Corpus) -> int:
+    """Return the most frames in a row that still fit into the labels' time scale."""
+    if not len(corpus.events):
+        return TAGGED_STRIDE
+    frames = time_scale(corpus.events) / corpus.features.hop
+    return max(stride for stride in TIME_STRIDES if stride == 1 or stride <= frames)
+
+
+def _sequence(corpus: Corpus, stride: int) -> int:
+    """Return the frames in an example, which holds most tagged recordings whole."""
+    tagged = [len(clip.frames) for clip in corpus.clips if clip.tagged]
+    rows = np.quantile(tagged, 0.75) / stride if tagged else 0
+    frames = stride * np.clip(rows, ROWS_AN_EXAMPLE, MOST_ROWS_AN_EXAMPLE)
+    return max(64, 8 * math.ceil(frames / 8))
+
+
+def _total_steps(corpus: Corpus, stride: int) -> float:
+    rows = np.sum(corpus.stretches[:, 2] - corpus.stretches[:, 1]) / stride
+    events, tags = len(event_lengths(corpus.events)[0]), sum(len(c.tagged) for c in corpus.clips)
+    fed = STEPS_AN_EVENT * events + STEPS_A_TAG * tags
+    return max(FEWEST_STEPS, min(STEPS_BY_ROOT_OF_ROWS * math.sqrt(rows), fed))
 
 
 def detection_settings(corpus: Corpus) -> DetectionSettings:
-    """An event gets one direction, unless the labelled sources move."""
+    """Return the model's own settings. An event gets one direction, unless the sources move."""
     lengths, _ = event_lengths(corpus.events)
     still = corpus.events.azimuth is not None and len(lengths) > 0.9 * len(corpus.events)
     return DetectionSettings(min_score=MIN_SCORE, smoothing="median" if still else "off")

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sedtool.core.background import span_backgrounds
+from sedtool.features.logmel import SILENCE
 from sedtool.recipes.schema import SPATIAL_FEATURES
 from sedtool.sampling.corpus import Corpus
 
@@ -45,8 +45,9 @@ class Spectra:
         return mean, scale
 
     @cached_property
-    def backgrounds(self) -> list[np.ndarray]:
-        """For each clip, normalised (spans, bands, planes)."""
-        mean, scale = (values[:, : self.planes] for values in self.normaliser)
-        blocks = ((b[..., : self.planes] for b in c.frames.blocks()) for c in self.corpus.clips)
-        return [(span_backgrounds(own) - mean) / scale for own in blocks]
+    def silence(self) -> np.ndarray | None:
+        """Digital silence as normalised (planes, 1, bands), if the feature's unit is known."""
+        if self.corpus.features.name not in LOG_ENERGIES:
+            return None
+        mean, scale = (values[:, : self.planes].T[:, None] for values in self.normaliser)
+        return (np.log(SILENCE) - mean) / scale

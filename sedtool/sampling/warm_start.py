@@ -10,12 +10,25 @@ from sedtool.io.store.model import Member, Model
 OF_ONE_RUN = ("epochs", "steps", "patience", "validate", "precision")
 # A model may come from a stranger, so the Python file that it names is never run.
 NOT_INHERITED = (*OF_ONE_RUN, "code")
+FORMAT_1_TIME_STRIDES = {1: (1, 1, 1, 1), 2: (1, 2, 1, 1), 4: (1, 2, 1, 2), 8: (2, 2, 1, 2)}
 
 
 def inherited_recipe(model: Model) -> dict[str, Any]:
     """Return a recipe that builds the model's networks again."""
-    recipes = [member.info.recipe for member in _by_fold_and_run(model)[0]]
+    recipes = [_current(member.info.recipe) for member in _by_fold_and_run(model)[0]]
     return {"members": [{k: v for k, v in r.items() if k not in NOT_INHERITED} for r in recipes]}
+
+
+def _current(recipe: dict[str, Any]) -> dict[str, Any]:
+    """Return a recipe of format 1, which has the key `background`, in today's keys."""
+    if "background" not in recipe:
+        return recipe
+    shape = {
+        "time_strides": FORMAT_1_TIME_STRIDES[recipe["stride"]],
+        "band_strides": (1, 2, 2, 2),
+        "edge_units": 0,
+    }
+    return {key: value for key, value in recipe.items() if key != "background"} | shape
 
 
 def starting_member(model: Model, number: int, test: Sequence[Recording]) -> Member:

@@ -35,8 +35,8 @@ def search_space(settings: NetworkRecipe) -> dict[str, list]:
             }
         case DetectorRecipe():
             return {
-                "units": [64, 96, 128],
-                "dilations": [[1, 2, 4], [1, 2, 4, 8], [1, 2, 4, 8, 16]],
+                "units": [96, 192, 256],
+                "dilations": [[1, 2], [1, 2, 4], [1, 2, 4, 8]],
                 "dropout": [0.0, 0.05, 0.25],
             }
         case WindowedRecipe():

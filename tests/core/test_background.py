@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sedtool.core.background import MEMORY, OPENING, SPAN, span_backgrounds, with_background
+from sedtool.core.background import MEMORY, OPENING, SPAN, with_background
 
 
 @given(st.integers(1, 2500), st.lists(st.integers(0, 2500), max_size=6))
@@ -21,6 +21,6 @@ def test_background_is_the_recent_lower_quartile_however_the_stream_is_cut(lengt
 def test_an_event_leaves_the_background_alone_and_a_lasting_change_does_not():
     frames = np.zeros((6000, 1, 1), np.float32)
     frames[1600:2100], frames[4000:] = 9, 5
-    levels = span_backgrounds([frames]).ravel()
-    assert not levels[: 4000 // SPAN].any()
+    levels = np.concatenate(list(with_background([frames], 1)))[:, 0, 1]
+    assert not levels[:4000].any()
     assert levels[-1] == 5

@@ -43,7 +43,7 @@ def in_ambisonics(direction):
 
 
 @pytest.mark.parametrize(
-    ("rate", "length", "hop"), [(16000, 2, 0.02), (32000, 0.06, 0.002), (384000, 0.005, 0.0005)]
+    ("rate", "length", "hop"), [(16000, 2, 0.02), (32000, 0.05, 0.005), (384000, 0.005, 0.0005)]
 )
 def test_hop_follows_the_events_and_range_the_rate(tmp_path, rate, length, hop):
     time = np.arange(rate // 5) / rate

@@ -15,9 +15,10 @@ from sedtool.io.store.probabilities import ProbabilitiesFile, write_probabilitie
 from sedtool.networks.default.locator import CALIBRATION_SCALE, _at_onsets
 from sedtool.networks.fitting.muon import orthogonal
 from sedtool.recipes.loading import load_recipe
-from tests.tones import RATE, scene, write_corpus
+from tests.support import ROOT
+from tests.tones import PITCHES, RATE, scene, write_corpus
 
-BRIEF = {"epochs": 2, "steps": 90, "sequence": 128, "width": 0.5}
+BRIEF = {"epochs": 2, "steps": 90, "batch": 8, "sequence": 128, "width": 0.5}
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +55,72 @@ def located(tmp_path_factory):
 def test_the_detector_finds_tones_to_the_frame(trained):
     assert read_model(trained[1]).provenance["recipe"] == "detector"
     scores = sedtool.evaluate(sedtool.predict(trained), metrics="event", collar=0.06)
+    assert scores["event"]["micro"]["f_measure"] > 0.9
+
+
+def found_in(model, samples):
+    soundfile.write("new.wav", samples, RATE)
+    events = sedtool.detect(sedtool.predict("new.wav", models=model, force=True))
+    return [(event.label, event.onset, event.offset) for _, event in events]
+
+
+def assert_alike(found, expected, shift=0):
+    assert [label for label, *_ in found] == [label for label, *_ in expected]
+    times = [np.array([each[1:] for each in events]) for events in (found, expected)]
+    np.testing.assert_allclose(times[0], times[1] + shift, atol=0.1)
+
+
+def test_a_steady_sound_is_found_whole_and_from_inside(trained):
+    time = np.arange(240 * RATE) / RATE
+    samples = np.random.default_rng(0).normal(0, 0.01, len(time))
+    samples += 0.2 * np.sin(2 * np.pi * PITCHES["low"] * time) * ((time >= 30) & (time < 210))
+    assert_alike(found_in(trained[1], samples), [("low", 30, 210)])
+    assert_alike(found_in(trained[1], samples[100 * RATE : 110 * RATE]), [("low", 0, 10)])
+
+
+@pytest.mark.parametrize("seconds", [1, 30.07])
+def test_digital_silence_changes_no_detection(trained, seconds):
+    samples, events = scene(50, seconds=20)
+    padded = np.pad(samples, [(round(seconds * RATE),) * 2, (0, 0)])
+    expected = [(label, onset, offset) for onset, offset, label in events]
+    assert_alike(found_in(trained[1], padded), expected, shift=seconds)
+
+
+def test_a_cut_changes_no_detection_away_from_it(trained):
+    samples, _ = scene(51, seconds=40)
+    later = [event for event in found_in(trained[1], samples) if event[1] > 12]
+    assert len(later) == 14
+    assert_alike(found_in(trained[1], samples[round(11.93 * RATE) :]), later, shift=-11.93)
+
+
+def test_tags_alone_give_onsets_and_offsets(tmp_path):
+    rng, time = np.random.default_rng(0), np.arange(2 * RATE) / RATE
+    for label, pitch in (*PITCHES.items(), ("noise", 0)):
+        (tmp_path / "clips" / label).mkdir(parents=True)
+        for number, onset in enumerate(rng.uniform(0, 1.4, 8)):
+            tone = 0.2 * np.sin(2 * np.pi * pitch * time) * (abs(time - onset - 0.3) < 0.3)
+            path = tmp_path / "clips" / label / f"{label}{number}.wav"
+            soundfile.write(path, tone + rng.normal(0, 0.01, len(time)), RATE)
+    features = sedtool.extract(tmp_path / "clips", tags_from_folders=True)
+    model = sedtool.train(features, fold="none", settings=BRIEF | {"steps": 150})
+    test = write_corpus(tmp_path / "test", recordings=2)
+    scores = sedtool.evaluate(sedtool.predict(test, models=model), reference=test, collar=0.3)
+    assert scores["event"]["micro"]["f_measure"] > 0.8
+
+
+def test_init_continues_from_a_model_of_format_1():
+    stored = ROOT / "tests" / "stored" / "version1"
+    barely = {"epochs": 1, "steps": 1, "learning_rate": 1e-6}
+    features = stored / "features.h5"
+    model = sedtool.train(features, init=stored / "model.h5", fold=1, settings=barely)
+    scores = sedtool.evaluate(sedtool.predict([features, model]), metrics="event")
+    assert scores["event"]["micro"]["f_measure"] > 0.8
+
+
+def test_edge_units_that_the_classes_share_find_tones_to_the_frame(trained):
+    shared = BRIEF | {"edge_units": 4}
+    model = sedtool.train(trained[0], fold=1, settings=shared)
+    scores = sedtool.evaluate(sedtool.predict([trained[0], model]), metrics="event", collar=0.06)
     assert scores["event"]["micro"]["f_measure"] > 0.9
 
 
@@ -144,7 +211,7 @@ def test_init_refuses_other_features_and_recipes(trained, tones):
 def test_a_rows_cues_come_from_the_frame_in_which_the_level_rises():
     levels, cues = np.zeros((1, 16, 4, 1), "f4"), np.zeros((1, 8, 1, 4), "f4")
     levels[:, 10:], cues[:, 5] = 1, 1
-    inputs = {"levels": levels, "background": 0 * levels, "cues": cues}
+    inputs = {"levels": levels, "cues": cues}
     settings = load_recipe("locator", feature="spatial", settings={"stride": 8}).members[0]
     rows = np.asarray(_at_onsets(settings, inputs))[0, :, 0, 0]
     # The level rises by one unit, which is e**2 in energy, and three other frames are steady.

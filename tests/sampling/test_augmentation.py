@@ -3,7 +3,9 @@ import pytest
 
 import sedtool
 from sedtool.recipes.loading import load_recipe
-from sedtool.sampling.augmentation import Augmented, TrainingExample, mixture
+from sedtool.sampling.augmentation import AugmentedBatches
+from sedtool.sampling.auto_settings import filled_in
+from sedtool.sampling.examples import TAGGED, UNKNOWN, TrainingExample, mixture
 from sedtool.sampling.spectra import UNIT, Spectra
 from sedtool.sampling.training_data import TrainingData
 
@@ -18,11 +20,14 @@ def spectra_of(folder, frames, events):
     return Spectra(TrainingData([path]).corpora(None, "none")[0])
 
 
-def examples(spectra, **settings):
-    recipe = load_recipe("detector", feature="array", settings={"steps": 20} | settings)
-    batches = list(Augmented(spectra, recipe.members[0])(np.random.default_rng(0)))
-    rises = [inputs["levels"] - inputs["background"] for inputs, _ in batches]
-    return np.concatenate(rises), np.concatenate([targets["activity"] for _, targets in batches])
+def examples(spectra, epoch=1, **settings):
+    recipe = load_recipe("detector", feature="array", settings={"steps": 5} | settings)
+    sampler = AugmentedBatches(spectra, filled_in(recipe.members[0], spectra.corpus))
+    sampler.start_epoch(epoch)
+    batches = list(sampler(np.random.default_rng(0)))
+    levels = np.concatenate([inputs["levels"] for inputs, _ in batches])
+    rises = levels - levels.min(axis=1, keepdims=True)
+    return rises, np.concatenate([targets["activity"] for _, targets in batches])
 
 
 @pytest.mark.parametrize("length", [200, 3000])
@@ -52,9 +57,7 @@ def test_a_mixture_adds_energies_and_weighs_cues_by_them():
     def example(energy, cue, directions):
         levels = np.full((1, 2, 4), np.log(energy) / UNIT)
         active = np.any(directions, axis=1)[None].repeat(2, axis=0)
-        return TrainingExample(
-            levels, levels[:, :1], active, np.full((1, 1, 4), cue), np.array([directions])
-        )
+        return TrainingExample(levels, 0, active, np.full((1, 1, 4), cue), np.array([directions]))
 
     ahead, left, none = [1, 0, 0], [0, 1, 0], [0, 0, 0]
     mixed = mixture(example(3, 1, [ahead, ahead, none]), example(1, -1, [none, left, left]))
@@ -62,3 +65,21 @@ def test_a_mixture_adds_energies_and_weighs_cues_by_them():
     np.testing.assert_allclose(mixed.cues, 0.5)
     assert mixed.activity.all()
     assert mixed.directions.tolist() == [[ahead, none, left]]
+
+
+def test_in_a_mixture_a_class_is_absent_only_where_both_parts_say_so():
+    def example(*activity):
+        return TrainingExample(np.zeros((1, 1, 4)), 0, np.array([activity]))
+
+    mixed = mixture(
+        example(0, 0, 0, 1, 1, TAGGED), example(0, UNKNOWN, TAGGED, 0, UNKNOWN, UNKNOWN)
+    )
+    assert mixed.activity.tolist() == [[0, UNKNOWN, TAGGED, 1, 1, TAGGED]]
+
+
+def test_the_changes_fade_out(tmp_path):
+    events = [(first, first + 20, "beep") for first in range(0, 3000, 100)]
+    spectra = spectra_of(tmp_path, np.zeros((3000, 2)), events)
+    early, late = (examples(spectra, epoch, steps=10)[1].mean() for epoch in (1, 10))
+    assert early > 0.28  # Sums of two excerpts hold more events than the recording does.
+    assert late == pytest.approx(0.2, abs=0.03)

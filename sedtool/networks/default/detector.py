@@ -1,4 +1,8 @@
-"""The default detector: strided convolutions over the spectrum, then wider ones over time."""
+"""The default detector: strided convolutions over the spectrum, then wider ones over time.
+
+The convolutions turn every `stride` frames into one row, and the output layer turns each row back
+into frames. An output depends only on the frames within a fixed reach of it.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -11,58 +15,53 @@ from keras import layers, ops
 from sedtool.core.settings import Tiling
 from sedtool.networks.backend import compute_type
 from sedtool.networks.default.blocks import ClassOutputLayer, OutputLayer, activated
+from sedtool.networks.default.losses import activity_loss
 from sedtool.networks.fitting.muon import Muon, Trapezoid
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import DetectorRecipe
-from sedtool.sampling.augmentation import CUE_STEP, Augmented
-from sedtool.sampling.auto_settings import detection_settings, suited
+from sedtool.sampling.augmentation import CUE_STEP, AugmentedBatches
+from sedtool.sampling.auto_settings import detection_settings, filled_in
 from sedtool.sampling.corpus import Corpus
 from sedtool.sampling.spectra import Spectra
 
-BANDS_AFTER_STEM = 32
-# For each total stride, the steps in time of the four convolutions.
-TIME_STEPS = {1: (1, 1, 1, 1), 2: (1, 2, 1, 1), 4: (1, 2, 1, 2), 8: (2, 2, 1, 2)}
-STRIDES_SEEN_BY_CONVOLUTIONS = 4
+BANDS_AFTER_FOLDING = 32
+ROWS_SEEN_BY_CONVOLUTIONS = 4  # on either side
 INITIAL_LOGIT = -2.0
 
 # Takes the settings, the spectra and a dtype policy. The network gives logits.
 Builder = Callable[[Any, Spectra, str], keras.Model]
 
 
-def level_inputs(spectra: Spectra) -> dict[str, Any]:
-    shape = (None, spectra.corpus.features.bands, spectra.planes)
-    return {name: keras.Input(shape, name=name) for name in ("levels", "background")}
+def level_input(spectra: Spectra) -> Any:
+    return keras.Input((None, spectra.corpus.features.bands, spectra.planes), name="levels")
 
 
-def spectral(settings: DetectorRecipe, inputs: Mapping[str, Any], policy: str) -> Any:
-    """(batch, frames / stride, values)."""
-    planes = [inputs["levels"]]
-    if settings.background:
-        planes.insert(0, planes[0] - inputs["background"])
+def spectral(settings: DetectorRecipe, levels: Any, policy: str) -> Any:
+    """Return the rows of (batch, frames / stride, values) that the 2-D convolutions give."""
     # The first stride over bands is a reshape, since convolutions are slow on so few planes.
-    stem = max(1, planes[0].shape[2] // BANDS_AFTER_STEM)
-    hidden = ops.concatenate([_folded(own, stem) for own in planes], axis=3)
-    steps = list(zip(TIME_STEPS[settings.stride], (1, 2, 2, 2), strict=True))
-    kernels = [(steps[0][0] + 2, 3 if stem == 1 else 2), *[(3, 3)] * 3]
-    for filters, (frames, bands), step in zip(settings.filters, kernels, steps, strict=True):
+    fold = max(1, levels.shape[2] // BANDS_AFTER_FOLDING)
+    hidden = _folded(levels, fold)
+    strides = zip(settings.time_strides, settings.band_strides, strict=True)
+    kernels = [(settings.time_strides[0] + 2, 3 if fold == 1 else 2), *[(3, 3)] * 3]
+    for filters, (frames, bands), stride in zip(settings.filters, kernels, strides, strict=True):
         # oneDNN gives garbage as the gradient of a weight that meets only padding.
         kernel = frames, min(bands, hidden.shape[2])
         convolution = layers.Conv2D(
-            settings.scaled(filters), kernel, step, "same", use_bias=False, dtype=policy
+            settings.scaled(filters), kernel, stride, "same", use_bias=False, dtype=policy
         )
         hidden = activated(convolution, hidden)
     return layers.Reshape((-1, hidden.shape[2] * hidden.shape[3]), dtype=policy)(hidden)
 
 
-def _folded(values: Any, stem: int) -> Any:
-    """With `stem` neighbouring bands as the planes of one."""
-    if lacking := -values.shape[2] % stem:
+def _folded(values: Any, fold: int) -> Any:
+    """Return the values with every `fold` neighbouring bands as the planes of one band."""
+    if lacking := -values.shape[2] % fold:
         values = layers.ZeroPadding2D(((0, 0), (0, lacking)))(values)
-    return layers.Reshape((-1, values.shape[2] // stem, stem * values.shape[3]))(values)
+    return layers.Reshape((-1, values.shape[2] // fold, fold * values.shape[3]))(values)
 
 
 def temporal(settings: DetectorRecipe, hidden: Any, policy: str) -> Any:
-    """Residual blocks: convolutions place the boundaries, and maxima gather distant evidence."""
+    """Apply residual blocks: convolutions place the edges, and maxima gather distant evidence."""
     units = settings.scaled(settings.units)
     dropout = partial(layers.SpatialDropout1D, settings.dropout, dtype=policy)
     dense = partial(layers.Dense, units, use_bias=False, dtype=policy)
@@ -80,30 +79,46 @@ def temporal(settings: DetectorRecipe, hidden: Any, policy: str) -> Any:
 
 
 def logits(settings: DetectorRecipe, hidden: Any, classes: int) -> Any:
-    """Each row gives `stride` frames, so boundaries keep the feature's resolution."""
-    head = ClassOutputLayer(
-        settings.stride * classes,
-        kernel_initializer="zeros",
-        bias_initializer=keras.initializers.Constant(INITIAL_LOGIT),
+    """Return (batch, frames, classes), so that edges keep the feature's resolution.
+
+    With many classes, each gets one logit a row, and all share a few `edge_units` that vary from
+    frame to frame. A rare class then has its edges from what the others have taught.
+    """
+    stride, shared = settings.stride, settings.edge_units
+    bias = keras.initializers.Constant(INITIAL_LOGIT)
+    by_class = partial(ClassOutputLayer, kernel_initializer="zeros", bias_initializer=bias)
+    if not shared:
+        return layers.Reshape((-1, classes))(by_class(stride * classes)(hidden))
+    edges = OutputLayer(stride * shared, kernel_initializer="zeros")(hidden)
+    # At first, every class follows the first unit alone.
+    weights = np.random.default_rng(0).normal(0, 0.1, (shared, classes))
+    weights[0] = 1
+    mixing = ClassOutputLayer(
+        classes, use_bias=False, kernel_initializer=keras.initializers.Constant(weights)
     )
-    return layers.Reshape((-1, classes))(head(hidden))
+    within_row = mixing(layers.Reshape((-1, stride, shared))(edges))
+    return layers.Reshape((-1, classes))(by_class(classes)(hidden)[:, :, None] + within_row)
 
 
 def build(settings: DetectorRecipe, spectra: Spectra, policy: str) -> keras.Model:
-    inputs = level_inputs(spectra)
-    hidden = temporal(settings, spectral(settings, inputs, policy), policy)
-    return keras.Model(inputs, {"activity": logits(settings, hidden, len(spectra.corpus.classes))})
+    levels = level_input(spectra)
+    hidden = temporal(settings, spectral(settings, levels, policy), policy)
+    activity = logits(settings, hidden, len(spectra.corpus.classes))
+    return keras.Model({"levels": levels}, {"activity": activity})
 
 
-def served(network: keras.Model, spectra: Spectra, stride: int) -> keras.Model:
-    """From frames and their backgrounds to a row of probabilities, and directions, a frame."""
+def for_prediction(network: keras.Model, spectra: Spectra, stride: int) -> keras.Model:
+    """Return the network from normalised frames to each frame's probabilities and directions."""
     features = spectra.corpus.features
-    frames = keras.Input((None, features.bands, features.planes + spectra.planes))
-    inputs = {"levels": frames[..., : spectra.planes], "background": frames[..., features.planes :]}
+    frames = keras.Input((None, features.bands, features.planes))
+    inputs = {"levels": frames}
     if "cues" in network.input:
-        cues = frames[:, :: min(CUE_STEP, stride), :, 1 : features.planes]
-        inputs["cues"] = layers.Reshape((-1, *network.input["cues"].shape[2:]))(cues)
-        inputs["unturn"] = ops.zeros_like(frames[:, :1, :1, :1]) + np.eye(3, dtype=np.float32)
+        cues = frames[:, :: min(CUE_STEP, stride), :, spectra.planes :]
+        inputs = {
+            "levels": frames[..., : spectra.planes],
+            "cues": layers.Reshape((-1, *network.input["cues"].shape[2:]))(cues),
+            "unturn": ops.zeros_like(frames[:, :1, :1, :1]) + np.eye(3, dtype=np.float32),
+        }
     outputs = network(inputs)
     answers = {"activity": ops.sigmoid(outputs["activity"])}
     if "direction" in outputs:
@@ -120,7 +135,7 @@ def plan(
     reach: int = 0,
 ) -> TrainingPlan:
     """Another `builder` may add outputs, with their `losses`, that see `reach` rows farther."""
-    settings, spectra = suited(settings, corpus), Spectra(corpus)
+    settings, spectra = filled_in(settings, corpus), Spectra(corpus)
     precision = compute_type(settings.precision)
     network = builder(settings, spectra, "mixed_bfloat16" if precision == "bfloat16" else precision)
     rate = Trapezoid(settings.learning_rate, settings.epochs * settings.steps)
@@ -131,27 +146,29 @@ def plan(
         and not isinstance(layer, OutputLayer)
         and settings.optimiser == "muon"
     ]
+    with_tags = any(clip.tagged for clip in corpus.clips)
+    loss = partial(activity_loss, edge_weight=settings.edge_weight, with_tags=with_tags)
     network.compile(
         Muon(rate, kernels, settings.weight_decay, precision),
-        {"activity": keras.losses.BinaryCrossentropy(from_logits=True), **(losses or {})},
+        {"activity": loss, **(losses or {})},
         jit_compile=False,
     )
 
     def exported() -> keras.Model:
         twin = builder(settings, spectra, "float32")
         twin.set_weights(network.get_weights())
-        return served(twin, spectra, settings.stride)
+        return for_prediction(twin, spectra, settings.stride)
 
-    rows = STRIDES_SEEN_BY_CONVOLUTIONS + sum(settings.dilations + settings.pools) + reach
+    batches = AugmentedBatches(spectra, settings)
+    rows = ROWS_SEEN_BY_CONVOLUTIONS + sum(settings.dilations + settings.pools) + reach
     return TrainingPlan(
         network=network,
-        batches=Augmented(spectra, settings),
+        batches=batches,
+        start_epoch=batches.start_epoch,
         steps=settings.steps,
         normaliser=spectra.normaliser,
-        tiling=Tiling(
-            step=settings.stride, context=rows * settings.stride, background=spectra.planes
-        ),
-        serving=served(network, spectra, settings.stride),
+        tiling=Tiling(step=settings.stride, context=rows * settings.stride),
+        serving=for_prediction(network, spectra, settings.stride),
         exported=exported,
         class_layers=[layer for layer in network.layers if isinstance(layer, ClassOutputLayer)],
         settings=settings,

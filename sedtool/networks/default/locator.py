@@ -14,6 +14,7 @@ from keras import layers, ops
 from sedtool.features.spatial import GROUP
 from sedtool.networks.default import detector
 from sedtool.networks.default.blocks import ClassOutputLayer, OutputLayer
+from sedtool.networks.default.losses import direction_loss
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import LocatorRecipe
 from sedtool.sampling.augmentation import CUE_STEP
@@ -29,12 +30,13 @@ CALIBRATION_SCALE = 0.1
 def build(settings: LocatorRecipe, spectra: Spectra, policy: str) -> keras.Model:
     features, classes = spectra.corpus.features, len(spectra.corpus.classes)
     groups, units = features.bands // GROUP, settings.scaled(settings.direction_units)
-    inputs = detector.level_inputs(spectra) | {
+    inputs = {
+        "levels": detector.level_input(spectra),
         "cues": keras.Input((None, groups, GROUP * (features.planes - 1)), name="cues"),
         "unturn": keras.Input((1, 3, 3), name="unturn"),
     }
     embeddings = _direction_embeddings(_at_onsets(settings, inputs), units, policy)
-    both = [detector.spectral(settings, inputs, policy), ops.mean(embeddings, axis=2)]
+    both = [detector.spectral(settings, inputs["levels"], policy), ops.mean(embeddings, axis=2)]
     hidden = detector.temporal(settings, layers.Concatenate(dtype=policy)(both), policy)
 
     ranges = embeddings.shape[2]
@@ -69,7 +71,7 @@ def _at_onsets(settings: LocatorRecipe, inputs: Mapping[str, Any]) -> Any:
     if not settings.onsets:
         return by_row(cues)
     groups = cues.shape[2]
-    bands = layers.Reshape((-1, groups * GROUP))(inputs["levels"] - inputs["background"])
+    bands = layers.Reshape((-1, groups * GROUP))(inputs["levels"])
     by_group = np.repeat(np.eye(groups, dtype=np.float32) / GROUP, GROUP, axis=0)
     level = ops.matmul(bands, by_group)[:, ::step]
     before = ops.pad(level, [(0, 0), (2, 0), (0, 0)])
@@ -101,11 +103,5 @@ def _unit_length(vectors: Any) -> Any:
     return vectors * ops.rsqrt(ops.sum(ops.square(vectors), axis=-1, keepdims=True) + 1e-4)
 
 
-def distance(true: Any, estimated: Any) -> Any:
-    """Return the distance between unit vectors, or zero where the true direction is unknown."""
-    known = ops.sum(ops.square(true), axis=-1)
-    return known * ops.sqrt(ops.sum(ops.square(true - estimated), axis=-1) + 1e-4)
-
-
 def plan(settings: LocatorRecipe, corpus: Corpus) -> TrainingPlan:
-    return detector.plan(settings, corpus, build, {"direction": distance}, REACH)
+    return detector.plan(settings, corpus, build, {"direction": direction_loss}, REACH)

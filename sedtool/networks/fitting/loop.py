@@ -83,6 +83,7 @@ class TrainingLoop:
     def _epoch(self) -> float:
         """Train one epoch, and return its mean loss."""
         epoch = len(self.history) + 1
+        self.plan.start_epoch(epoch)
         batches = self.plan.batches(np.random.default_rng([self.task.seed, epoch]))
         losses, times = [], []
         with progress(f"{self.task.title}, epoch {epoch}", self.plan.steps) as advance:

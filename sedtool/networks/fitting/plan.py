@@ -24,9 +24,10 @@ class TrainingPlan:
     """
 
     network: keras.Model  # compiled, with its optimiser and loss
-    batches: Callable[
-        [np.random.Generator], Iterator[TrainingBatch]
-    ]  # one epoch, already normalised
+    # Gives one epoch's batches, already normalised.
+    batches: Callable[[np.random.Generator], Iterator[TrainingBatch]]
+    # Is told each epoch's number first, from 1, for batches that change as training goes on.
+    start_epoch: Callable[[int], None] = lambda _: None
     steps: int  # batches in an epoch
     normaliser: tuple[np.ndarray, np.ndarray]  # the mean and the scale of each (band, plane)
     tiling: Tiling  # how the network is laid over a recording

@@ -1,6 +1,9 @@
 """Put a trained member's weights into a new network, whose classes may differ."""
 
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from sedtool.core.errors import UsageError
 from sedtool.io.store.model import Member
@@ -16,6 +19,9 @@ def transfer(member: Member, plan: TrainingPlan, classes: Sequence[str]) -> None
     try:
         for weight, stored in zip(network.weights, member.weights, strict=True):
             values = stored[()]
+            if member.info.recipe.get("background") and _has_twice_the_planes(values, weight):
+                # Format 1 also read each level above its background. That is now taken as zero.
+                values = sum(np.split(values, 2, axis=2))
             if id(weight) in by_class and tuple(classes) != known:
                 old, values = values.reshape(-1, len(known)), weight.numpy().copy()
                 new = values.reshape(-1, len(classes))
@@ -26,3 +32,7 @@ def transfer(member: Member, plan: TrainingPlan, classes: Sequence[str]) -> None
             "--init: the model's network has other layers than these settings give; "
             "drop the --set that changes its size"
         ) from error
+
+
+def _has_twice_the_planes(stored: np.ndarray, weight: Any) -> bool:
+    return stored.ndim == len(weight.shape) == 4 and stored.shape[2] == 2 * weight.shape[2]
