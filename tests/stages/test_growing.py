@@ -10,6 +10,7 @@ import soundfile
 import sedtool
 from sedtool.features.extractor import Extractor
 from sedtool.inference.ensemble import Ensemble
+from sedtool.io.store import workspace
 from sedtool.io.store.features import FeaturesFile
 from tests.stages.test_predict import activity
 from tests.tones import FEATURE, RATE, scene
@@ -69,3 +70,14 @@ def test_other_settings_and_a_damaged_earlier_file_reuse_nothing(decoded):
     soundfile.write("audio/a.wav", scene(50, seconds=3)[0], RATE)
     sedtool.extract("audio", **FEATURE)
     assert len(decoded) == 25
+
+
+def test_a_shard_finds_its_own_output_among_many_newer_ones(tones, decoded, monkeypatch):
+    monkeypatch.setattr(workspace, "RECENT_OUTPUTS", 1)
+    sedtool.predict("audio", models=tones.model)
+    for number in range(2):
+        sedtool.predict(tones.corpus / f"r{number}.wav", models=tones.model)
+    decoded.clear()
+    shutil.copy("audio/r0.wav", "audio/a.wav")
+    sedtool.predict("audio", models=tones.model)
+    assert decoded == ["a.wav"]

@@ -24,6 +24,10 @@ DEFAULT_FOLDER = Path("sedtool-out")
 
 COARSE_NANOSECONDS = 10_000_000
 SAMPLED_BLOCKS, SAMPLED_BYTES = 8, 4096
+# Of the 12 digits in a default name, so many stand for the job, by which its next run finds it.
+JOB_DIGITS = 4
+# So many outputs of other jobs are searched too. With all, sharded work would take quadratic time.
+RECENT_OUTPUTS = 32
 
 
 @cache
@@ -75,6 +79,7 @@ class Target:
     digest: str
     folder: Path  # holds the finished pieces until the file is complete
     name: str  # with which such files begin in the default folder
+    job: str  # the digits that follow in the names of this job's files
 
     @classmethod
     def plan(
@@ -93,16 +98,17 @@ class Target:
         Runs with the same `job` share their pieces, even if some of their inputs have changed.
         """
         name = re.sub(r"[^\w.+-]+", "_", name).strip("._-")[:60]
+        job = digest if job is None else digest_of(job)
         if output is None:
-            path = DEFAULT_FOLDER / f"{name}-{digest[:12]}.h5"
-            work = f".{name}-{(digest if job is None else digest_of(job))[:12]}.work"
+            path = DEFAULT_FOLDER / f"{name}-{job[:JOB_DIGITS]}{digest[JOB_DIGITS:12]}.h5"
+            work = f".{name}-{job[:12]}.work"
         else:
             path = Path(output)
             work = f".{path.name}.work"
         file = OutputFile(path, kind, inputs=inputs, force=force)
         if file.is_stream:
             raise UsageError(f"{path}: is not a plain file; give -o the name of a file")
-        return cls(file, digest, path.resolve().with_name(work), name)
+        return cls(file, digest, path.resolve().with_name(work), name, job[:JOB_DIGITS])
 
     @property
     def path(self) -> Path:
@@ -120,7 +126,9 @@ class Target:
         for path in DEFAULT_FOLDER.glob(f"{self.name}-*.h5"):
             with suppress(OSError):  # Another process may delete it at any time.
                 written[path] = path.stat().st_mtime
-        return [self.path, *sorted(written, key=written.__getitem__, reverse=True)]
+        newest = sorted(written, key=written.__getitem__, reverse=True)
+        own = [path for path in newest if path.name.startswith(f"{self.name}-{self.job}")]
+        return list(dict.fromkeys([self.path, *own[:RECENT_OUTPUTS], *newest[:RECENT_OUTPUTS]]))
 
     def make(self, write: Callable[[Path], None]) -> Path:
         """Return the path, after calling `write` with a draft unless the file is up to date."""
