@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 FOLDS = 5
 FRAMES_A_BLOCK = 128
-RIDGE = 3  # times the mean eigenvalue
+RIDGE = 1  # times the mean eigenvalue
 SCORES = np.linspace(-1, 1, 401)  # Scores are cosines, and are counted at these values.
 # A head's skill is the share of the labels' entropy that it explains in held-out recordings.
 # It has no say up to the first value, and its full say from the second.
