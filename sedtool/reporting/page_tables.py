@@ -10,6 +10,7 @@ from sedtool.core.events import EventTable
 from sedtool.metrics.tally import SECONDS_PER_HOUR, Scores
 from sedtool.reporting import style
 from sedtool.reporting.results import Results
+from sedtool.reporting.silent_classes import MANY_CLASSES
 
 MOST_ROWS = 1000
 MOST_CONFUSED = 24
@@ -102,6 +103,9 @@ def class_table(results: Results, scores: Mapping[str, Scores]) -> PageTable:
         } | columns
         bars = columns["Detections"] / columns["Detections"].max(initial=1)
         order = np.argsort(-bars, kind="stable")
+        if len(classes) > MANY_CLASSES:
+            caption += " Classes without detections are left out."
+            order = order[bars[order] > 0]
     decimals = 3 if scores else 1
     rows = [
         PageRow(classes[i], _cells(columns, i, decimals), round(100 * bars[i]))

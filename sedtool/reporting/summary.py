@@ -13,6 +13,7 @@ from sedtool.io.origins import Origins
 from sedtool.reporting.activity import Activity, measure_activity
 from sedtool.reporting.groupings import DAY, GROUPINGS, HOUR, Grouping, choose_groupings
 from sedtool.reporting.period_levels import extra_numbers, level_columns
+from sedtool.reporting.silent_classes import without_silent_classes
 
 LONGEST_SECONDS = 366 * DAY
 MOST_CELLS = 50_000_000
@@ -26,6 +27,7 @@ def summary_table(
 
     `durations` and `origins` follow the events' recordings. A duration may be NaN for unknown.
     """
+    events = without_silent_classes(events)
     # Recordings are cut into the longest periods of which every group is made up.
     clocks = [each for each in groupings if each.period]
     period = math.gcd(*(math.gcd(DAY, each.period, each.shift) for each in clocks))

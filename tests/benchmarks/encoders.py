@@ -37,12 +37,11 @@ np.save(output, rows)
 def joined_audio(folder, seconds):
     path, sources = WORK / "encoders" / f"{seconds:g}s.wav", sorted(folder.glob("*.wav"))
     path.parent.mkdir(parents=True, exist_ok=True)
-    rate = soundfile.info(sources[0]).samplerate
+    rate, repeated = soundfile.info(sources[0]).samplerate, cycle(sources)
     with soundfile.SoundFile(path, "w", rate, 1, "PCM_16") as file:
-        for source in cycle(sources):
-            if (missing := round(seconds * rate) - file.frames) == 0:
-                return path
-            file.write(soundfile.read(source, missing, always_2d=True)[0][:, 0])
+        while missing := round(seconds * rate) - file.frames:
+            file.write(soundfile.read(next(repeated), missing, always_2d=True)[0][:, 0])
+    return path
 
 
 def rows(model, audio, minutes, threads):
@@ -53,7 +52,7 @@ def rows(model, audio, minutes, threads):
     file = sedtool.ProbabilitiesFile(stored)
     found = file.track(file.info.recordings[0], file.info.tracks[0])[:]
     order = np.argsort(load_encoder(model).class_names.labels)
-    expected = np.load(plain)[:, order]
+    expected = np.load(plain)[: len(found), order]  # librosa may round up by one sample.
     difference = abs(found - expected)
     assert difference.max() < 0.0011  # Probabilities up to 0.001 are stored as 0.
     differences = f"{difference.max():.5f}; {difference[expected > 0.01].max():.5f}"

@@ -213,3 +213,18 @@ def test_an_encoders_own_classes_become_events(card, tmp_path):
     assert sedtool.detect(sedtool.predict("a.wav", models=card, only=["500 Hz"])).onset == [1]
     with pytest.raises(SedtoolError, match="no class '500Hz'; did you mean '500 Hz'"):
         classes(only=["500Hz"])
+
+
+def test_thousands_of_classes_stay_small_and_readable(tmp_path):
+    # A class for each sample of a quarter of a second, of which only one is ever likely.
+    card = tiny_encoder(tmp_path, card=CARD.replace('"logits"', '"cells"'))
+    (tmp_path / "names.txt").write_text("\n".join(f"class {number}" for number in range(2000)))
+    samples = np.full((240, 2000), -10, np.float32)
+    samples[:, 7] = 10
+    soundfile.write("a.wav", samples.ravel(), RATE, "FLOAT")
+    path = sedtool.predict("a.wav", models=card)
+    assert path.stat().st_size < 60 * 2000 * 4 / 3
+    assert sedtool.summarize(path)["event_label"].tolist() == ["class 7"]
+    page = sedtool.report(path, output="report.html").read_text(encoding="utf-8")
+    assert ">class 7<" in page
+    assert ">class 8<" not in page
