@@ -47,7 +47,7 @@ def simulated_sample(events, correct, count, rng):
 
 
 def trials(events, correct, *, count, target, splits):
-    """Yield the estimate and the other half's precision, for each class that gets a threshold."""
+    """Yield the estimate and the other half's precision, for each class with enough verdicts."""
     rng = np.random.default_rng(0)
     for _ in range(splits):
         sampled = (rng.permutation(len(events.recordings)) % 2 == 0)[events.recording]
@@ -60,7 +60,7 @@ def trials(events, correct, *, count, target, splits):
         for label, sample in samples.items():
             estimate = estimate_precision(sample, target, correlation)
             others = ~sampled & (events.label == label) & (events.score >= estimate.min_score)
-            if estimate.precision >= target and others.any():
+            if others.any():
                 yield estimate, correct[others].mean()
 
 
@@ -73,12 +73,15 @@ def row(path, options):
     results = [
         (e.low, e.high, e.precision, true) for e, true in trials(events, correct, **settings)
     ]
-    if not results:
-        return path, len(events.recordings), 0, *"-" * 6
-    low, high, estimated, true = np.transpose(results)
-    shares = (low - 1e-9 <= true) & (true <= high + 1e-9), true < low - 1e-9, true > high + 1e-9
-    means = (f"{values.mean():.2f}" for values in (high - low, estimated, true))
-    return path, len(events.recordings), len(low), *(f"{s.mean():.0%}" for s in shares), *means
+    low, high, estimated, true = np.reshape(results, (-1, 4)).T
+    inside, reached = (low <= true) & (true <= high), estimated >= options.precision
+
+    def mean(values, format):
+        return f"{values.mean():{format}}" if len(values) else "-"
+
+    of_all = len(low), mean(inside, ".0%"), mean(true < low, ".0%"), mean(high - low, ".2f")
+    of_reached = reached.sum(), mean(inside[reached], ".0%"), mean(true[reached], ".2f")
+    return path, len(events.recordings), *of_all, *of_reached
 
 
 if __name__ == "__main__":
@@ -89,5 +92,6 @@ if __name__ == "__main__":
     parser.add_argument("--threshold", type=float, help="in place of the model's")
     parser.add_argument("--splits", type=int, default=200)
     given = parser.parse_args()
-    header = ["Probabilities", "Recordings", "Trials", "Inside", "Below", "Above", "Width"]
-    print_table([*header, "Estimated", "True"], (row(path, given) for path in given.paths))
+    header = ["Probabilities", "Recordings", "Intervals", "Inside", "Below", "Width"]
+    header += ["Thresholds set", "Inside", "Their true precision"]
+    print_table(header, (row(path, given) for path in given.paths))

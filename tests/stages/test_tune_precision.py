@@ -95,7 +95,7 @@ def detections(recordings, size, spread, rng):
 def test_the_interval_holds_about_nine_times_in_ten(recordings, spread):
     events, correct = detections(recordings, 4000, spread, np.random.default_rng(0))
     found = list(trials(events, correct, count=200, target=0.85, splits=150))
-    assert len(found) > 100
+    assert sum(estimate.precision >= 0.85 for estimate, _ in found) > 100
     assert 0.85 <= np.mean([e.low <= true <= e.high for e, true in found]) <= 0.99
     assert np.mean([true for _, true in found]) == pytest.approx(0.85, abs=0.03)
 
