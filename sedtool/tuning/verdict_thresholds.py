@@ -31,6 +31,7 @@ from sedtool.tuning.precision import (
 log = logging.getLogger(__name__)
 
 DRAW = "draw a sample with `sedtool review --order random`"
+WIDE_MARGIN = 0.2
 SCORE_DECIMALS = 4  # as the detector rounds an event's peak
 
 
@@ -186,6 +187,8 @@ def _estimates(sample: RandomSample, target: float) -> dict[str, PrecisionEstima
                 "detections; %s are yes",
                 *(label, found.min_score, figures, 100 * found.true_share, basis),
             )
+            if found.low < target - WIDE_MARGIN:
+                log.warning("%s: the interval is wide; review more, from more recordings", label)
         else:
             too_few = found.yes >= target * found.verdicts
             log.warning(
