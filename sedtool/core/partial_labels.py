@@ -20,9 +20,9 @@ log = logging.getLogger(__name__)
 # Labels stop early if the unlabelled end is this share of the recording, and so many pauses long.
 LONG_END, PAUSES = 0.25, 1.5
 MOST_RECORDINGS = 2 / 3  # The share of the recordings in which they have to.
-# The chance must be below the first value, or below the second where there are many events of a
-# class that is not rare.
-UNLIKELY, UNLIKELY_WITH_MANY, MANY = 1e-4, 0.02, 30
+# The chance must be below the first value, or below the second if the classes are not rare, and
+# there are many events or equally many in each recording.
+UNLIKELY, FAIRLY_UNLIKELY, MANY = 1e-4, 0.02, 30
 FEWEST_EVENTS = 3  # in a typical recording. With fewer, it takes many recordings.
 
 
@@ -44,7 +44,7 @@ def with_evident_checked_time(labels: Labels, durations: Mapping[str, float]) ->
 
     is_rare = (counts == 0).mean() > 0.5
 
-    def stop_early(which: np.ndarray) -> bool:
+    def stop_early(which: np.ndarray, *, has_more_evidence: bool) -> bool:
         early = (end > LONG_END * seconds) & (end > PAUSES * pause)
         # Clips are often cut to begin with their one call, and then all pauses are alike.
         alike = np.subtract(*np.quantile(pause[which], [0.75, 0.25])) < np.median(last[which]) / 10
@@ -53,13 +53,13 @@ def with_evident_checked_time(labels: Labels, durations: Mapping[str, float]) ->
         if early[which].mean() < MOST_RECORDINGS:
             return False
         chance = _combined((pause[which] + 0.01) / (pause[which] + 0.01 + end[which]))
-        return chance < (UNLIKELY if is_rare or counts[which].sum() < MANY else UNLIKELY_WITH_MANY)
+        return chance < (UNLIKELY if is_rare or not has_more_evidence else FAIRLY_UNLIKELY)
 
     # "The first four calls of each file" leaves the files with fewer calls complete.
     marked, capped = counts > 0, counts == counts.max()
-    if capped.sum() >= max(3, marked.sum() / 3) and stop_early(capped):
+    if capped.sum() >= max(3, marked.sum() / 3) and stop_early(capped, has_more_evidence=True):
         cut = capped
-    elif stop_early(marked):
+    elif stop_early(marked, has_more_evidence=counts.sum() >= MANY):
         cut = np.ones(len(names), bool)
         last[~marked] = np.median(last[marked] / seconds[marked]) * seconds[~marked]
     else:

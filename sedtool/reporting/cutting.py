@@ -48,7 +48,12 @@ def cut_clips(
     edges = events.recording[order].searchsorted(np.arange(len(events.recordings) + 1))
     audio = {i: results.audio(events.recordings[i]) for i in np.unique(events.recording[chosen])}
     sources: dict[str, dict] = {}
-    with folder.draft(sources=sources) as draft, progress("cutting", chosen.sum()) as advance:
+    facts = {
+        "sources": sources,
+        "recordings": {events.recordings[i]: _identity(results, i, audio[i]) for i in audio},
+        "classes": dict(zip(subfolders, events.classes, strict=True)),
+    }
+    with folder.draft(**facts) as draft, progress("cutting", chosen.sum()) as advance:
         for index, path in audio.items():
             rows = order[edges[index] : edges[index + 1]]
             heard = events.rows(rows)
@@ -61,6 +66,14 @@ def cut_clips(
                 sources[name] = {"recording": events.recordings[index], "start": start}
                 advance()
     log.info("%d of %d detections, from %d recordings", len(sources), len(events), len(audio))
+
+
+def _identity(results: Results, index: int, path: str) -> dict[str, str | int | None]:
+    """What tells later that a clip is part of this recording, so that it is not scored as new."""
+    identity: dict[str, str | int | None] = {"path": str(Path(path).absolute())}
+    if prediction := results.estimate.predictions.get(results.recordings[index]):
+        identity |= {"fingerprint": prediction.recording.origin, "fold": prediction.recording.fold}
+    return identity
 
 
 def _first_of_each_class(events: EventTable, rank: np.ndarray, count: int) -> np.ndarray:

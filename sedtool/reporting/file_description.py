@@ -88,7 +88,9 @@ def _features(settings: Facts) -> Iterator[Section]:
 
 def _recordings(facts: Facts) -> Iterator[Section]:
     total = f"{facts['recordings']:,} ({_duration(facts['seconds'])})"
-    yield "recordings", [f"{total}, of which {facts['annotated']:,} annotated"]
+    partly = f", {facts['partly_checked']:,} only in part" if facts["partly_checked"] else ""
+    yield "recordings", [f"{total}, of which {facts['annotated']:,} annotated{partly}"]
+    yield "tags", [f"{tag}: {_count(size, 'recording')}" for tag, size in facts["tags"].items()]
     folds = sorted(facts["folds"].items(), key=lambda item: int(item[0]))
     yield "folds", [f"fold {fold}: {_count(size, 'recording')}" for fold, size in folds]
     labels = [

@@ -12,10 +12,11 @@ import numpy as np
 
 from sedtool.core.errors import UsageError
 from sedtool.inference.models import check_features
+from sedtool.io.names import some
 from sedtool.io.store.model import read_model
 from sedtool.recipes.loading import Recipe, checked_recipe, default_recipe, load_recipe
 from sedtool.recipes.schema import NetworkRecipe
-from sedtool.sampling.splits import HOLD_OUT, Fold, FoldOption, annotated, member_folds, split
+from sedtool.sampling.splits import HOLD_OUT, Fold, FoldOption, member_folds, split
 from sedtool.sampling.training_data import TrainingData
 from sedtool.sampling.warm_start import inherited_recipe
 
@@ -75,7 +76,7 @@ def member_tasks(
         settings = recipe.members[number - 1]
         if test is None and len(folds) > 1 and settings.validate == "test":
             settings = msgspec.structs.replace(settings, validate="training")
-        settings.check(data.features, data.dataset.events)
+        data.check(settings)
         split(data.dataset, test, settings.validate)
 
         title = settings.network
@@ -94,9 +95,15 @@ def member_tasks(
 def log_use_of_labels(data: TrainingData, tasks: Sequence[MemberTask], fold: FoldOption) -> None:
     """Tell the user which recordings are held out, and what will not be learned."""
     dataset = data.dataset
-    labelled = annotated(dataset)
+    labelled = dataset.annotated()
     if unused := len(dataset.recordings) - len(labelled):
         log.info("%d recordings are not annotated, and are not used", unused)
+    if unopposed := data.never_absent:
+        log.warning(
+            "the labels never say where %s is absent, so the model may hear it everywhere; add "
+            "absent rows, or recordings without it",
+            some(unopposed),
+        )
     kinds = {(task.fold, task.settings.validate) for task in tasks}
     splits = {kind: split(dataset, *kind) for kind in kinds}
     if stand_in := next((task for task in tasks if task.evaluation_only), None):

@@ -11,11 +11,12 @@ from sedtool.sampling.corpus import Corpus, LabelledClip
 
 # A network's inputs, and its targets by the name of the output.
 TrainingBatch = tuple[np.ndarray | dict[str, np.ndarray], dict[str, np.ndarray]]
+UNKNOWN = -1  # the target of a class where the labels leave it open
 
 
 @dataclass(frozen=True)
 class SequenceBatches:
-    """An epoch covers every recording once, cut at other places each time."""
+    """An epoch covers all checked time once, cut at other places each time."""
 
     corpus: Corpus
     length: int
@@ -24,15 +25,19 @@ class SequenceBatches:
 
     @property
     def steps(self) -> int:
-        count = sum(math.ceil(len(clip.frames) / self.length) for clip in self.corpus.clips)
+        count = sum(
+            math.ceil((stop - first) / self.length) for _, first, stop in self.corpus.stretches
+        )
         return math.ceil(count / self.batch)
 
     def __call__(self, rng: np.random.Generator) -> Iterator[TrainingBatch]:
         places = []
-        for number, clip in enumerate(self.corpus.clips):
-            starts = np.arange(0, len(clip.frames), self.length)
+        for number, first, stop in self.corpus.stretches.tolist():
+            starts = np.arange(first, stop, self.length)
             starts += rng.integers(self.length) - self.length // 2
-            starts = starts.clip(0, max(len(clip.frames) - self.length, 0))
+            # A stretch that is shorter than a sequence may lie anywhere in it.
+            starts = starts.clip(*sorted([first, stop - self.length]))
+            starts = starts.clip(0, max(len(self.corpus.clips[number].frames) - self.length, 0))
             places.append(np.column_stack([np.full(len(starts), number), starts]))
         shuffled = rng.permutation(np.concatenate(places))
         # The last batch is filled up from the first, so that every step has one shape.
@@ -45,5 +50,6 @@ class SequenceBatches:
         mean, scale = self.corpus.normaliser
         start, stop = first - self.context, first + self.length + self.context
         frames = (clip.frames[max(start, 0) : stop] - mean) / scale
-        active = clip.coverage(self.corpus.features.grid, first, self.length) > 0
+        cells = self.corpus.features.grid, first, self.length
+        active = np.where(clip.known(*cells), clip.coverage(*cells) > 0, UNKNOWN)
         return cut(frames, min(start, 0), stop - max(start, 0)), active.astype(np.float32)

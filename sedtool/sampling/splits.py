@@ -42,7 +42,7 @@ def member_folds(dataset: Dataset, wanted: FoldOption) -> list[Fold]:
 
 def choose_folds(dataset: Dataset, wanted: FoldOption) -> list[Fold]:
     """Return the test parts that `wanted` names."""
-    recordings = annotated(dataset)
+    recordings = dataset.annotated()
     folds = {recording.fold for recording in recordings}
     known = sorted(fold for fold in folds if fold is not None)
     if wanted == "none":
@@ -62,15 +62,9 @@ def choose_folds(dataset: Dataset, wanted: FoldOption) -> list[Fold]:
     return [*sorted(set(map(int, names)))]
 
 
-def annotated(dataset: Dataset) -> list[Recording]:
-    """Return the recordings that the labels cover, with or without events."""
-    names = set(dataset.events.recordings)
-    return [recording for recording in dataset.recordings if recording.name in names]
-
-
 def split(dataset: Dataset, fold: Fold, validate: str) -> Split:
     """Return a member's parts. Validation is empty where training cannot spare a recording."""
-    recordings = annotated(dataset)
+    recordings = dataset.annotated()
     if fold == HOLD_OUT:
         test = _set_aside(recordings, dataset)
     else:
@@ -109,19 +103,25 @@ def _prescribed_validation(
 
 
 def _set_aside(recordings: Sequence[Recording], dataset: Dataset) -> set[Recording]:
-    """Return up to a fifth of the recordings, but never the last one that has some class."""
+    """Return about a fifth of the recordings, but never the last one that has some class.
+
+    A recording, its copies and the clips that were cut from it stay together.
+    """
     classes = _classes_by_recording(recordings, dataset)
     remaining = Counter(label for labels in classes.values() for label in labels)
-    chosen = set[Recording]()
+    families: dict[str, list[Recording]] = {}
     for recording in _shuffled(recordings):
-        labels = classes[recording.name]
+        families.setdefault(recording.origin or recording.name, []).append(recording)
+    chosen, wanted = list[list[Recording]](), max(1, round(len(families) * SET_ASIDE))
+    for family in families.values():
+        labels = Counter(label for recording in family for label in classes[recording.name])
         # The first has to have events, or the error rate would be undefined.
-        if all(remaining[label] > 1 for label in labels) and (labels or chosen):
+        if all(remaining[label] > labels[label] for label in labels) and (labels or chosen):
             remaining.subtract(labels)
-            chosen.add(recording)
-        if len(chosen) >= max(1, round(len(recordings) * SET_ASIDE)):
+            chosen.append(family)
+        if len(chosen) >= wanted:
             break
-    return chosen
+    return {recording for family in chosen for recording in family}
 
 
 def _shuffled(recordings: Sequence[Recording]) -> list[Recording]:

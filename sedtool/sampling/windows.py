@@ -11,7 +11,7 @@ from sedtool.core.blocks import cut
 from sedtool.core.spans import ranges
 from sedtool.recipes.schema import WindowedRecipe
 from sedtool.sampling.corpus import Corpus, LabelledClip
-from sedtool.sampling.sequences import TrainingBatch
+from sedtool.sampling.sequences import UNKNOWN, TrainingBatch
 
 ALONE = -1  # stands for the second window of a pair where nothing is added to the first
 
@@ -19,6 +19,8 @@ ALONE = -1  # stands for the second window of a pair where nothing is added to t
 @dataclass(frozen=True)
 class WindowBatches:
     """A window has every class that sounds anywhere in it.
+
+    Any other class is `UNKNOWN` unless all of the window was checked for it.
 
     With `located`, windows without events are dropped, and the target is (classes, 3): azimuth,
     elevation, and whether the class sounds there, from one direction at a time. With `reordered`,
@@ -45,8 +47,9 @@ class WindowBatches:
 
     @property
     def presence(self) -> np.ndarray:
-        """The share of the windows that each class is in."""
-        return self._places["target"][..., -1].mean(axis=0)
+        """The share of the windows that each class is in, of those where that is known."""
+        targets = self._places["target"][..., -1]
+        return (targets > 0).sum(axis=0) / (targets != UNKNOWN).sum(axis=0).clip(min=1)
 
     @cached_property
     def normaliser(self) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +68,8 @@ class WindowBatches:
     def _places(self) -> np.ndarray:
         """A record for each window: its clip, its first sample and its target."""
         places = np.concatenate([self._places_in(*each) for each in enumerate(self.corpus.clips)])
-        return places[places["target"][..., -1].any(axis=1)] if self.located else places
+        useless = 0 if self.located else UNKNOWN
+        return places[(places["target"][..., -1] != useless).any(axis=1)]
 
     def _places_in(self, number: int, clip: LabelledClip) -> np.ndarray:
         features, events = self.corpus.features, clip.events
@@ -85,6 +89,9 @@ class WindowBatches:
             order = shared.argsort(kind="stable")
             return row[order], window[order]
 
+        if not self.located:
+            row, window = touched(clip.unknown.start, clip.unknown.stop)
+            places["target"][window, clip.unknown.group[row]] = UNKNOWN
         # Of the steps of a moving source, the one that fills most of the window gives the target.
         row, window = touched(events.onset, events.offset)
         angles: list = [events.azimuth, events.elevation] if self.located else []
@@ -100,7 +107,7 @@ class WindowBatches:
     def _single_class(self) -> tuple[np.ndarray, np.ndarray]:
         """The windows that hold exactly one class, and that class, sorted by it."""
         present = self._places["target"][..., -1]
-        windows = np.flatnonzero((present.sum(axis=1) == 1) & ~self._places["masked"])
+        windows = np.flatnonzero(((present > 0).sum(axis=1) == 1) & ~self._places["masked"])
         labels = present[windows].argmax(axis=1)
         order = labels.argsort(kind="stable")
         return windows[order], labels[order]
@@ -133,7 +140,11 @@ class WindowBatches:
             samples[row] += (
                 window[:, rng.permutation(features.planes)] if self.reordered else window
             )
-            targets[row] += target
+            if self.located or not column:
+                targets[row] += target
+            else:  # What is present in either is present, and else unknown if it is in either.
+                both = np.stack([targets[row, 0], target])
+                targets[row] = np.where(both.max(axis=0) > 0, 1, both.min(axis=0))
         samples /= self.normaliser[1].flat[0]
         frames = samples.reshape(len(pairs), self.frames, features.bands, features.planes)
         return frames, {"direction": targets} if self.located else {"activity": targets[..., 0]}

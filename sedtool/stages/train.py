@@ -14,6 +14,7 @@ from sedtool.networks.training import train_members
 from sedtool.sampling.member_tasks import choose_recipe, log_use_of_labels, member_tasks
 from sedtool.sampling.splits import FoldOption
 from sedtool.sampling.training_data import TrainingData
+from sedtool.sampling.unlabelled_events import log_unlabelled_events
 
 
 def train(
@@ -66,5 +67,7 @@ def train(
         made |= {"init": start} if start else {}
         trained = model.Model(data.features, data.banks, members, None, made, target.digest)
         model.write_model(draft, trained)
+        if all(task.settings.small for task in tasks):
+            log_unlabelled_events(trained, data)
 
     return target.make(write)

@@ -47,7 +47,9 @@ def tuning_set(runs: Sequence[SystemOutput], model: Model, objective: Objective)
     labels = Labels.concatenate(list(carried.values()), source=source)
     annotated = [p for run in runs for name, p in run.predictions.items() if name in events]
     if not any(len(events[each.recording.name]) for each in annotated):
-        raise InputError(f"{source}: has no events with times; predict on features that do")
+        raise InputError(
+            f"{source}: has no labelled events with times; predict on features that do"
+        )
     if seen := [each.recording.name for each in annotated if each.seen]:
         raise InputError(
             f"{source}: the model trained or validated on {some(seen)}; "

@@ -91,7 +91,7 @@ class RandomSearch:
         first, *others = load_recipe(self._recipe, feature=features.name, settings=settings).members
         if others:
             raise UsageError(f"{self._recipe} has several members; search each one's recipe alone")
-        first.check(features, self._data.dataset.events)
+        self._data.check(first)
         return first
 
     def _draw(self, number: int) -> dict[str, Any]:

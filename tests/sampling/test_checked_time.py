@@ -10,6 +10,7 @@ import sedtool
 from sedtool.core.errors import SedtoolError
 from sedtool.core.grid import TimeGrid
 from sedtool.io.store.features import FeaturesFile
+from sedtool.sampling.sequences import UNKNOWN, SequenceBatches
 from sedtool.sampling.training_data import TrainingData
 
 SECONDS = TimeGrid(Fraction(1))
@@ -161,3 +162,34 @@ def test_bad_labels_are_refused(table, checked, message):
     Path("late.csv").write_text("filename,onset,offset\na,20,30\n")
     with pytest.raises(SedtoolError, match=message):
         extract(table, checked=checked)
+
+
+def test_unchecked_audio_is_never_a_target_of_the_papers_sequences():
+    frames = np.load("in/owl/a.npy")
+    frames[:, 0] = np.arange(100)  # Each frame carries its number.
+    np.save("in/owl/a.npy", frames)
+    found = corpus(f"{EVENTS},status a,1,2,owl,present a,4,6,owl,absent a,7,8,owl,unsure")
+    mean, scale = found.normaliser
+    seen = {}
+    for seed in range(5):
+        for inputs, wanted in SequenceBatches(found, 32, 2)(np.random.default_rng(seed)):
+            numbers = (inputs * scale + mean)[..., 0, 0].round().astype(int)
+            seen |= dict(zip(numbers.flat, wanted["activity"].flat, strict=True))
+    known = {number: target for number, target in seen.items() if target != UNKNOWN}
+    assert known == dict.fromkeys(range(10, 20), 1) | dict.fromkeys(range(40, 60), 0)
+
+
+def test_the_papers_loss_leaves_unknown_targets_out():
+    from sedtool.networks.fitting.losses import known_crossentropy
+
+    target = np.float32([[1, 0, UNKNOWN]])
+    for unchecked in 0.01, 0.99:
+        loss = known_crossentropy(target, np.float32([[0.5, 0.75, unchecked]]))
+        assert float(loss) == pytest.approx(-np.log([0.5, 0.25]).mean(), abs=1e-5)
+
+
+def test_labels_that_a_network_cannot_learn_from_are_refused():
+    with pytest.raises(SedtoolError, match="only tags; train the default recipe"):
+        sedtool.train(extract(tags_from_folders=True), recipe="mlp")
+    with pytest.raises(SedtoolError, match="never say where a class is absent"):
+        sedtool.train(extract(f"{EVENTS} a,1,2,owl", checked="events"))

@@ -27,6 +27,7 @@ from sedtool.io.annotations.reading import (
 )
 from sedtool.io.datasets import plain, starss, tau2019, tut2017
 from sedtool.io.datasets.arrays import shared_array
+from sedtool.io.datasets.clip_folders import as_reviewed, find_cut_clips, with_sources
 from sedtool.io.datasets.folder_tags import folder_tags
 from sedtool.io.datasets.layout import Layout, tie_labels
 from sedtool.io.datasets.sidecar_labels import labels_beside
@@ -80,9 +81,11 @@ def find_dataset(
     recording is missing are counted and left out.
     """
     recordings, layouts = _search(paths, arrays)
+    clips = find_cut_clips(recordings)
+    recordings = with_sources(recordings, clips)
     found = [_given_labels(path, recordings, options, skip_absent) for path in as_paths(labels)]
     if not found and (own := list(_own_labels(recordings, layouts, options, skip_absent))):
-        found = [Labels.concatenate(own, source=own[0].source)]
+        found = [as_reviewed(Labels.concatenate(own, source=own[0].source), clips)]
     if file := checked_file(checked):
         stretches = _tied(read_stretches(file, options), file, recordings, skip_absent)
         found = with_checked_time(found, stretches.tables()["checked"])
@@ -248,14 +251,19 @@ def _own_labels(
 
 
 def _deal(recordings: Sequence[Recording], folds: int) -> dict[str, int]:
-    """Equal folds from 1, in an order that the files' own names decide, wherever they lie."""
-    if not 2 <= folds <= len(recordings):
-        raise UsageError(
-            f"--folds is {folds}, with {len(recordings)} recordings to share out; "
-            "give at least 2, and no more than there are recordings"
-        )
+    """Equal folds from 1, in an order that the files' own names decide, wherever they lie.
+
+    The clips of one recording share a fold.
+    """
 
     def rank(recording: Recording) -> tuple[bytes, str]:
         return hashlib.sha256(os.fsencode(stem(recording.path))).digest(), recording.path
 
-    return {r.path: index % folds + 1 for index, r in enumerate(sorted(recordings, key=rank))}
+    units = dict.fromkeys(r.source or r.path for r in sorted(recordings, key=rank))
+    if not 2 <= folds <= len(units):
+        raise UsageError(
+            f"--folds is {folds}, with {len(units)} recordings to share out; "
+            "give at least 2, and no more than there are recordings"
+        )
+    dealt = {unit: index % folds + 1 for index, unit in enumerate(units)}
+    return {r.path: dealt[r.source or r.path] for r in recordings}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sedtool.core.errors import choose
-from sedtool.core.events import EventTable
+from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
 from sedtool.io.store import features, model, probabilities
 from sedtool.io.store.container import Container, to_json
@@ -28,7 +28,7 @@ def _features(path: Path) -> dict[str, Any]:
     file = features.FeaturesFile(path)
     return {
         "features": file.settings,
-        **_recordings(file.dataset.recordings, file.dataset.events),
+        **_recordings(file.dataset.recordings, file.dataset.labels),
         "provenance": file.provenance,
     }
 
@@ -68,7 +68,7 @@ def _probabilities(path: Path) -> dict[str, Any]:
         "hop": file.info.hop,
         "classes": file.info.classes,
         "tracks": file.info.tracks,
-        **_recordings(file.info.recordings, file.references),
+        **_recordings(file.info.recordings, file.labels),
         "seen": file.info.seen,
         "left_out": file.info.left_out,
         "validated_on_test": file.info.validated_on_test,
@@ -76,13 +76,16 @@ def _probabilities(path: Path) -> dict[str, Any]:
     }
 
 
-def _recordings(recordings: Sequence[Recording], events: EventTable) -> dict[str, Any]:
+def _recordings(recordings: Sequence[Recording], labels: Labels) -> dict[str, Any]:
+    events = labels.events
     count = np.bincount(events.label, minlength=len(events.classes)).tolist()
     seconds = np.bincount(events.label, events.offset - events.onset, len(events.classes)).tolist()
     return {
         "recordings": len(recordings),
         "seconds": float(sum(recording.duration for recording in recordings)),
         "annotated": len(events.recordings),
+        "partly_checked": len(labels.partly_checked),
+        "tags": dict(Counter(tag.label for _, tag in labels.tags or ())),
         "folds": dict(Counter(r.fold for r in recordings if r.fold is not None)),
         "directions": events.azimuth is not None,
         "labels": [

@@ -10,6 +10,7 @@ from sedtool.core.settings import Tiling
 from sedtool.networks.backend import compute_type
 from sedtool.networks.dcase2017.conv_block import ConvBlock
 from sedtool.networks.dcase2017.recurrent import BidirectionalGru
+from sedtool.networks.fitting.losses import activity_loss
 from sedtool.networks.fitting.onnx_gru import onnx_gru
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import CrnnRecipe
@@ -63,7 +64,7 @@ def exported(network: keras.Model) -> keras.Model:
 
 def plan(settings: CrnnRecipe, corpus: Corpus) -> TrainingPlan:
     network = build(settings, corpus.features.bands, corpus.features.planes, len(corpus.classes))
-    network.compile(keras.optimizers.Adam(settings.learning_rate), "binary_crossentropy")
+    network.compile(keras.optimizers.Adam(settings.learning_rate), activity_loss(corpus))
     batches = SequenceBatches(corpus, settings.sequence, settings.batch)
     return TrainingPlan(
         network=network,

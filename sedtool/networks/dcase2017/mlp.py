@@ -4,6 +4,7 @@ import keras
 from keras import layers
 
 from sedtool.core.settings import Tiling
+from sedtool.networks.fitting.losses import activity_loss
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import MlpRecipe
 from sedtool.sampling.corpus import Corpus
@@ -26,7 +27,7 @@ def build(settings: MlpRecipe, bands: int, planes: int, classes: int) -> keras.M
 
 def plan(settings: MlpRecipe, corpus: Corpus) -> TrainingPlan:
     network = build(settings, corpus.features.bands, corpus.features.planes, len(corpus.classes))
-    network.compile(keras.optimizers.Adam(settings.learning_rate), "binary_crossentropy")
+    network.compile(keras.optimizers.Adam(settings.learning_rate), activity_loss(corpus))
     batches = SequenceBatches(corpus, settings.sequence, settings.batch, settings.context)
     return TrainingPlan(
         network=network,

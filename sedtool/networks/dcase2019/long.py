@@ -7,6 +7,7 @@ from keras import ops
 from sedtool.core.settings import FeatureSettings
 from sedtool.networks.dcase2019 import windowed
 from sedtool.networks.dcase2019.mel_power import MelPower
+from sedtool.networks.fitting.losses import activity_loss
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import LongRecipe
 from sedtool.sampling.corpus import Corpus
@@ -33,4 +34,4 @@ def build(settings: LongRecipe, features: FeatureSettings, presence: np.ndarray)
 def plan(settings: LongRecipe, corpus: Corpus) -> TrainingPlan:
     batches = WindowBatches(corpus, settings, reordered=settings.channel_orders)
     network = build(settings, corpus.features, batches.presence)
-    return windowed.plan(network, batches, "binary_crossentropy", role="long")
+    return windowed.plan(network, batches, activity_loss(corpus), role="long")

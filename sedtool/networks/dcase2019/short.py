@@ -13,6 +13,7 @@ from keras import layers, ops
 from sedtool.core.settings import FeatureSettings
 from sedtool.networks.dcase2019 import toom_cook, windowed
 from sedtool.networks.dcase2019.windowed import PooledConvolution, layers_of
+from sedtool.networks.fitting.losses import activity_loss
 from sedtool.networks.fitting.plan import TrainingPlan, trained_weights
 from sedtool.recipes.schema import ShortRecipe
 from sedtool.sampling.corpus import Corpus
@@ -119,7 +120,7 @@ def _toom_cook(stage: PooledConvolution, values: Any) -> Any:
 def plan(settings: ShortRecipe, corpus: Corpus) -> TrainingPlan:
     batches = WindowBatches(corpus, settings)
     network = build(settings, corpus.features, batches.presence)
-    plain = windowed.plan(network, batches, "binary_crossentropy", role="short")
+    plain = windowed.plan(network, batches, activity_loss(corpus), role="short")
     step = plain.tiling.step
     if step * corpus.features.bands % POOLING[0]:
         return plain

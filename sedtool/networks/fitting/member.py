@@ -81,4 +81,6 @@ def _make_repeatable(seed: int) -> None:
 
 
 def _fingerprints(corpus: Corpus | None) -> frozenset[str]:
-    return frozenset(clip.recording.fingerprint for clip in (corpus.clips if corpus else ()))
+    """Return the fingerprints of the recordings, and of those that clips were cut from."""
+    recordings = [clip.recording for clip in (corpus.clips if corpus else ())]
+    return frozenset(mark for each in recordings for mark in (each.fingerprint, each.origin))
