@@ -117,9 +117,9 @@ def _train_to_file(
     checkpoint = path.with_suffix(".checkpoint")
     member = train_member(task, training, validation, checkpoint, start)
     if data.features.encoder and "activity" in member.info.outputs:
-        from sedtool.sampling.head_fitting import fit_head
+        from sedtool.sampling.head_fitting import with_head
 
-        member = replace(member, head=fit_head(training, task.title))
+        member = with_head(member, training, task.title)
     with replacing(path) as draft:
         write_model(draft, Model(data.features, [], [member]))
     checkpoint.unlink()

@@ -6,14 +6,14 @@ Cross-validation then turns the directions' scores into log-odds, and shows how 
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from sedtool.inference.head import smoothed, unit_vectors
-from sedtool.io.store.model import Head
+from sedtool.io.store.model import Head, Member
 from sedtool.sampling.corpus import Corpus
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,17 @@ class _HeadExamples:
     present: np.ndarray
     known: np.ndarray
     tags: np.ndarray  # (classes,)
+
+
+def with_head(member: Member, corpus: Corpus, title: str) -> Member:
+    """Return a trained member with a head for the corpus that it learned, if one helps it."""
+    if not (head := fit_head(corpus, title)):
+        return member
+    # `min_score` weeds out a lone network's overconfident mistakes, which the head does instead.
+    detection = member.info.detection
+    assert not isinstance(detection.min_score, dict)
+    detection = replace(detection, min_score=round(detection.min_score * head.network_weight, 2))
+    return replace(member, info=replace(member.info, detection=detection), head=head)
 
 
 def fit_head(corpus: Corpus, title: str) -> Head | None:

@@ -1,9 +1,12 @@
 """Loading an encoder, its embeddings, and its own classes."""
 
 import hashlib
+import re
 import sys
+import tomllib
 from fractions import Fraction
 
+import msgspec
 import numpy as np
 import pytest
 import soundfile
@@ -11,11 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sedtool
-from sedtool.core.encoder_card import SpectrogramCard
+from sedtool.core.encoder_card import EncoderCard, SpectrogramCard
 from sedtool.core.errors import SedtoolError
 from sedtool.encoders import loading
 from sedtool.encoders.front_end import log_mel_front_end
 from sedtool.encoders.loading import load_encoder
+from tests.support import ROOT
 from tests.tiny_encoder import CARD, RATE, tiny_encoder
 
 LOUD = np.log(1 + 100 * 0.2**2)
@@ -228,3 +232,10 @@ def test_thousands_of_classes_stay_small_and_readable(tmp_path):
     page = sedtool.report(path, output="report.html").read_text(encoding="utf-8")
     assert ">class 7<" in page
     assert ">class 8<" not in page
+
+
+def test_the_cards_in_the_docs_are_valid():
+    page = (ROOT / "docs" / "encoders.md").read_text(encoding="utf-8")
+    cards = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    names = [msgspec.convert(tomllib.loads(card), EncoderCard).name for card in cards]
+    assert names == ["Perch 2", "CED mini"]
