@@ -6,6 +6,7 @@ import re
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,15 @@ def test_own_labels_and_then_an_archive():
     assert len(set(re.findall(r"2026-04-12.0\d", printed))) == 6
     assert Path("three-o-clock.png").stat().st_size
     assert 5 <= len(find_dataset(["review"]).events.recordings) <= 10
+
+
+def test_folders_of_clips():
+    printed = shell("folders_of_clips.sh", *QUICK)
+    assert float(re.search(r"tags.*\n.*\nmicro +([\d.]+)", printed)[1]) > 0.6
+    true = sedtool.read_events("corpus/labels.tsv").reindex(recordings=["audio/scene32.wav"])
+    sedtool.save_events(replace(true, recordings=("new.wav",)), "true.tsv")
+    scores = sedtool.evaluate("events.tsv", reference="true.tsv")
+    assert scores["segment"]["micro"]["f_measure"] > 0.6
 
 
 def test_score_other_system():

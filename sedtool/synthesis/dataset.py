@@ -13,6 +13,7 @@ from sedtool.execution.jobs import run_jobs
 from sedtool.io.annotations.sheet import as_text
 from sedtool.io.audio.wav import write_wav
 from sedtool.io.datasets import arrays
+from sedtool.io.names import some
 from sedtool.synthesis import backgrounds, sources
 from sedtool.synthesis.microphones import ARRAYS, find_microphones
 from sedtool.synthesis.responses import Responses, free_field, measured, simulated_room
@@ -88,6 +89,13 @@ class SyntheticDataset:
             "%d scenes with %d events, from %d of %d clips",
             *(len(scenes), events, used, len(self.clips)),
         )
+        if whole := sorted({p.clip.name for p in placed if p.never_quiet}):
+            log.warning(
+                "%d clips never fall quiet (%s), so each is labelled as one event from end to end; "
+                "unless the sound lasts that long, train on the clips themselves with "
+                "`extract --tags-from-folders`",
+                *(len(whole), some(whole)),
+            )
         if unplaced > len(placed) / 10:
             log.info("%d more clips found no room; raise --polyphony or lower --density", unplaced)
 

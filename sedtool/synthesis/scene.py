@@ -28,6 +28,7 @@ class Placement:
     snr: float
     events: list[Event]
     located: list[Event]
+    never_quiet: bool
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ class Mixer:
         located = [
             Event(on, off, clip.label, azimuth=az, elevation=el) for on, off, az, el in pieces
         ]
-        return Placement(clip, snr, [Event(on, off, clip.label) for on, off in times], located)
+        events = [Event(on, off, clip.label) for on, off in times]
+        return Placement(clip, snr, events, located, sound.never_quiet)
 
     def _spatialised(
         self, samples: np.ndarray, start: int, rng: np.random.Generator

@@ -1,11 +1,12 @@
 """Where in a clip the sound is, so that a label covers neither more nor less."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 CELL_SECONDS = 0.005
 FADE_SECONDS = 0.002
+NEVER_QUIET_SECONDS = 1.5  # A shorter clip may well be cut tightly around its event.
 
 
 @dataclass(frozen=True)
@@ -14,10 +15,12 @@ class TrimmedSound:
 
     samples: np.ndarray
     spans: np.ndarray
+    never_quiet: bool = False  # Its clip is about as loud at both ends as it is typically.
 
     def excerpt(self, start: int, length: int) -> "TrimmedSound":
         spans = np.clip(self.spans - start, 0, length)
-        return TrimmedSound(self.samples[start : start + length], spans[spans[:, 1] > spans[:, 0]])
+        samples = self.samples[start : start + length]
+        return replace(self, samples=samples, spans=spans[spans[:, 1] > spans[:, 0]])
 
 
 def trim(samples: np.ndarray, rate: int, *, depth: float, max_gap: float) -> TrimmedSound | None:
@@ -44,4 +47,12 @@ def trim(samples: np.ndarray, rate: int, *, depth: float, max_gap: float) -> Tri
         fade = np.linspace(0, 1, min(round(FADE_SECONDS * rate), len(event) // 8) + 2)[1:-1]
         event[: len(fade)] *= fade
         event[len(event) - len(fade) :] *= fade[::-1]
-    return TrimmedSound(kept, spans - spans[0, 0])
+    whole = len(samples) >= NEVER_QUIET_SECONDS * rate and np.diff(spans).sum() > 0.95 * len(
+        samples
+    )
+    return TrimmedSound(kept, spans - spans[0, 0], bool(whole and _has_loud_ends(power)))
+
+
+def _has_loud_ends(power: np.ndarray) -> bool:
+    """Whether the first and the last 50 ms are within 3 dB of the clip's median."""
+    return bool(2 * min(power[:10].mean(), power[-11:-1].mean()) > np.median(power))
