@@ -15,7 +15,7 @@ def clean(
         Option(
             metavar="WHAT",
             help="superseded (files whose recordings are all in newer files), features, "
-            "probabilities, unfinished or models; repeat for several.",
+            "probabilities, embeddings, unfinished or models; repeat for several.",
         ),
     ] = None,
     older_than: Annotated[

@@ -8,7 +8,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -104,14 +104,30 @@ def mark_in_use(descriptor: int) -> None:
 
 
 @contextmanager
+def folder_in_use(folder: Path) -> Iterator[None]:
+    """Create a folder, and keep `unless_in_use` off it."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # Windows cannot open a folder, and writers report other faults.
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            mark_in_use(descriptor)
+        yield
+
+
+@contextmanager
 def unless_in_use(path: Path) -> Iterator[bool]:
     """Yield whether no process has marked the file. Windows never deletes an open one."""
     if sys.platform == "win32":
         yield True
         return
     # Over NFS, only a file that is open for writing can be locked.
-    with path.open("r+b" if os.access(path, os.W_OK) else "rb") as file:
-        yield _acquire(file, wait=False)
+    writable = path.is_file() and os.access(path, os.W_OK)
+    descriptor = os.open(path, os.O_RDWR if writable else os.O_RDONLY)
+    try:
+        yield _acquire(descriptor, wait=False)
+    finally:
+        os.close(descriptor)
 
 
 def _new_name() -> str:
@@ -130,7 +146,7 @@ def _create_locked(folder: Path) -> BinaryIO:
             lock.close()
 
 
-def _acquire(lock: BinaryIO, *, wait: bool) -> bool:
+def _acquire(lock: BinaryIO | int, *, wait: bool) -> bool:
     """Return whether the file is now locked. Where there are no locks, drafts are left alone."""
     if sys.platform != "win32":
         import fcntl

@@ -6,7 +6,13 @@ from pathlib import Path
 
 from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.io.store import features, model, probabilities
-from sedtool.io.store.housekeeping import UNFINISHED, FolderEntry, delete_entry, list_entries
+from sedtool.io.store.housekeeping import (
+    EMBEDDINGS,
+    UNFINISHED,
+    FolderEntry,
+    delete_entry,
+    list_entries,
+)
 from sedtool.io.store.workspace import DEFAULT_FOLDER
 
 log = logging.getLogger(__name__)
@@ -16,6 +22,7 @@ DELETABLE = {
     "superseded": lambda entry: entry.superseded,
     "features": lambda entry: entry.kind == features.KIND,
     "probabilities": lambda entry: entry.kind == probabilities.KIND,
+    "embeddings": lambda entry: entry.kind == EMBEDDINGS,
     "unfinished": lambda entry: entry.kind == UNFINISHED,
     "models": lambda entry: entry.kind == model.KIND,
 }
@@ -29,9 +36,9 @@ def clean(
 ) -> list[FolderEntry]:
     """Return what is in the default output folder, after deleting what `delete` names.
 
-    That is any of "superseded", "features", "probabilities", "unfinished" and "models". Files that
-    were used in the last `older_than` days stay. So does whatever sedtool did not write and name
-    itself, and whatever a running command is using.
+    That is any of "superseded", "features", "probabilities", "embeddings", "unfinished" and
+    "models". Files that were written or up to date in the last `older_than` days stay. So does
+    whatever sedtool did not write and name itself, and whatever a running command is using.
     """
     names = [delete] if isinstance(delete, str) else delete or []
     wanted = [choose(DELETABLE, name, "thing to delete") for name in names]

@@ -9,6 +9,7 @@ from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_list, as_paths
 from sedtool.execution.resumable import ResumableRun
 from sedtool.io.annotations.writing import save_events
+from sedtool.io.atomic import folder_in_use
 from sedtool.io.audio.decoding import probe
 from sedtool.io.datasets import find_recordings
 from sedtool.io.store.workspace import DEFAULT_FOLDER
@@ -54,8 +55,11 @@ def find(
     def search() -> Iterator[EventTable]:  # Runs only once the output has been checked.
         templates = make_templates(learned, embedder, jobs=jobs)
         folder = Path(embeddings or DEFAULT_FOLDER / "embeddings")
-        archive = embed_archive(recordings, embedder, folder, run, allow_truncated=allow_truncated)
-        found.append(ExampleSearch(archive, embedder, given, templates, jobs).best(top))
+        with folder_in_use(folder):
+            archive = embed_archive(
+                recordings, embedder, folder, run, allow_truncated=allow_truncated
+            )
+            found.append(ExampleSearch(archive, embedder, given, templates, jobs).best(top))
         yield from found
 
     if output is None:

@@ -53,7 +53,32 @@ def tracks_in(path):
     return [file.track(recording, file.info.tracks[-1]) for recording in file.info.recordings]
 
 
-def test_events_and_scores_are_those_of_the_exact_probabilities(monkeypatch):
+@pytest.fixture
+def roomy(monkeypatch):
+    """No block is too large for the fine bins."""
+    monkeypatch.setattr(probabilities, "PACKED_BYTES_A_SECOND", 10**9)
+
+
+def test_a_model_that_is_never_sure_of_silence_still_fits_with_the_same_events(monkeypatch):
+    noise = np.random.default_rng(0).normal(size=(6000, 87))
+    values = expit(gaussian_filter1d(noise, 15, axis=0) * 8 - 4.5).astype(np.float32)
+    packed = written("packed.h5", [values])
+    with h5py.File(packed) as file:
+        assert file["track.0"].nbytes / (len(values) * HOP) * 100 * 3600 < 1e9
+    assert abs(tracks_in(packed)[0][:] - values).max() <= 0.01
+    monkeypatch.setattr(probabilities, "EXACT_PER_SECOND", 10**9)
+    exact = written("exact.h5", [values])
+    for threshold in None, 0.07:
+        ours, theirs = (
+            sedtool.detect(path, threshold=threshold, min_score=0) for path in (packed, exact)
+        )
+        assert len(ours) > 1
+        for column in "label", "onset", "offset":
+            np.testing.assert_array_equal(getattr(ours, column), getattr(theirs, column))
+        np.testing.assert_allclose(ours.score, theirs.score, atol=0.0051 if threshold else 0)
+
+
+def test_events_and_scores_are_those_of_the_exact_probabilities(roomy, monkeypatch):
     tracks = [chirping(7000, 87), chirping(1, 87), chirping(500, 87, seed=1)]
     # Lone frames at each setting's value, and at the nearest numbers on either side.
     for column, value in enumerate(np.float32([0.0004321, 0.3456789, 0.7])):
@@ -70,7 +95,7 @@ def test_events_and_scores_are_those_of_the_exact_probabilities(monkeypatch):
         assert list(sedtool.detect(packed, **options)) == events
 
 
-def test_any_slice_gives_float32_within_the_stated_error():
+def test_any_slice_gives_float32_within_the_stated_error(roomy):
     values = chirping(2 * frames_a_block(87) + 5, 87)
     (track,) = tracks_in(written("p.h5", [values]))
     whole = track[:]
@@ -112,7 +137,7 @@ def test_predict_packs_and_copies_its_blocks_when_a_recording_is_added(tones, mo
 
 
 def test_a_block_is_not_expanded_beyond_its_frames():
-    levels = ProbabilityBins.keeping_events([], ()).levels
+    levels = ProbabilityBins.keeping_events([SETTINGS], ("c0",), 1).levels
     with pytest.raises(ValueError, match="another length"):
         unpack(zlib.compress(bytes(10**7), 1), levels, 10, 8)
 

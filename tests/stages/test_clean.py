@@ -10,6 +10,7 @@ import soundfile
 from filelock import FileLock
 
 import sedtool
+from sedtool.io.atomic import folder_in_use
 from sedtool.io.store.features import FeaturesFile
 from tests.support import ROOT, run
 from tests.tones import RATE, scene, write_corpus
@@ -68,6 +69,17 @@ def test_what_a_run_reads_or_writes_stays(made):
         assert removed_by(delete=ALL_BUT_MODELS) == {made.older, made.predicted}
     del reading
     assert removed_by(delete=ALL_BUT_MODELS) == {made.newer, made.abandoned}
+
+
+def test_the_embeddings_of_find_go_unless_they_are_in_use_or_hold_other_files():
+    corpus = write_corpus(Path("audio"), recordings=2, seconds=4)
+    sedtool.find(corpus, examples=corpus / "labels.tsv", audio=corpus)
+    with folder_in_use(OUT / "embeddings"):
+        assert removed_by(delete="embeddings") == set()
+    (notes := OUT / "embeddings/notes.txt").write_text("mine")
+    assert removed_by(delete="embeddings") == set()
+    notes.unlink()
+    assert removed_by(delete="embeddings") == {OUT / "embeddings"}
 
 
 def test_the_command_shows_what_could_be_freed(made):

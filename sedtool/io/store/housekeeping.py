@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from sedtool.core.errors import InputError
 from sedtool.io.atomic import unless_in_use
+from sedtool.io.outputs import file_names
 from sedtool.io.store import features, model, probabilities
 from sedtool.io.store.container import Container
 from sedtool.io.store.keys import stored_keys
@@ -21,14 +22,17 @@ from sedtool.io.store.keys import stored_keys
 _FILE_NAME = re.compile(r"[\w.+-]*-[0-9a-f]{12}\.h5")
 _WORK_NAME = re.compile(r"\.[\w.+-]*-[0-9a-f]{12}\.work")
 _PIECE_NAME = re.compile(r"[0-9a-f]{32}|[0-9a-f]{12}\.draft")
+_EMBEDDINGS_NAME = re.compile(
+    r"[0-9a-f]{12}/([0-9a-f]{32}\.(embeddings|pictures)|\.sedtool-[0-9a-f]{12}\.draft/.*)"
+)
 
-UNFINISHED, OTHER_FILE = "unfinished work", "other"
+EMBEDDINGS, UNFINISHED, OTHER_FILE = "embeddings", "unfinished work", "other"
 SECONDS_A_DAY = 86400
 
 
 @dataclass(frozen=True)
 class FolderEntry:
-    """A file or folder. `kind` is a stored file's, "unfinished work" or "other"."""
+    """A file or folder. `kind` is a stored file's, "embeddings", "unfinished work" or "other"."""
 
     path: Path
     kind: str
@@ -59,11 +63,11 @@ def list_entries(folder: Path) -> list[FolderEntry]:
 
 
 def delete_entry(entry: FolderEntry) -> bool:
-    """Delete a stored file or unfinished work, unless a run is using it. Return whether it went."""
-    if not entry.path.is_dir():
+    """Delete something that sedtool wrote, unless a run is using it. Return whether it went."""
+    if not _WORK_NAME.fullmatch(entry.path.name):
         with unless_in_use(entry.path) as free:
             if free:
-                entry.path.unlink()
+                (shutil.rmtree if entry.path.is_dir() else os.remove)(entry.path)
             return free
     lock = entry.path.with_suffix(".lock")
     with suppress(Timeout), FileLock(lock, timeout=0):
@@ -82,6 +86,9 @@ def _kind_and_keys(path: Path) -> tuple[str, list[str]]:
             file = Container(path)
             if file.kind in (features.KIND, model.KIND, probabilities.KIND):
                 return file.kind, stored_keys(file)
+    if path.name == EMBEDDINGS and path.is_dir():
+        is_ours = all(map(_EMBEDDINGS_NAME.fullmatch, file_names(path)))
+        return EMBEDDINGS if is_ours else OTHER_FILE, []
     if _WORK_NAME.fullmatch(path.name):
         with suppress(OSError):
             if [child.name for child in path.iterdir()] in ([], ["pieces"]):

@@ -20,6 +20,8 @@ from sedtool.io.store.container import ByteBlocks, Container
 
 CELLS_A_BLOCK = 2**18
 MOST_BINS = 2**16
+LEAST_ALLOWANCE = 100  # bytes, since even a very short block has its tables of codes
+HUNDREDTHS = (np.arange(1, 100) / 100).astype(np.float32)
 
 
 def frames_a_block(classes: int) -> int:
@@ -32,10 +34,13 @@ class ProbabilityBins:
     """Bin i holds the probabilities above `edges[i - 1]`, up to and including `edges[i]`."""
 
     edges: np.ndarray
+    # A block of more bytes a frame keeps only two decimals up to each class's `coarse_limit`.
+    bytes_a_frame: float
+    coarse_limit: np.ndarray
 
     @classmethod
     def keeping_events(
-        cls, settings: Iterable[DetectionSettings], classes: tuple[str, ...]
+        cls, settings: Iterable[DetectionSettings], classes: tuple[str, ...], bytes_a_frame: float
     ) -> "ProbabilityBins":
         """Return bins that give the same events, with the same scores, under all `settings`."""
         # Scores have four decimals, so there is an edge wherever they would be rounded otherwise.
@@ -46,15 +51,14 @@ class ProbabilityBins:
             _float32_below(halfway),
             1 - np.geomspace(4e-5, 1e-7, 32),  # Confident detections stay in order.
         ]
+        decisive = []
         for each in settings:
             # A probability has to exceed the threshold, but only to reach the `min_score`.
             min_scores = each.by_class("min_score", classes).astype(np.float32)
-            edges += [
-                each.by_class("threshold", classes),
-                _float32_below(min_scores[min_scores > 0]),
-            ]
-        merged = np.unique(np.concatenate(edges, dtype=np.float32))
-        return cls(merged[merged < 1])
+            decisive.append(np.where(min_scores > 0, _float32_below(min_scores), 1))
+            decisive.append(each.by_class("threshold", classes))
+        merged = np.unique(np.concatenate(edges + decisive, dtype=np.float32))
+        return cls(merged[merged < 1], bytes_a_frame, np.min(decisive, axis=0).astype(np.float32))
 
     @cached_property
     def levels(self) -> np.ndarray:
@@ -66,16 +70,24 @@ class ProbabilityBins:
     def pack(self, probabilities: np.ndarray) -> bytes:
         """Return a block of (frames, classes) in its stored form."""
         by_class = np.ascontiguousarray(probabilities.T, np.float32)
+        block = self._compressed(by_class)
+        if len(block) <= self.bytes_a_frame * len(probabilities) + LEAST_ALLOWANCE:
+            return block
+        hundredth = HUNDREDTHS.searchsorted(by_class).astype(np.float32)
+        rounded = np.where(hundredth > 0, (hundredth + 0.5) / 100, 0)
+        limit = self.coarse_limit[:, None]
+        return self._compressed(np.where(by_class > limit, by_class, np.minimum(rounded, limit)))
+
+    def _compressed(self, by_class: np.ndarray) -> bytes:
         kept = by_class > self.edges[0]
         bins = self.edges.searchsorted(by_class[kept]).astype(np.int16)
         steps = np.diff(bins, prepend=np.int16(0))
         # 0, -1, 1, -2, ... become 0, 1, 2, 3, ..., so that a small step has a high byte of 0.
         unsigned = ((steps << 1) ^ (steps >> 15)).astype("<u2")
         planes = unsigned.view(np.uint8).reshape(-1, 2).T
+        raw = np.packbits(kept).tobytes() + planes.tobytes()
         compressor = zlib.compressobj(strategy=zlib.Z_RLE)
-        return compressor.compress(np.packbits(kept).tobytes() + planes.tobytes()) + (
-            compressor.flush()
-        )
+        return compressor.compress(raw) + compressor.flush()
 
 
 def _float32_below(values: np.ndarray) -> np.ndarray:

@@ -26,6 +26,7 @@ KIND = "probabilities"
 
 # Up to so many probabilities a second are stored exactly, which is 0.9 GB for 100 hours.
 EXACT_PER_SECOND = 625
+PACKED_BYTES_A_SECOND = 2700  # Beyond this, which is 0.97 GB, low probabilities get coarser bins.
 
 
 @dataclass(frozen=True, order=True)
@@ -73,7 +74,7 @@ def choose_bins(
     kinds = [key.kind for key in tracks]
     if "guide" in kinds or kinds.count("activity") * len(classes) <= EXACT_PER_SECOND * hop:
         return None
-    bins = ProbabilityBins.keeping_events(settings, classes)
+    bins = ProbabilityBins.keeping_events(settings, classes, PACKED_BYTES_A_SECOND * float(hop))
     return bins if len(bins.levels) <= MOST_BINS else None
 
 
