@@ -8,7 +8,7 @@ from typing import Any
 Facts = dict[str, Any]
 Section = tuple[str, list[str]]
 
-NAMES_SHOWN = 20
+NAMES_SHOWN, CLASSES_SHOWN = 20, 200
 TITLE_WIDTH, LINE_WIDTH = 14, 100
 
 
@@ -43,7 +43,7 @@ def _features_file(facts: Facts) -> Iterator[Section]:
 
 def _model(facts: Facts) -> Iterator[Section]:
     members = facts["members"]
-    yield "classes", [", ".join(facts["classes"])]
+    yield "classes", [_text(facts["classes"], most=CLASSES_SHOWN)]
     yield from _features(facts["features"])
     yield "members", [_member(number, member) for number, member in enumerate(members, 1)]
     recipes = (_settings(member["recipe"]) for member in members)
@@ -55,7 +55,7 @@ def _model(facts: Facts) -> Iterator[Section]:
 
 
 def _probabilities(facts: Facts) -> Iterator[Section]:
-    yield "classes", [", ".join(facts["classes"])]
+    yield "classes", [_text(facts["classes"], most=CLASSES_SHOWN)]
     yield "frames", [f"one every {_milliseconds(facts['hop'])}"]
     yield "tracks", [f"{t['output']} (run {t['run']}, role {t['role']})" for t in facts["tracks"]]
     yield from _recordings(facts)
@@ -124,12 +124,12 @@ def _settings(values: Facts) -> str:
     )
 
 
-def _text(value: Any, separator: str = ", ") -> str:
+def _text(value: Any, separator: str = ", ", *, most: int = NAMES_SHOWN) -> str:
     if isinstance(value, dict):
         return separator.join(f"{key}:{_text(own, separator)}" for key, own in value.items())
     if isinstance(value, Sequence) and not isinstance(value, str):
-        shown = separator.join(_text(item, separator) for item in value[:NAMES_SHOWN])
-        return f"{shown} and {len(value) - NAMES_SHOWN} more" if value[NAMES_SHOWN:] else shown
+        shown = separator.join(_text(item, separator) for item in value[:most])
+        return f"{shown} and {len(value) - most} more" if value[most:] else shown
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else str(value)

@@ -24,7 +24,8 @@ MOST_FRAMES, FRAMES_A_PIECE = 2**16, 2**12
 def log_unlabelled_events(model: Model, data: TrainingData) -> None:
     """List the most confident detections in time where the labels say that the class is absent."""
     member = min(model.members, key=lambda member: member.info.evaluation_only)
-    ensemble = Ensemble(replace(model, members=[member]))
+    # The network alone, since a piece need not begin on the grid of an encoder's embeddings.
+    ensemble = Ensemble(replace(model, members=[replace(member, head=None)]))
     corpus = data.corpus(data.dataset.annotated(), ensemble.classes)
     pieces = [
         (number, first, min(first + FRAMES_A_PIECE, stop))
