@@ -10,7 +10,6 @@ part. The average precision is that of the test part's segments of 1 s.
 import argparse
 import runpy
 import shutil
-import time
 from fractions import Fraction
 from pathlib import Path
 
@@ -67,11 +66,10 @@ def rounds(corpus, label, settings, count):
     sedtool.save_events(first_examples(truth), examples)
     search = {"examples": examples, "embeddings": folder / "embeddings"}
     finds = tracks_of_finds(sedtool.find(test, **search, top=1000), reference)
-    yield "five examples, by `find`", 0, 0, average_precision(reference, finds), "-"
+    yield "five examples, by `find`", 0, 0, average_precision(reference, finds)
 
     candidates = sedtool.find(train, **search, top=200)
     for number in range(1, count + 1):
-        started = time.process_time()
         for order in "best", "uncertain":
             simulate_review(candidates, truth, verdicts, order=order, count=25)
         labels = {"labels": [examples, verdicts], "checked": "events"}
@@ -84,8 +82,7 @@ def rounds(corpus, label, settings, count):
             candidates = sedtool.detect(archive, **CANDIDATES)
         statuses = [verdict.status for verdict in read_verdicts(verdicts)]
         counts = statuses.count("present"), statuses.count("absent")
-        seconds = f"{time.process_time() - started:.0f}"
-        yield f"round {number}", *counts, average_precision(reference, tracks), seconds
+        yield f"round {number}", *counts, average_precision(reference, tracks)
 
 
 if __name__ == "__main__":
@@ -96,5 +93,5 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     settings = dict(pair.split("=") for pair in given.set)
-    header = [given.label, "Yes", "No", "Average precision", "CPU of this process, s"]
+    header = [given.label, "Yes", "No", "Average precision"]
     print_table(header, rounds(given.corpus.resolve(), given.label, settings, given.rounds))
