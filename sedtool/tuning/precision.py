@@ -7,8 +7,8 @@ import numpy as np
 
 from sedtool.io.annotations.verdicts import RandomSample
 
-# A class needs so many verdicts.
-FEWEST_VERDICTS = 20
+# A class needs so many verdicts in all, and so many on the detections that it keeps.
+FEWEST_VERDICTS, FEWEST_KEPT = 20, 5
 # How alike the verdicts within one recording are taken to be before any is seen, as a correlation,
 # and how many recordings that guess is worth.
 USUAL_CORRELATION, WORTH_IN_RECORDINGS = 0.5, 3
@@ -51,6 +51,7 @@ def estimate_precision(
     precision = yes / (yes + no)
 
     ends = np.flatnonzero(np.append(score[1:] < score[:-1], True))  # Equal scores stay together.
+    ends = ends[ends + 1 >= min(FEWEST_KEPT, len(sample))]
     last = ends[precision[ends] >= min(target, precision[ends].max())][-1]
     # The precision of other recordings varies too, as that of so many independent detections.
     others = max(round(1 / (1 / found[last] + clustering[last])), 1)
