@@ -12,6 +12,7 @@ from sedtool.core.errors import UsageError
 from sedtool.core.settings import Tiling
 from sedtool.inference.graph import open_session
 from sedtool.networks.fitting.export import export_graph
+from sedtool.networks.fitting.losses import activity_loss
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import OwnRecipe
 from sedtool.sampling.corpus import Corpus
@@ -22,7 +23,7 @@ def plan(settings: OwnRecipe, corpus: Corpus) -> TrainingPlan:
     shape = (settings.sequence, corpus.features.bands, corpus.features.planes)
     network, class_layers = build(settings, shape, len(corpus.classes))
     _try_out(network, settings.code)
-    network.compile(keras.optimizers.Adam(settings.learning_rate), "binary_crossentropy")
+    network.compile(keras.optimizers.Adam(settings.learning_rate), activity_loss(corpus))
     batches = SequenceBatches(corpus, settings.sequence, settings.batch)
     return TrainingPlan(
         network=network,
