@@ -12,7 +12,7 @@ import soundfile
 
 import sedtool
 
-SECONDS = 4
+SECONDS = 3
 
 
 def write_tagged_clips(corpus, folder):

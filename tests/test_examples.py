@@ -47,7 +47,7 @@ def test_own_labels_and_then_an_archive():
 
 
 def test_folders_of_clips():
-    printed = shell("folders_of_clips.sh", *QUICK)
+    printed = shell("folders_of_clips.sh", *QUICK, "--set", "batch=8")
     assert float(re.search(r"tags.*\n.*\nmicro +([\d.]+)", printed)[1]) > 0.6
     true = sedtool.read_events("corpus/labels.tsv").reindex(recordings=["audio/scene32.wav"])
     sedtool.save_events(replace(true, recordings=("new.wav",)), "true.tsv")

@@ -90,7 +90,7 @@ def check_test_folds(model: Model, files: Sequence[ProbabilitiesFile]) -> None:
     recordings = [recording for file in files for recording in file.info.recordings]
     folds = {member.info.fold for member in model.members}
     infos = [member.info for member in model.members]
-    foreign = any(i.fold != r.fold and not i.saw(r.fingerprint) for i in infos for r in recordings)
+    foreign = any(i.fold != r.fold and not i.saw(r.origin) for i in infos for r in recordings)
     if foreign or len(folds) < 2 or folds != {recording.fold for recording in recordings}:
         raise InputError(
             f"{files[0].path}: does not hold the test recordings of each of these models' folds, "

@@ -38,7 +38,7 @@ def starting_member(model: Model, number: int, test: Sequence[Recording]) -> Mem
     """
 
     def leakage(member: Member) -> tuple[int, bool]:
-        return sum(member.info.saw(r.fingerprint) for r in test), member.info.evaluation_only
+        return sum(member.info.saw(r.origin) for r in test), member.info.evaluation_only
 
     groups = _by_fold_and_run(model)
     return min((group[number - 1] for group in groups if len(group) >= number), key=leakage)

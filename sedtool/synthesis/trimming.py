@@ -54,5 +54,6 @@ def trim(samples: np.ndarray, rate: int, *, depth: float, max_gap: float) -> Tri
 
 
 def _has_loud_ends(power: np.ndarray) -> bool:
-    """Whether the first and the last 50 ms are within 3 dB of the clip's median."""
-    return bool(2 * min(power[:10].mean(), power[-11:-1].mean()) > np.median(power))
+    """Whether the first and the last 50 ms reach half the median power, in a sound that varies."""
+    ends, typical = min(power[:10].mean(), power[-11:-1].mean()), np.median(power)
+    return bool(2 * ends > typical and power.max() > 2 * typical)

@@ -1,14 +1,18 @@
 """What partial labels, verdicts and tags make known to training."""
 
+import re
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import soundfile
 
 import sedtool
 from sedtool.core.errors import SedtoolError
 from sedtool.core.grid import TimeGrid
+from sedtool.core.settings import DetectionSettings, Tiling
 from sedtool.io.store.features import FeaturesFile
 from sedtool.sampling.sequences import UNKNOWN, SequenceBatches
 from sedtool.sampling.training_data import TrainingData
@@ -193,3 +197,23 @@ def test_labels_that_a_network_cannot_learn_from_are_refused():
         sedtool.train(extract(tags_from_folders=True), recipe="mlp")
     with pytest.raises(SedtoolError, match="never say where a class is absent"):
         sedtool.train(extract(f"{EVENTS} a,1,2,owl", checked="events"))
+
+
+def test_validation_is_deaf_to_unchecked_time():
+    from sedtool.networks.fitting.validation import validate
+
+    found, scores = corpus(f"{EVENTS},status a,1,2,owl,present a,4,6,owl,absent"), []
+    for unchecked in 0.01, 0.99:
+        activity = np.full((100, 1), unchecked, np.float32)
+        activity[10:20], activity[40:60] = 0.75, 0.25
+        network = SimpleNamespace(tiling=Tiling(), run=lambda _, own=activity: {"activity": own})
+        scores.append(validate(network, found, DetectionSettings()))
+    expected = {"error_rate": 0, "f_measure": 1, "loss": pytest.approx(-np.log(0.75))}
+    assert scores == [{f"validation_{name}": value for name, value in expected.items()}] * 2
+
+
+def test_a_large_file_is_announced_with_its_size(monkeypatch, caplog):
+    soundfile.write("a.wav", np.zeros(80_000), 8000)
+    monkeypatch.setattr("sedtool.features.extraction.LARGE_FILE", 1000)
+    size = sedtool.extract("a.wav").stat().st_size
+    assert 0.5 < 1e9 * float(re.search(r"about (\S+) GB", caplog.text)[1]) / size <= 1

@@ -4,12 +4,15 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from sedtool.core.checked import NO_SPANS
 from sedtool.core.events import Event, EventTable
 from sedtool.core.recording import Recording
 from sedtool.core.settings import FeatureSettings
+from sedtool.core.spans import Spans
 from sedtool.io.store.container import StoredRows
 from sedtool.recipes.loading import load_recipe
 from sedtool.sampling.corpus import Corpus, LabelledClip
+from sedtool.sampling.sequences import UNKNOWN
 from sedtool.sampling.windows import WindowBatches
 
 # At 100 Hz, a window of 0.1 s has 10 samples and the next begins 5 later, inside a frame.
@@ -27,12 +30,13 @@ class Stored:
         return self.values[rows].copy()
 
 
-def epoch(events=(A, B), *, frames=50, settings=None, seed=0, **kind):
+def epoch(events=(A, B), *, frames=50, settings=None, seed=0, unknown=NO_SPANS, **kind):
     """The windows and their targets. Sample n of channel c is n + 1000 c."""
     samples = np.arange(2 * frames, dtype=np.float32)[:, None] + np.float32(1000) * np.arange(4)
     rows = StoredRows(Stored(samples.astype(np.float32).reshape(frames, 2, 4)), 0, frames)
     table = EventTable.of({"r": events})
-    corpus = Corpus([LabelledClip(Recording("r", "r"), rows, table)], table.classes, FEATURES, [])
+    clip = LabelledClip(Recording("r", "r"), rows, table, unknown=unknown)
+    corpus = Corpus([clip], table.classes, FEATURES, [])
     values = {"batch": 1} | (settings or {})
     (recipe,) = load_recipe("short", feature="waveform", settings=values).members
     windows = WindowBatches(corpus, recipe, **kind)
@@ -51,6 +55,13 @@ def test_a_window_has_every_class_that_sounds_in_it():
     assert [start for start in sorted(found) if found[start][0]] == [5, 10, 15, 20, 25]
     assert [start for start in sorted(found) if found[start][1]] == [20, 25, 30, 35, 40, 45]
     assert all((np.diff(window[:, 0]) == 1).all() for window, _ in epoch())
+
+
+def test_a_window_that_was_not_wholly_checked_is_no_negative():
+    unknown = Spans(np.array([0, 1]), np.array([0.4, 0.7]), np.array([1.0, 1.0]))
+    found = {int(window[0, 0]): target.tolist() for window, target in epoch(unknown=unknown)}
+    assert sorted(found) == list(range(0, 61, 5))
+    assert (found[30], found[35], found[60]) == ([0, 1], [UNKNOWN, 1], [UNKNOWN, 0])
 
 
 def test_direction_windows_all_have_events():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import sedtool
+from sedtool.core.checked import labelled_spans
 from sedtool.io.store.model import read_model, write_model
 from sedtool.io.store.probabilities import ProbabilitiesFile, write_probabilities
 from sedtool.sampling.corpus import LabelledClip
@@ -46,6 +47,23 @@ def test_a_fold_is_scored_with_the_settings_of_the_others(tones, tmp_path):
     by_fold = {member.info.fold: thresholds(member.info.detection) for member in tuned.members}
     assert by_fold == {1: [0.8, 0.8], 2: [0.2, 0.2]}
     assert tuned.provenance["after"] == 0
+
+
+def test_detections_in_unchecked_time_do_not_sway_the_tuning(tones, tmp_path):
+    file = ProbabilitiesFile(rewritten(tones, tmp_path / "s.h5", lambda _: (0.15, 0.25)))
+    # The later events lose their labels, and would be false alarms.
+    early = file.references.rows(file.references.offset < np.median(file.references.offset))
+    labels = replace(file.labels, events=early.reindex(recordings=dict(list(early))))
+    for name, checked in ("partly.h5", labelled_spans(labels)), ("wholly.h5", None):
+        write_probabilities(
+            tmp_path / name,
+            lambda key: (file.track(each, key)[:] for each in file.info.recordings),
+            info=file.info,
+            references=replace(labels, checked=checked),
+            digest=name,
+        )
+        tuned = read_model(sedtool.tune([tones.model, tmp_path / name], metric="event"))
+        assert (tuned.provenance["after"] == 1) == (name == "partly.h5")
 
 
 def test_good_probabilities_keep_the_plain_settings(tones, tmp_path):
