@@ -51,6 +51,16 @@ class Labels:
         return bool(self.tags) and not self.events
 
     @property
+    def weakly_labelled(self) -> list[str]:
+        """The recordings with a tag and, if there are any, those without events: the negatives."""
+        if not self.tags:
+            return []
+        timed, tagged = (
+            {t.recordings[i] for i in np.unique(t.recording)} for t in (self.events, self.tags)
+        )
+        return [name for name in self.events.recordings if name in tagged or name not in timed]
+
+    @property
     def occurrences(self) -> EventTable:
         """The events and the tags in one table, which tells what occurs in each recording."""
         return EventTable.concatenate([self.events, self.tags]) if self.tags else self.events

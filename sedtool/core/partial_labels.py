@@ -32,7 +32,7 @@ def with_evident_checked_time(labels: Labels, durations: Mapping[str, float]) ->
     Recordings without an entry in `durations`, and those that are partly checked or tagged already,
     stay as they are.
     """
-    stated = {*labels.partly_checked, *(labels.tags.recordings if labels.tags else ())}
+    stated = {*labels.partly_checked, *labels.weakly_labelled}
     names = [name for name in labels.events.recordings if name in durations and name not in stated]
     marks = EventTable.concatenate(list(labels.by_status().values())).reindex(recordings=names)
     if not len(marks):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from sedtool.core.checked import merge
 from sedtool.core.events import Event, EventTable
 from sedtool.core.labels import Labels
 from sedtool.core.partial_labels import with_evident_checked_time
@@ -41,3 +42,13 @@ def test_rare_bouts_and_clips_that_begin_with_their_call_pass():
         bouts = [rng.uniform(0, 55) + np.arange(12) * 0.3 for _ in range(3)]
         assert not checked_until([*bouts, *[[]] * 20])
     assert not checked_until([[0.5]] * 100)
+
+
+def test_tags_beside_labels_that_stop_early_stay_whole():
+    events = {str(n): [Event(t, t + 0.2, "owl") for t in range(1, 12)] for n in range(6)}
+    tags = Labels.of_tags("tags", {"tagged": ["owl"], "negative": []})
+    names = [*events, "tagged", "negative"]
+    labels = merge([Labels("events", EventTable.of(events)), tags]).for_recordings(names)
+    assert with_evident_checked_time(labels, dict.fromkeys(names, 60.0)).partly_checked == (
+        *events,
+    )

@@ -73,8 +73,7 @@ def _checked(labels: Labels, checked: str | EventTable) -> Labels:
         spans = labelled_spans(labels)
         return replace(labels, checked=spans if checked == "span" else spans.reindex(classes=()))
 
-    tagged = labels.tags.recordings if labels.tags else ()
-    names = dict.fromkeys([*checked.recordings, *tagged])
+    names = dict.fromkeys([*checked.recordings, *labels.weakly_labelled])
     if unlisted := [name for name in labels.events.recordings if name not in names]:
         log.info("--checked does not list %s, whose labels are left out", some(unlisted))
     stretches = spelled_like(checked, labels.events.classes, where="--checked")
