@@ -39,7 +39,7 @@ class Placer:
         self._band_weights = sum(unit(picture.mean(axis=0)) for picture in pictures) ** 2
         lengths = [template.length for template in templates]
         self._shortest, self._usual = min(lengths), int(np.median(lengths))
-        self._longest_side = min(2 * max(lengths), LONGEST_REACH)
+        self._longest_side = min(max(lengths), LONGEST_REACH)
         self.reach = max(self._longest_side, LONGEST_TEMPLATE)
 
     def place(self, picture: np.ndarray, similarity: np.ndarray) -> Iterator[PlacedSound]:
