@@ -1,14 +1,15 @@
 """From audio to what a search compares: embeddings that rank, and a picture that places.
 
 An embedding describes about three seconds, most of all the middle one. It consists of parts, each
-of unit length: the shapes of notes, their rhythm and, if there is one, the encoder's embedding.
+of unit length: the shapes of notes, their rhythm, the whole spectrum with its background and, if
+there is one, the encoder's embedding.
 """
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,19 +19,33 @@ from sedtool.core.version import VERSION
 from sedtool.execution.threads import map_blocks
 from sedtool.io.audio.decoding import mixed_down, resample
 from sedtool.io.store.embeddings import PICTURE_SHAPE
-from sedtool.retrieval.foreground import Foreground
+from sedtool.retrieval.foreground import BANDS, Foreground
 from sedtool.retrieval.modulation import GaborFilters
 
 if TYPE_CHECKING:
     from sedtool.encoders.encoder import Encoder
 
 # Raise it with every change to the stored values, so that archives are embedded again.
-REVISION = 1
+REVISION = 2
 # The lengths below count steps of the embeddings' grid. A step is 0.74 s for audible sound.
 FRAMES_A_STEP = 256
 POOLED_STEPS = (1.25, 5)
 CHUNK_STEPS, CONTEXT_STEPS = 64, 3
+PICTURE_FLOOR = 0.7
 PICTURE_LEVELS = 12  # byte values for each factor of e in energy
+
+
+class Analysis(NamedTuple):
+    """Mono samples, their energy in bands, and the spectrogram of their foreground."""
+
+    samples: np.ndarray
+    energy: np.ndarray
+    spectrogram: np.ndarray
+
+    def picture(self) -> np.ndarray:
+        """Return the spectrogram as bytes, with fewer frames and bands, and without faint noise."""
+        smaller = _merged(self.spectrogram, FRAMES_A_STEP // PICTURE_SHAPE[0])
+        return np.rint((smaller - PICTURE_FLOOR) * PICTURE_LEVELS).clip(0, 255).astype(np.uint8)
 
 
 class Embedder:
@@ -46,7 +61,7 @@ class Embedder:
         self.grid = TimeGrid(self._foreground.hop * FRAMES_A_STEP)
         self.picture_grid = TimeGrid(self.grid.hop / PICTURE_SHAPE[0])
         self.context_seconds = float(CONTEXT_STEPS * self.grid.hop)
-        sizes = [filters.size for filters in self._filters]
+        sizes = [*(filters.size for filters in self._filters), BANDS // 2]
         sizes += [encoder.info.size] if encoder else []
         self.parts = [slice(*edges) for edges in pairwise([0, *accumulate(sizes)])]
         self.size = sum(sizes)
@@ -79,23 +94,27 @@ class Embedder:
                 (chunk.first - chunk.origin) // step,
                 -((chunk.origin - chunk.stop) // step),
             )
-            spectrogram = self.spectrogram(chunk.values)
             centres = self.grid.seconds(np.arange(first, stop) + 0.5)
-            picture = cut(to_picture(spectrogram), first * frames, stop * frames)
-            return self.embed(chunk.values, spectrogram, centres), picture
+            excerpt = self.analyse(chunk.values)
+            return self.embed(excerpt, centres), cut(excerpt.picture(), first * frames, stop * frames)
 
         size, context = CHUNK_STEPS * step, CONTEXT_STEPS * step
         return map_blocks(describe, chunks(samples, size, context=context))
 
-    def spectrogram(self, samples: np.ndarray) -> np.ndarray:
-        return self._foreground.spectrogram(samples)
+    def analyse(self, samples: np.ndarray, *, clip: bool = False) -> Analysis:
+        energy = self._foreground.energy(samples)
+        return Analysis(samples, energy, self._foreground.spectrogram(energy, clip=clip))
 
-    def embed(self, samples: np.ndarray, spectrogram: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Return int8 of (times, size): the embeddings centred on those seconds of the samples."""
+    def embed(self, excerpt: Analysis, times: np.ndarray) -> np.ndarray:
+        """Return int8 of (times, size): the embeddings centred on those seconds of the excerpt."""
+        samples, energy, spectrogram = excerpt
+        hop = self._foreground.hop
         parts = [
-            self._pooled(f.energies(spectrogram), f.stride * self._foreground.hop, times, power=0.2)
-            for f in self._filters
+            self._pooled(filters.energies(spectrogram), filters.stride * hop, times, power=0.2)
+            for filters in self._filters
         ]
+        spectrum = _merged(energy, 16)
+        parts.append(self._pooled(spectrum / (spectrum.max() + 1e-20), 16 * hop, times, power=0.1))
         if encoder := self.encoder:
             # An encoder errs differently with and without the background, so the mean is better.
             views = samples, self._foreground.waveform(samples)
@@ -119,13 +138,11 @@ class Embedder:
         return unit(np.sum(pooled, axis=0))
 
 
-def to_picture(spectrogram: np.ndarray) -> np.ndarray:
-    """Return a spectrogram as bytes, with fewer frames and bands, and without its faint noise."""
-    frames, bands = FRAMES_A_STEP // PICTURE_SHAPE[0], PICTURE_SHAPE[1]
-    whole = cut(spectrogram, 0, len(spectrogram) + -len(spectrogram) % frames)
-    shorter = whole.reshape(-1, frames, whole.shape[1]).mean(axis=1)
-    smaller = (shorter[:, 0 : 2 * bands : 2] + shorter[:, 1 : 2 * bands : 2]) / 2
-    return np.rint((smaller - 0.7) * PICTURE_LEVELS).clip(0, 255).astype(np.uint8)
+def _merged(values: np.ndarray, frames: int) -> np.ndarray:
+    """Return the means of each so many frames and each two bands."""
+    whole = cut(values, 0, len(values) + -len(values) % frames)
+    shorter = whole.reshape(-1, frames, BANDS).mean(axis=1)
+    return (shorter[:, ::2] + shorter[:, 1::2]) / 2
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ BACKGROUND_QUANTILE = 0.3
 HEADROOM = 4  # Noise seldom exceeds its quantile by more.
 WIDEST_TONE = 31  # bands
 SILENCE = 1e-12
+# Ratios of energy between the peak of a clip's sound and its background.
+FAINTEST_CLIP, USUAL_CLIP = 30, 1e4
 
 
 class Foreground:
@@ -31,18 +33,31 @@ class Foreground:
             "logmel", self.hop, BANDS, 1, rate, windows=(self._window,), high=rate / 2
         )
         self._margin = margin(settings)
-        self._energies = band_energies(settings, [triangles(settings, self._window, BANDS)])
+        bank = triangles(settings, self._window, BANDS)
+        self._energies = band_energies(settings, [bank])
+        self._pink = bank @ (1 / np.arange(1, bank.shape[1] + 1, dtype=np.float32))
 
-    def spectrogram(self, samples: np.ndarray) -> np.ndarray:
-        """Return (frames, bands) for mono samples, near 0 where there is only background."""
+    def energy(self, samples: np.ndarray) -> np.ndarray:
+        """Return the (frames, bands) of mono samples."""
         padding = self._margin, self._margin + -len(samples) % self._hop
-        energy = self._energies(np.pad(samples, padding, "reflect")[None])[0, 0]
+        return self._energies(np.pad(samples, padding, "reflect")[None])[0, 0]
+
+    def spectrogram(self, energy: np.ndarray, *, clip: bool = False) -> np.ndarray:
+        """Return the logarithm of the energy over its background, which is near 0 without a sound.
+
+        If nothing stands out in a `clip`, its sound must be steady and fill it. The clip is then
+        taken as if it were heard in faint pink noise.
+        """
         # Narrow peaks are taken out of the background, so that a steady tone is still a sound.
         level = np.log(_background(energy))
         for reduce in np.min, np.max:
             level = reduce(_neighbours(level, WIDEST_TONE), axis=1)
-        level = _neighbours(level, 9).mean(axis=1)
-        return np.log1p(energy / (HEADROOM * np.exp(level)))
+        background = np.exp(_neighbours(level, 9).mean(axis=1))
+        if clip:
+            peaks = _neighbours(energy, 15).mean(axis=2).max(axis=0)
+            if (peaks < FAINTEST_CLIP * background).all():
+                background = self._pink * (peaks / self._pink).max() / USUAL_CLIP
+        return np.log1p(energy / (HEADROOM * background + SILENCE))
 
     def waveform(self, samples: np.ndarray) -> np.ndarray:
         """Return the samples with the background turned down, by spectral subtraction."""
@@ -71,4 +86,6 @@ def _background(energy: np.ndarray) -> np.ndarray:
 
 
 def _neighbours(values: np.ndarray, count: int) -> np.ndarray:
-    return sliding_window_view(np.pad(values, count // 2, "symmetric"), count)
+    """Return windows along the first axis, each centred on a row, as a new last axis."""
+    padding = [(count // 2, count // 2)] + [(0, 0)] * (values.ndim - 1)
+    return sliding_window_view(np.pad(values, padding, "symmetric"), count, axis=0)

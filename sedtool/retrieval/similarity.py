@@ -7,8 +7,8 @@ import numpy as np
 
 from sedtool.retrieval.embedding import unit
 
-# Each part's share of the variance: notes, rhythm, and the encoder's embedding.
-PART_SHARES = (1, 0.36, 1)
+# Each part's share of the variance: notes, rhythm and spectrum. A further part is an encoder's.
+PART_SHARES = (1, 0.36, 0.16)
 DAMPED_DIRECTIONS = 64
 ENCODER_WEIGHT = 2  # against 1 for the spectrogram's parts together
 
@@ -27,8 +27,8 @@ class Similarity:
         self._scale = np.empty_like(variance)
         for part, share in zip(parts, PART_SHARES, strict=False):
             self._scale[part] = np.sqrt(share / variance[part].sum())
-        self._groups = [(slice(0, parts[1].stop), 1.0)]
-        for part in parts[2:]:
+        self._groups = [(slice(0, parts[len(PART_SHARES) - 1].stop), 1.0)]
+        for part in parts[len(PART_SHARES) :]:
             self._scale[part] = (variance[part] + 0.3 * variance[part].mean()) ** -0.5
             self._groups.append((part, ENCODER_WEIGHT))
         self._own = self._groups[0][0]

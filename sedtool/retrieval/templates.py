@@ -9,7 +9,7 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.execution.jobs import run_jobs
 from sedtool.io.audio.decoding import probe, read_span
-from sedtool.retrieval.embedding import Embedder, to_picture
+from sedtool.retrieval.embedding import Embedder
 from sedtool.retrieval.examples import Example
 
 LONGEST_EXAMPLE = 60  # seconds
@@ -63,7 +63,8 @@ def _excerpt(example: Example, context: float) -> tuple[float, float]:
     if duration <= SHORT_RECORDING:
         return 0, duration
     offset = min(example.offset, example.onset + LONGEST_EXAMPLE)
-    return max(example.onset - context, 0), offset + context
+    margin = max(context, (offset - example.onset) / 2)  # Half of the excerpt shows the background.
+    return max(example.onset - margin, 0), offset + margin
 
 
 def _templates(
@@ -73,8 +74,9 @@ def _templates(
     if not np.isfinite(block).all() or not len(block):
         raise InputError(f"{path}: has no valid samples at {start:g} s; repair or remove it")
     samples = np.concatenate(list(embedder.samples([block], rate)))
-    spectrogram, grid = embedder.spectrogram(samples), embedder.picture_grid
-    picture = to_picture(spectrogram).astype(np.float32)
+    is_clip = all(example.is_clip and example.status == "present" for example in examples)
+    analysis = embedder.analyse(samples, clip=is_clip)
+    picture, grid = analysis.picture().astype(np.float32), embedder.picture_grid
     level = np.linalg.norm(picture, axis=1)
 
     extents = []
@@ -88,7 +90,7 @@ def _templates(
         extents.append((first, int(min(max(stop, first + 1), len(picture)))))
     # An embedding for each half step of the sound, and at least one.
     centres = [np.linspace(a, b, 2 * (1 + (b - a) // 32) + 1)[1::2] for a, b in extents]
-    embeddings = embedder.embed(samples, spectrogram, grid.seconds(np.concatenate(centres)))
+    embeddings = embedder.embed(analysis, grid.seconds(np.concatenate(centres)))
     by_example = np.split(embeddings, np.cumsum([len(each) for each in centres])[:-1])
 
     templates, hop = [], int(grid.hop * embedder.rate)
