@@ -55,6 +55,18 @@ def test_folders_of_clips():
     assert scores["segment"]["micro"]["f_measure"] > 0.6
 
 
+def test_find_from_clips():
+    assert len(shell("find_from_clips.sh").splitlines()) == 12  # with the header and the clips
+    true = [(Path(name).name, event) for name, event in sedtool.read_events("corpus/labels.tsv")]
+    sirens = [(name, event) for name, event in true if event.label == "siren"]
+    right = [
+        any(n == Path(path).name and e.onset < f.offset and f.onset < e.offset for n, e in sirens)
+        for path, f in sedtool.read_events("finds.tsv")
+    ]
+    assert sum(right) >= 9
+    assert len(list(Path("to-hear/siren").glob("*.wav"))) == 10
+
+
 def test_score_other_system():
     shell("score_other_system.sh")
     # Three of the four events are right, and the fourth has the wrong class.

@@ -96,7 +96,9 @@ class Embedder:
             )
             centres = self.grid.seconds(np.arange(first, stop) + 0.5)
             excerpt = self.analyse(chunk.values)
-            return self.embed(excerpt, centres), cut(excerpt.picture(), first * frames, stop * frames)
+            return self.embed(excerpt, centres), cut(
+                excerpt.picture(), first * frames, stop * frames
+            )
 
         size, context = CHUNK_STEPS * step, CONTEXT_STEPS * step
         return map_blocks(describe, chunks(samples, size, context=context))

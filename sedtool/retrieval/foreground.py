@@ -18,7 +18,7 @@ HEADROOM = 4  # Noise seldom exceeds its quantile by more.
 WIDEST_TONE = 31  # bands
 SILENCE = 1e-12
 # Ratios of energy between the peak of a clip's sound and its background.
-FAINTEST_CLIP, USUAL_CLIP = 30, 1e4
+FAINTEST_CLIP, USUAL_CLIP = 25, 1e4
 
 
 class Foreground:
@@ -54,9 +54,11 @@ class Foreground:
             level = reduce(_neighbours(level, WIDEST_TONE), axis=1)
         background = np.exp(_neighbours(level, 9).mean(axis=1))
         if clip:
-            peaks = _neighbours(energy, 15).mean(axis=2).max(axis=0)
-            if (peaks < FAINTEST_CLIP * background).all():
-                background = self._pink * (peaks / self._pink).max() / USUAL_CLIP
+            smoothed = _neighbours(_neighbours(energy, 15).mean(axis=2).T, 5).mean(axis=2)
+            peaks = smoothed.max(axis=1)
+            pink = self._pink * (peaks / self._pink).max() / USUAL_CLIP
+            if (peaks < FAINTEST_CLIP * np.maximum(background, pink)).all():
+                background = pink
         return np.log1p(energy / (HEADROOM * background + SILENCE))
 
     def waveform(self, samples: np.ndarray) -> np.ndarray:

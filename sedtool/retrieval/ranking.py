@@ -14,29 +14,45 @@ from sedtool.retrieval.templates import Template
 RIDGE = 0.2
 RIVAL_WEIGHT = 0.2  # for each of the two other classes that fit best
 FEEDBACK_STEPS, FEEDBACK_WEIGHT = 10, 0.7
+# An encoder's weight, against 1 for the spectrogram, and the steps on which that is decided.
+ENCODER_WEIGHTS, COMPARED_STEPS = (0.1, 2), 2000
 STEPS_A_JOB, STEPS_IN_CACHE = 4096, 256
 
 
 class Ranker:
-    """Scores embeddings against a query vector for each class."""
+    """Scores embeddings against a query vector for each class.
 
-    def __init__(self, similarity: Similarity, queries: np.ndarray) -> None:
-        self._similarity, self._queries = similarity, queries
-        self._products = similarity.products(queries)
+    Each class also has `scales` for the values of a vector, which say how much the encoder counts.
+    """
+
+    def __init__(self, similarity: Similarity, queries: np.ndarray, scales: np.ndarray) -> None:
+        self._similarity, self._queries, self._scales = similarity, queries, scales
+        self._products = similarity.products(queries * scales)
 
     @classmethod
     def fit(
-        cls, similarity: Similarity, templates: Sequence[Template], classes: Sequence[str]
+        cls,
+        sample: np.ndarray,
+        parts: Sequence[slice],
+        templates: Sequence[Template],
+        classes: Sequence[str],
     ) -> "Ranker":
-        """Return the ranker whose queries are about 1 on present examples and 0 on absent ones."""
+        """Return the ranker whose queries are about 1 on present examples and 0 on absent ones.
+
+        `sample` has some of the archive's embeddings, which consist of `parts`.
+        """
+        similarity = Similarity(sample, parts)
+        others = similarity.vectors(sample[:: 1 + len(sample) // COMPARED_STEPS])
         vectors = similarity.vectors(np.array([template.embedding for template in templates]))
         present = np.array([template.example.status == "present" for template in templates])
-        queries = []
+        queries, scales = [], []
         for label in classes:
             own = np.array([template.example.label in (label, None) for template in templates])
-            products = vectors[own] @ vectors[own].T + RIDGE * np.eye(own.sum())
-            queries.append(np.linalg.solve(products, present[own]) @ vectors[own])
-        return cls(similarity, unit(np.array(queries)))
+            scales.append(_scales(vectors[own & present], others, similarity.groups))
+            scaled = vectors[own] * scales[-1]
+            products = scaled @ scaled.T + RIDGE * np.eye(len(scaled))
+            queries.append(np.linalg.solve(products, present[own]) @ scaled)
+        return cls(similarity, unit(np.array(queries)), np.array(scales))
 
     def scores(self, embeddings: np.ndarray) -> np.ndarray:
         """Return (steps, classes): the similarities, each lowered by those of rival classes."""
@@ -71,9 +87,29 @@ class Ranker:
     def expanded(self, archive: EmbeddedArchive, shortlist: np.ndarray) -> "Ranker":
         """Return the ranker with each query moved towards its best steps, as far as they fit it."""
         queries = []
-        for query, steps in zip(self._queries, shortlist[:, :FEEDBACK_STEPS], strict=True):
-            embeddings = np.vstack([archive.embeddings(step, step + 1) for step in steps])
-            vectors = self._similarity.vectors(embeddings)
+        for query, scales, steps in zip(self._queries, self._scales, shortlist, strict=True):
+            embeddings = [archive.embeddings(step, step + 1) for step in steps[:FEEDBACK_STEPS]]
+            vectors = self._similarity.vectors(np.vstack(embeddings)) * scales
             fit = (vectors @ query).clip(0)
             queries.append(query + FEEDBACK_WEIGHT * fit.mean() * unit(fit**2 @ vectors))
-        return Ranker(self._similarity, np.array(queries) / (1 + FEEDBACK_WEIGHT))
+        return Ranker(self._similarity, np.array(queries) / (1 + FEEDBACK_WEIGHT), self._scales)
+
+
+def _scales(examples: np.ndarray, others: np.ndarray, groups: Sequence[slice]) -> np.ndarray:
+    """Return factors that bring a vector to unit length, with the encoder as heavy as it deserves.
+
+    It loses weight if it is worse than the spectrogram at finding each example from the rest, as an
+    encoder from another field is.
+    """
+    weights = np.ones(len(groups))
+    if len(groups) > 1 and len(examples) > 1:
+        ours, theirs = (_held_out_rank(examples[:, part], others[:, part]) for part in groups)
+        weights[1] = np.clip(ENCODER_WEIGHTS[1] * (ours / theirs) ** 3, *ENCODER_WEIGHTS)
+    return np.repeat(np.sqrt(weights / weights.sum()), [part.stop - part.start for part in groups])
+
+
+def _held_out_rank(examples: np.ndarray, others: np.ndarray) -> float:
+    """Return the usual share of `others` that fit the rest of the examples better than one does."""
+    queries = examples.sum(axis=0) - examples
+    ahead = (others @ queries.T > np.vecdot(queries, examples)).mean(axis=0)
+    return float(np.exp(np.log(ahead + 0.01).mean()))

@@ -22,7 +22,6 @@ from sedtool.retrieval.embedding import Embedder
 from sedtool.retrieval.examples import Example
 from sedtool.retrieval.placing import PlacedSound, Placer
 from sedtool.retrieval.ranking import Ranker
-from sedtool.retrieval.similarity import Similarity
 from sedtool.retrieval.templates import Template
 
 SAMPLED_PLACES, STEPS_A_PLACE = 1000, 8
@@ -30,6 +29,8 @@ LONGEST_STRETCH = 256  # steps
 FRAMES = PICTURE_SHAPE[0]  # in a step
 # Two renditions of a sound never have the same waveform. A clip and its source do.
 COPY_CORRELATION = 0.999
+# Waveforms are compared only for the few finds whose pictures match an example best.
+MOST_SUSPECTS, SUSPECT_CORRELATION = 3, 0.5
 
 
 class Find(NamedTuple):
@@ -54,8 +55,8 @@ class ExampleSearch:
         present = [t for t in self.templates if t.example.status == "present"]
         classes = sorted({str(template.example.label) for template in present})
         placers = {c: Placer([t for t in present if t.example.label == c]) for c in classes}
-        similarity = Similarity(archive.sample(SAMPLED_PLACES, STEPS_A_PLACE), self.embedder.parts)
-        ranker = Ranker.fit(similarity, self.templates, classes)
+        sample = archive.sample(SAMPLED_PLACES, STEPS_A_PLACE)
+        ranker = Ranker.fit(sample, self.embedder.parts, self.templates, classes)
         needed = [self._steps_needed(label, present, top) for label in classes]
         shortlist = ranker.shortlist(archive, max(needed), jobs=self.jobs)
         ranker = ranker.expanded(archive, shortlist)
@@ -123,10 +124,14 @@ class ExampleSearch:
 
     def _copies(self, finds: Sequence[Find], placer: Placer) -> Iterator[tuple[str, float, float]]:
         """Yield the path, onset and offset of each place that an example was cut from."""
-        by_fit = sorted(finds, key=lambda find: find.sound.correlation)
+        suspects = defaultdict(list)
+        for find in sorted(finds, key=lambda find: -find.sound.correlation):
+            if find.sound.correlation > SUSPECT_CORRELATION:
+                suspects[find.sound.template].append(find)
         hop = float(self.embedder.picture_grid.hop)
-        for number, find in {find.sound.template: find for find in by_fit}.items():
-            template, path = placer.templates[number], self.archive.recordings[find.recording].path
+        for find in (find for group in suspects.values() for find in group[:MOST_SUSPECTS]):
+            template = placer.templates[find.sound.template]
+            path = self.archive.recordings[find.recording].path
             start = (find.origin + find.sound.matched) * hop
             with suppress(InputError):
                 block, rate = read_span(

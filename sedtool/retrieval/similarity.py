@@ -10,7 +10,6 @@ from sedtool.retrieval.embedding import unit
 # Each part's share of the variance: notes, rhythm and spectrum. A further part is an encoder's.
 PART_SHARES = (1, 0.36, 0.16)
 DAMPED_DIRECTIONS = 64
-ENCODER_WEIGHT = 2  # against 1 for the spectrogram's parts together
 
 
 class Similarity:
@@ -18,6 +17,7 @@ class Similarity:
 
     Only the strongest directions of the spectrogram's parts are damped, which is nearly as good as
     damping all, and cheap enough for every step of an archive. An encoder's values are scaled.
+    `groups` are the columns of the spectrogram's parts together, and those of the encoder's.
     """
 
     def __init__(self, sample: np.ndarray, parts: Sequence[slice]) -> None:
@@ -27,12 +27,10 @@ class Similarity:
         self._scale = np.empty_like(variance)
         for part, share in zip(parts, PART_SHARES, strict=False):
             self._scale[part] = np.sqrt(share / variance[part].sum())
-        self._groups = [(slice(0, parts[len(PART_SHARES) - 1].stop), 1.0)]
-        for part in parts[len(PART_SHARES) :]:
+        self._own = slice(0, parts[len(PART_SHARES) - 1].stop)
+        self.groups = [self._own, *parts[len(PART_SHARES) :]]
+        for part in self.groups[1:]:
             self._scale[part] = (variance[part] + 0.3 * variance[part].mean()) ** -0.5
-            self._groups.append((part, ENCODER_WEIGHT))
-        self._own = self._groups[0][0]
-        self._total_weight = sum(weight for _, weight in self._groups)
 
         own = centred[:, self._own] * self._scale[self._own]
         strengths, directions = np.linalg.eigh(own.T @ own / len(own))
@@ -41,10 +39,9 @@ class Similarity:
         self._damping, self._lost = 1 - kept, 1 - kept**2
 
     def vectors(self, embeddings: np.ndarray) -> np.ndarray:
-        """Return unit vectors, whose products are the similarities."""
+        """Return the whitened embeddings, with each group at unit length."""
         whitened = self._damped((embeddings - self._mean) * self._scale)
-        groups = [unit(whitened[:, part]) * weight**0.5 for part, weight in self._groups]
-        return np.hstack(groups) / self._total_weight**0.5
+        return np.hstack([unit(whitened[:, part]) for part in self.groups])
 
     def products(self, queries: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """Return a function that gives `vectors(embeddings) @ queries.T`, at half the cost."""
@@ -55,13 +52,12 @@ class Similarity:
         scaled -= self._mean
         scaled *= self._scale
         total = np.zeros((len(scaled), len(queries)), np.float32)
-        for part, weight in self._groups:
+        for part in self.groups:
             values = scaled[:, part]
             squared = np.vecdot(values, values)
             if part == self._own:
                 squared -= np.square(values @ self._directions) @ self._lost
-            norm = np.sqrt(squared.clip(1e-12) * (self._total_weight / weight))
-            total += values @ queries[:, part].T / norm[:, None]
+            total += values @ queries[:, part].T / np.sqrt(squared.clip(1e-12))[:, None]
         return total
 
     def _damped(self, values: np.ndarray) -> np.ndarray:
