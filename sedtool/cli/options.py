@@ -127,8 +127,8 @@ def option_group(name: str | None, parse: Callable[..., Any]) -> Callable[[Comma
             group = parse(**{option: values.pop(option) for option in added})
             command(**values, **({name: group} if name else {}))
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *added.values())]
+        declared = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*declared, *added.values())]
         expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         expanded.__annotations__ = {p.name: p.annotation for p in parameters}
         return expanded

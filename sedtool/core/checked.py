@@ -40,9 +40,9 @@ def _class_spans(table: EventTable, recordings: Sequence[str], classes: Sequence
     """The rows by recording and class. A row for `EVERY_CLASS` is repeated for each."""
     count = len(classes)
     table = table.reindex(recordings=recordings, classes=[*classes, EVERY_CLASS])
-    own, shared = np.flatnonzero(table.label < count), np.flatnonzero(table.label == count)
-    rows = np.concatenate([own, shared.repeat(count)])
-    label = np.concatenate([table.label[own], np.tile(np.arange(count), len(shared))])
+    of_one, of_all = np.flatnonzero(table.label < count), np.flatnonzero(table.label == count)
+    rows = np.concatenate([of_one, of_all.repeat(count)])
+    label = np.concatenate([table.label[of_one], np.tile(np.arange(count), len(of_all))])
     return Spans(table.recording[rows] * count + label, table.onset[rows], table.offset[rows])
 
 
@@ -61,7 +61,7 @@ def labelled_spans(labels: Labels) -> EventTable:
     np.minimum.at(first, rows.recording, rows.onset)
     np.maximum.at(last, rows.recording, rows.offset)
     marked = np.unique(rows.recording)
-    whole = whole_recordings({rows.recordings[index]: [EVERY_CLASS] for index in marked.tolist()})
+    whole = whole_recordings(dict.fromkeys(rows.used_recordings(), (EVERY_CLASS,)))
     return replace(whole, onset=first[marked], offset=last[marked])
 
 
@@ -115,16 +115,15 @@ def _pairs(table: EventTable) -> list[tuple[str, str]]:
 
 def covered_seconds(rows: EventTable, cover: Spans) -> np.ndarray:
     """How much of each row lies in `cover`, whose spans are apart and grouped as the rows are."""
-    own = Spans(rows.recording * len(rows.classes) + rows.label, rows.onset, rows.offset)
-    row, _, shared = overlaps(own, cover)
+    row, _, shared = overlaps(rows.class_spans(), cover)
     return np.bincount(row, shared, len(rows))
 
 
 def parts_outside(rows: EventTable, gaps: Spans) -> EventTable:
     """What is left of the rows without the `gaps`, which are grouped by recording and class."""
-    own = Spans(rows.recording * len(rows.classes) + rows.label, rows.onset, rows.offset)
-    row, gap, _ = overlaps(own, gaps)
-    by_row = own._replace(group=np.arange(len(rows))), gaps.pick(gap)._replace(group=row)
+    spans = rows.class_spans()
+    row, gap, _ = overlaps(spans, gaps)
+    by_row = spans._replace(group=np.arange(len(rows))), gaps.pick(gap)._replace(group=row)
     pieces, (inside, in_gap) = overlay(*by_row)
     kept = pieces.pick((inside > 0) & (in_gap == 0))
     return replace(rows.rows(kept.group), onset=kept.start, offset=kept.stop)

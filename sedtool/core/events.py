@@ -8,6 +8,8 @@ from typing import Self
 
 import numpy as np
 
+from sedtool.core.spans import Spans
+
 # Single events may lack frequency bounds, and have NaN there. The other columns have no gaps.
 FREQUENCY_COLUMNS = ("low_hz", "high_hz")
 OPTIONAL_COLUMNS = ("score", "azimuth", "elevation", *FREQUENCY_COLUMNS)
@@ -40,6 +42,19 @@ class _Table:
     def __len__(self) -> int:
         return len(self.recording)
 
+    @property
+    def groups(self) -> np.ndarray:
+        """For each row, a number that is shared by the rows of one class in one recording."""
+        return self.recording * len(self.classes) + self.label
+
+    def used_recordings(self) -> list[str]:
+        """The recordings that have at least one row."""
+        return [self.recordings[index] for index in np.unique(self.recording)]
+
+    def used_classes(self) -> list[str]:
+        """The classes that have at least one row."""
+        return [self.classes[index] for index in np.unique(self.label)]
+
     def _columns(self) -> dict[str, np.ndarray]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
@@ -66,6 +81,14 @@ class _Table:
         )
         return moved.rows((recording >= 0) & (label >= 0))
 
+    def with_recording_names(self, names: Mapping[str, str]) -> Self:
+        """The table with its recordings renamed. One that `names` lacks keeps its name."""
+        return replace(self, recordings=tuple(names.get(name, name) for name in self.recordings))
+
+    def as_recording(self, name: str) -> Self:
+        """The table with all its rows in one recording of that name, and no other recording."""
+        return replace(self, recordings=(name,), recording=np.zeros_like(self.recording))
+
     def by_recording(self) -> dict[str, Self]:
         """Each recording's rows, in their order."""
         order = np.argsort(self.recording, kind="stable")
@@ -90,23 +113,16 @@ class _Table:
                 )
             else:
                 columns[name] = None
-        names = (("recording", "recordings", recordings), ("label", "classes", classes))
-        for column, listed, merged in names:
-            index = {name: position for position, name in enumerate(merged)}
-            columns[column] = np.concatenate(
-                [
-                    np.array([index[name] for name in getattr(table, listed)], dtype=np.intp)[
-                        getattr(table, column)
-                    ]
-                    for table in filled
-                ]
-            )
+        columns["recording"] = _merged_codes(
+            [(t.recordings, t.recording) for t in filled], recordings
+        )
+        columns["label"] = _merged_codes([(t.classes, t.label) for t in filled], classes)
         return replace(filled[0], recordings=recordings, classes=classes, **columns)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EventTable(_Table):
-    """One row an event."""
+    """A row for each event."""
 
     onset: np.ndarray
     offset: np.ndarray
@@ -117,6 +133,14 @@ class EventTable(_Table):
     high_hz: np.ndarray | None = None
     # Further columns by their headings, such as sound levels, which tables print after the others.
     extra: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def recording_spans(self) -> Spans:
+        """The events' times, with a group for each recording."""
+        return Spans(self.recording, self.onset, self.offset)
+
+    def class_spans(self) -> Spans:
+        """The events' times, with a group for each class of each recording."""
+        return Spans(self.groups, self.onset, self.offset)
 
     def with_extra(self, /, **columns: np.ndarray) -> Self:
         """The table with these extra columns added or replaced."""
@@ -184,3 +208,13 @@ class FrameTable(_Table):
 def _positions(names: Sequence[str], within: Sequence[str]) -> np.ndarray:
     index = {name: position for position, name in enumerate(within)}
     return np.array([index.get(name, -1) for name in names], dtype=np.intp)
+
+
+def _merged_codes(
+    parts: Sequence[tuple[Sequence[str], np.ndarray]], merged: Sequence[str]
+) -> np.ndarray:
+    """Columns of indices, each into its own list of names, as one column that indexes `merged`."""
+    index = {name: position for position, name in enumerate(merged)}
+    return np.concatenate(
+        [np.array([index[name] for name in names], np.intp)[codes] for names, codes in parts]
+    )

@@ -70,8 +70,7 @@ def to_events(table: EventTable | FrameTable) -> EventTable:
     """
     if isinstance(table, EventTable):
         return whole_events(table)
-    group = table.recording * len(table.classes) + table.label
-    runs, grid = union(Spans(group, table.frame, table.frame + 1)), TimeGrid(table.hop)
+    runs, grid = union(Spans(table.groups, table.frame, table.frame + 1)), TimeGrid(table.hop)
     recording, label = np.divmod(runs.group, max(len(table.classes), 1))
     return EventTable(
         recordings=table.recordings,

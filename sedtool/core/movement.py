@@ -37,7 +37,7 @@ def whole_events(events: EventTable) -> EventTable:
 def _first_pieces(events: EventTable) -> np.ndarray:
     """For each row, the row at which its chain of touching events of one class begins."""
     rows = np.flatnonzero(events.offset > events.onset)
-    group = (events.recording * len(events.classes) + events.label)[rows]
+    group = events.groups[rows]
     # A key stands for a class in a recording at one instant.
     _, instant = np.unique([events.onset[rows], events.offset[rows]], return_inverse=True)
     starts, ends = group * instant.size + instant.reshape(2, -1)
@@ -66,7 +66,7 @@ def as_events(frames: FrameTable) -> EventTable:
         azimuth=frames.azimuth,
         elevation=frames.elevation,
     )
-    return events.reindex(classes=[frames.classes[label] for label in np.unique(frames.label)])
+    return events.reindex(classes=frames.used_classes())
 
 
 def as_frames(events: EventTable) -> FrameTable | None:

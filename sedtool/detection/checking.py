@@ -13,7 +13,6 @@ from sedtool.core.paths import Source
 from sedtool.core.spans import overlaps
 from sedtool.io.annotations.reading import read_label_files
 from sedtool.io.names import match_names
-from sedtool.metrics.tally import class_spans
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +41,7 @@ def apply_verdicts(events: EventTable, verdicts: Labels, *, confirmed: bool = Fa
         judged[_judged(events, table)] = True
     remaining = events.rows(~judged & (not confirmed))
     # A yes within a much longer detection confirms that one, and is no second event.
-    longer, within, _ = overlaps(class_spans(remaining), class_spans(yes))
+    longer, within, _ = overlaps(remaining.class_spans(), yes.class_spans())
     added = _like_detections(yes.rows(~np.isin(np.arange(len(yes)), within)), events)
     is_confirmed = np.isin(np.arange(len(remaining)), longer).astype(int)
     checked = EventTable.concatenate(
@@ -69,14 +68,13 @@ def _on_same_names(events: EventTable, verdicts: Labels) -> dict[str, EventTable
             "give the verdicts on these detections"
         )
     tables = verdicts.with_recording_names(names).for_recordings(events.recordings).by_status()
-    said_yes = [tables["present"].classes[code] for code in np.unique(tables["present"].label)]
-    classes = tuple(dict.fromkeys([*events.classes, *said_yes]))
+    classes = tuple(dict.fromkeys([*events.classes, *tables["present"].used_classes()]))
     return {status: table.reindex(classes=classes) for status, table in tables.items()}
 
 
 def _judged(events: EventTable, verdicts: EventTable) -> np.ndarray:
     """The detections that a verdict covers half of, or overlaps and quotes the score of."""
-    event, verdict, shared = overlaps(class_spans(events), class_spans(verdicts))
+    event, verdict, shared = overlaps(events.class_spans(), verdicts.class_spans())
     same = shared >= (events.offset - events.onset)[event] / 2
     if events.score is not None and verdicts.score is not None:
         # Many detections have the highest score, so a no must cover them to remove them.
@@ -86,7 +84,7 @@ def _judged(events: EventTable, verdicts: EventTable) -> np.ndarray:
 
 def _without_repeats(yes: EventTable) -> EventTable:
     """The verdicts, with only the last of those that two rounds gave on one sound."""
-    spans = class_spans(yes)
+    spans = yes.class_spans()
     earlier, later, shared = overlaps(spans, spans)
     same = (earlier < later) & (shared >= np.minimum(*spans.length[[earlier, later]]) / 2)
     return yes.rows(~np.isin(np.arange(len(yes)), earlier[same]))
@@ -94,7 +92,7 @@ def _without_repeats(yes: EventTable) -> EventTable:
 
 def _like_detections(yes: EventTable, events: EventTable) -> EventTable:
     """The verdicts with the detections' columns. What they lack comes from the one they overlap."""
-    verdict, event, _ = overlaps(class_spans(yes), class_spans(events))
+    verdict, event, _ = overlaps(yes.class_spans(), events.class_spans())
 
     def borrowed(column: np.ndarray | None, missing: float | None) -> np.ndarray | None:
         if column is None:

@@ -9,6 +9,7 @@ import msgspec
 from sedtool.core.errors import InputError, UsageError, suggest
 from sedtool.core.outputs import Prediction, SystemOutput
 from sedtool.core.settings import DetectionSettings
+from sedtool.core.wording import option_name
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.thresholds import lowered_min_score
 
@@ -19,7 +20,7 @@ def with_options(output: SystemOutput, options: DetectionOptions) -> SystemOutpu
     if not given:
         return output
     if output.tables:
-        option = "--" + given[0].replace("_", "-")
+        option = option_name(given[0])
         raise UsageError(
             f"{output.source}: holds events, and {option} needs probabilities; drop the option"
         )
@@ -76,7 +77,7 @@ def _with_value(
 ) -> DetectionSettings:
     if name not in (known := DetectionOptions.__annotations__):
         raise UsageError(f"unknown option {name!r}; {suggest(name, known)}")
-    option = "--" + name.replace("_", "-")
+    option = option_name(name)
     if isinstance(value, Mapping):
         if unknown := [label for label in value if label not in ("*", *classes)]:
             raise UsageError(

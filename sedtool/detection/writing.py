@@ -1,7 +1,6 @@
 """Write what is detected in predictions, in any of the formats of `detect`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from sedtool.core.errors import UsageError, choose
@@ -52,7 +51,5 @@ def write_detections(
         if format_of(output, format) == "raven":  # Raven opens the audio by the name in the table.
             paths = {p.recording.name: p.recording.path for p in predictions}
             paths = {name: path if Path(path).is_file() else name for name, path in paths.items()}
-            events = (
-                replace(e, recordings=tuple(map(paths.__getitem__, e.recordings))) for e in events
-            )
+            events = (table.with_recording_names(paths) for table in events)
         save_events(events, output, format=format, kind="detections", inputs=inputs, force=force)

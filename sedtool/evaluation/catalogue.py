@@ -11,6 +11,7 @@ import numpy as np
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable, FrameTable
+from sedtool.core.wording import option_name
 from sedtool.evaluation.trial import Trial
 from sedtool.io.annotations.frame_files import on_2019_grid
 from sedtool.metrics.areas import count_areas
@@ -59,7 +60,7 @@ class MetricSettings:
             value = getattr(self, name)
             if value is not None and not (lowest <= value <= highest and math.isfinite(value)):
                 bounds = f"from {lowest:g}" + (f" to {highest:g}" if highest < math.inf else " up")
-                raise UsageError(f"--{name.replace('_', '-')} is {value}; give a number {bounds}")
+                raise UsageError(f"{option_name(name)} is {value}; give a number {bounds}")
 
     @property
     def tolerance(self) -> Collar:

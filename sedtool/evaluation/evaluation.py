@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from sedtool.core.errors import InputError
+from sedtool.core.wording import option_name
 from sedtool.evaluation.aggregation import (
     FlatScores,
     RunTallies,
@@ -88,8 +89,8 @@ class Evaluation:
         for option, value in vars(self.settings).items():
             users = [name for name, metric in METRICS.items() if option in metric.options]
             if value != getattr(MetricSettings, option) and not set(users) & set(names):
-                flag = "--" + option.replace("_", "-")
-                log.warning("%s has no effect without --metric %s", flag, " or ".join(users))
+                needed = " or ".join(users)
+                log.warning("%s has no effect without --metric %s", option_name(option), needed)
         return names
 
     def _count(self, metric: str, trials: Sequence[Trial], recordings: Sequence[str]) -> RunTallies:

@@ -10,13 +10,13 @@ from sedtool.core.errors import InputError
 from sedtool.core.settings import FeatureSettings
 from sedtool.features.fft import kept_bins
 from sedtool.features.spectrum import fft_size
+from sedtool.io.names import some
 from sedtool.io.store.model import Model
 
 log = logging.getLogger(__name__)
 
 # Audio is intact up to this share of its sample rate. Filters take the rest, up to one half.
 INTACT = 0.45
-CLASSES_NAMED = 3
 
 
 def band_frequencies(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> np.ndarray | None:
@@ -56,18 +56,12 @@ class BandwidthCheck:
         retrain = f"train a model for it with `extract --rate {rate}`"
         if lost := [c for c, (needed, _) in self.bandwidths.items() if needed > rate / 2]:
             raise InputError(
-                f"{lacking}, where the model hears {_named(lost)}; "
+                f"{lacking}, where the model hears {some(lost)}; "
                 f"give audio at {self.features.rate} Hz, or {retrain}"
             )
         self._passed.add(rate)
         if weakened := [c for c, (_, used) in self.bandwidths.items() if used > rate / 2]:
             log.warning(
                 "%s, so the model may miss %s in audio of this rate; to be sure, %s",
-                *(lacking, _named(weakened), retrain),
+                *(lacking, some(weakened), retrain),
             )
-
-
-def _named(classes: list[str]) -> str:
-    named = ", ".join(map(repr, classes[:CLASSES_NAMED]))
-    others = len(classes) - CLASSES_NAMED
-    return f"{named} and {others} more" if others > 0 else named

@@ -80,7 +80,7 @@ def measure_events(
     used, first_rows = np.unique(events.recording[order], return_index=True)
     times = np.split(np.array([events.onset, events.offset])[:, order], first_rows[1:], axis=1)
     items = [
-        (files[events.recordings[index]], own) for index, own in zip(used, times, strict=False)
+        (files[events.recordings[index]], edges) for index, edges in zip(used, times, strict=False)
     ]
     measured = run_jobs(
         partial(_measure_file, channel=channel),
@@ -89,9 +89,11 @@ def measure_events(
         jobs=jobs,
         processes=len(items) >= MANY_ITEMS,
     )
-    durations = {events.recordings[i]: own[0] for i, own in zip(used, measured, strict=True)}
+    durations = {
+        events.recordings[i]: seconds for i, (seconds, _) in zip(used, measured, strict=True)
+    }
     check_plausible(events, durations, where="the audio")
-    readings = np.hstack([np.empty((4, 0)), *(own[1] for own in measured)])
+    readings = np.hstack([np.empty((4, 0)), *(values for _, values in measured)])
     seconds, power, fast_power, peak = readings[:, order.argsort()]
     power, fast_power = (np.where(p > SILENT_POWER, p / SINE_POWER, 0) for p in (power, fast_power))
     return MeterReadings(seconds, power, fast_power, peak >= FULL_SCALE)
@@ -149,11 +151,12 @@ def _run_meter(
 
         low = edges.searchsorted(position, "right") - 1
         high = edges.searchsorted(position + len(block))
-        cuts, own = np.maximum(edges[low:high] - position, 0), parts[:, low:high]
-        own[0] += np.append(cuts[1:], len(block)) - cuts
-        own[1] += np.add.reduceat(power, cuts)
-        own[2] = np.maximum(own[2], np.maximum.reduceat(fast, cuts))
-        own[3] = np.maximum(own[3], np.maximum.reduceat(np.abs(block), cuts))
+        cuts = np.maximum(edges[low:high] - position, 0)
+        length, energy, highest_fast, peak = parts[:, low:high]
+        length += np.append(cuts[1:], len(block)) - cuts
+        energy += np.add.reduceat(power, cuts)
+        np.maximum(highest_fast, np.maximum.reduceat(fast, cuts), out=highest_fast)
+        np.maximum(peak, np.maximum.reduceat(np.abs(block), cuts), out=peak)
         position += len(block)
 
 

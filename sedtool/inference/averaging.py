@@ -60,9 +60,7 @@ def mean_model(
 ) -> Model:
     """One model with all members. Each model has its weight however many members it brings."""
     if merge_runs:
-        models = [
-            replace(m, members=[with_info(each, run=1) for each in m.members]) for m in models
-        ]
+        models = [replace(m, members=[each.with_info(run=1) for each in m.members]) for m in models]
     members: list[Member] = []
     for model, weight in zip(models, weights, strict=True):
         parts = [(m.info.run, m.info.role, m.info.evaluation_only) for m in model.members]
@@ -70,14 +68,14 @@ def mean_model(
         for part, member in zip(parts, model.members, strict=True):
             totals[part] += member.info.weight
         for part, member in zip(parts, model.members, strict=True):
-            members.append(with_info(member, weight=weight * member.info.weight / totals[part]))
+            members.append(member.with_info(weight=weight * member.info.weight / totals[part]))
     # Settings mix only among members that saw the same recordings, so none learns of its test fold.
     peers, classes = defaultdict(list), models[0].classes
     groups = [(m.info.run, m.info.role, m.info.trained_on | m.info.validated_on) for m in members]
     for group, member in zip(groups, members, strict=True):
         peers[group].append((member.info.detection, member.info.weight))
     settings = {group: mean_settings(weighted, classes) for group, weighted in peers.items()}
-    members = [with_info(m, detection=settings[g]) for g, m in zip(groups, members, strict=True)]
+    members = [m.with_info(detection=settings[g]) for g, m in zip(groups, members, strict=True)]
 
     overall = [(m.detection, w) for m, w in zip(models, weights, strict=True) if m.detection]
     usable = len(overall) == len(models) and len({_seen_by(model) for model in models}) == 1
@@ -106,15 +104,10 @@ def weighted_by_fold(model: Model, weights: Mapping[int, float]) -> Model:
     for fold, weight in weights.items():
         log.info("fold %d has the weight %.3f", fold, weight)
     members = [
-        with_info(m, weight=m.info.weight * max(weights[m.info.fold or 0], LEAST_WEIGHT))
+        m.with_info(weight=m.info.weight * max(weights[m.info.fold or 0], LEAST_WEIGHT))
         for m in model.members
     ]
     return replace(model, members=members)
-
-
-def with_info(member: Member, **info: object) -> Member:
-    """The member with some fields of its description replaced."""
-    return replace(member, info=replace(member.info, **info))  # type: ignore[arg-type]
 
 
 def _seen_by(model: Model) -> frozenset[str]:

@@ -1,7 +1,6 @@
 """A model for samples that are already in memory."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from typing import Unpack
 
@@ -19,9 +18,9 @@ from sedtool.detection.overrides import override
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extractor import Extractor
 from sedtool.inference.ensemble import Ensemble
+from sedtool.inference.models import one_run
 from sedtool.io.audio.stream import SAMPLES_A_BLOCK
 from sedtool.io.store.model import Model
-from sedtool.io.store.predictions import choose_run
 from sedtool.io.store.probabilities import choose_tracks
 
 # For each type of integer samples: its value for silence, and the distance to full scale.
@@ -42,8 +41,7 @@ class LoadedModel:
                 "the model takes arrays of features that were made elsewhere, not audio; "
                 "run it on .npy files with `sedtool predict`"
             )
-        run = choose_run((member.info.run for member in model.members), run)
-        model = replace(model, members=[m for m in model.members if m.info.run == run])
+        model = one_run(model, run)
         self.ensemble, self._extractor = Ensemble(model), Extractor.for_model(model)
         self.tracks = choose_tracks(self.ensemble.tracks)
         if "activity" not in self.tracks:

@@ -8,7 +8,7 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.core.settings import FeatureSettings
 from sedtool.encoders.loading import located
 from sedtool.io.store.model import Member, Model, read_model
-from sedtool.io.store.predictions import check_classes
+from sedtool.io.store.predictions import check_classes, choose_run
 from sedtool.io.store.workspace import digest_of
 
 
@@ -35,15 +35,21 @@ def load_models(
             _with_direction_step(member, direction_step, first.features) for member in members
         ]
     features = first.features
+    if encoder:
+        features = replace(features, encoder=located(features.encoder, encoder))
     return replace(
         first,
-        features=replace(features, encoder=located(features.encoder, encoder))
-        if encoder
-        else features,
+        features=features,
         members=members,
         detection=first.detection if len(distinct) == 1 else None,
         digest=digest_of(sorted(model.digest for model in distinct), direction_step),
     )
+
+
+def one_run(model: Model, run: int | None) -> Model:
+    """The model with the members of `run` alone. None will do if the model has a single run."""
+    run = choose_run((member.info.run for member in model.members), run)
+    return replace(model, members=[member for member in model.members if member.info.run == run])
 
 
 def read_alike_models(paths: Sequence[Path]) -> list[Model]:
@@ -90,4 +96,4 @@ def _with_direction_step(member: Member, seconds: float, features: FeatureSettin
             f"--direction-step: give {float(features.hop):g} to "
             f"{float(tiling.length * features.hop):g} s, so that every frame has a window"
         )
-    return replace(member, info=replace(member.info, tiling=replace(tiling, step=step)))
+    return member.with_info(tiling=replace(tiling, step=step))

@@ -29,8 +29,8 @@ class Manifest:
 
     def added(self) -> list[str]:
         """Return the visible files that the command did not write."""
-        own = {*self.files, self.path.name} if self.facts else set()
-        others = (name for name in file_names(self.folder) if name not in own)
+        written = {*self.files, self.path.name} if self.facts else set()
+        others = (name for name in file_names(self.folder) if name not in written)
         return [name for name in others if not any(map(is_hidden, name.split("/")))]
 
     def deleted(self) -> list[str]:

@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import filterfalse
 from pathlib import Path
@@ -96,8 +95,7 @@ def match_names(
 
 def rename_recordings(table: Table, known: Iterable[str], *, where: str = "") -> Table:
     """The table with each recording named as in `known`. One that is not there keeps its name."""
-    matches = match_names(table.recordings, known, where=where)
-    return replace(table, recordings=tuple(matches.get(name, name) for name in table.recordings))
+    return table.with_recording_names(match_names(table.recordings, known, where=where))
 
 
 def some(names: Sequence[str], limit: int = 3) -> str:
@@ -161,8 +159,8 @@ def _match_folders(
         return
 
     def folder(name: str) -> str | None:
-        own = parts(name)
-        return fold_case(own[-depth - 1]) if len(own) > depth else None
+        path = parts(name)
+        return fold_case(path[-depth - 1]) if len(path) > depth else None
 
     settled: tuple[set[str], set[str]] = (set(), set())
     for group in _groups(ours, theirs, folder):

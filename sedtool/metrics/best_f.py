@@ -11,7 +11,7 @@ from sedtool.core.track import Track
 from sedtool.metrics.event import Collar
 from sedtool.metrics.matching import optimal_matching
 from sedtool.metrics.sweep import Changes, NestedDetections, by_threshold, strips
-from sedtool.metrics.tally import Count, Scores, Weights, defined_mean, per_class, recording_spans
+from sedtool.metrics.tally import Count, Scores, Weights, defined_mean, per_class
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def count_best_f(reference: EventTable, tracks: Iterable[Track], *, collar: Coll
     for strip in strips(reference, tracks):
         for label in range(len(reference.classes)):
             detections = NestedDetections(strip, label)
-            events = recording_spans(strip.reference).pick(strip.reference.label == label)
+            events = strip.reference.recording_spans().pick(strip.reference.label == label)
             hits[label].append(_hits(events, detections, collar))
             estimates[label].append(detections.changes(np.flatnonzero(detections.is_frame)))
     return BestFTally(

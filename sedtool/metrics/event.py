@@ -9,7 +9,7 @@ from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, starting_within
 from sedtool.metrics.hits import HitTally
 from sedtool.metrics.matching import MATCHINGS, greedy_matching
-from sedtool.metrics.tally import Count, aligned, recording_spans
+from sedtool.metrics.tally import Count, aligned
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def count_events(
 ) -> HitTally:
     """Match events one to one. Unmatched ones within each other's collar are substitutions."""
     reference, estimate = aligned(reference, estimate)
-    true, found = collar.pairs(recording_spans(reference), recording_spans(estimate))
+    true, found = collar.pairs(reference.recording_spans(), estimate.recording_spans())
 
     same = np.flatnonzero(reference.label[true] == estimate.label[found])
     hits = same[choose(MATCHINGS, matching, "matching")(true[same], found[same])]

@@ -7,7 +7,7 @@ import numpy as np
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, overlaps, union
 from sedtool.metrics.hits import HitTally
-from sedtool.metrics.tally import Count, aligned, class_spans, recording_spans
+from sedtool.metrics.tally import Count, aligned
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def hits_and_false_alarms(
     reference: EventTable, estimate: EventTable, criteria: Criteria
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which references are hits, and which detections are false alarms."""
-    true, found = class_spans(reference), class_spans(estimate)
+    true, found = reference.class_spans(), estimate.class_spans()
     accepted = _covered_share(found, true) >= criteria.dtc
     # In the union, a stretch that is detected twice covers no more than if it were detected once.
     return _covered_share(true, union(found.pick(accepted))) >= criteria.gtc, ~accepted
@@ -57,8 +57,8 @@ def cross_triggers(
     reference: EventTable, false_alarms: EventTable, criteria: Criteria
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every (false alarm, other class) in which that class covers enough of the false alarm."""
-    alarms, classes = recording_spans(false_alarms), len(reference.classes)
-    alarm, true, shared = overlaps(alarms, recording_spans(reference))
+    alarms, classes = false_alarms.recording_spans(), len(reference.classes)
+    alarm, true, shared = overlaps(alarms, reference.recording_spans())
     pairs, pair = np.unique(alarm * classes + reference.label[true], return_inverse=True)
     share = np.bincount(pair, shared / alarms.length[alarm])
     alarm, label = np.divmod(pairs, max(classes, 1))

@@ -23,7 +23,6 @@ from sedtool.metrics.tally import (
     Weights,
     per_class,
     ratio,
-    recording_spans,
 )
 
 
@@ -155,7 +154,9 @@ class _Cover:
     """How the references of one class cover the cells of a strip."""
 
     def __init__(self, strip: Strip, label: int) -> None:
-        self.events = events = recording_spans(strip.reference).pick(strip.reference.label == label)
+        self.events = events = strip.reference.recording_spans().pick(
+            strip.reference.label == label
+        )
         self.event, self.cell = ranges(*strip.frames(events))
         start = np.maximum(strip.start[self.cell], events.start[self.event])
         self.shared = np.minimum(strip.start[self.cell + 1], events.stop[self.event]) - start

@@ -55,7 +55,7 @@ class ScoredTime:
 
     def _cut_frames(self, table: FrameTable) -> FrameTable:
         centres = TimeGrid(table.hop).seconds(table.frame + 0.5)
-        instants = Spans(table.recording * len(self.classes) + table.label, centres, centres)
+        instants = Spans(table.groups, centres, centres)
         return table.rows(np.delete(np.arange(len(table)), overlaps(instants, self.widened)[0]))
 
     def _cut_events(self, table: EventTable) -> EventTable:
@@ -71,8 +71,9 @@ class ScoredTime:
         """
         if self.is_whole:
             return prediction
-        own = prediction.activity.classes
-        names = own if class_names is None else [class_names.get(name, "") for name in own]
+        names: Sequence[str] = prediction.activity.classes
+        if class_names is not None:
+            names = [class_names.get(name, "") for name in names]
         tracks = {
             kind: track if kind == "direction" else self._fill(track, recording, names, 0.0)
             for kind, track in prediction.tracks.items()

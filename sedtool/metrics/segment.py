@@ -6,7 +6,7 @@ from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, overlay
 from sedtool.metrics.hits import HitTally
-from sedtool.metrics.tally import Count, Scores, aligned, class_spans
+from sedtool.metrics.tally import Count, Scores, aligned
 
 
 def segment_scores(reference: EventTable, estimate: EventTable, *, segment: float = 1.0) -> Scores:
@@ -76,4 +76,4 @@ def active_segments(events: EventTable, segment: float, segments: np.ndarray) ->
     last = segments[events.recording]
     start = np.clip(np.floor(events.onset / segment), 0, last).astype(np.int64)
     stop = np.clip(np.ceil(events.offset / segment), start, last).astype(np.int64)
-    return class_spans(events)._replace(start=start, stop=stop)
+    return events.class_spans()._replace(start=start, stop=stop)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sedtool.core.events import EventTable, FrameTable
-from sedtool.core.spans import Spans
 
 SECONDS_PER_HOUR = 3600
 
@@ -74,16 +73,6 @@ def aligned(
     )
 
 
-def recording_spans(events: EventTable) -> Spans:
-    """The events, with a group for each recording."""
-    return Spans(events.recording, events.onset, events.offset)
-
-
-def class_spans(events: EventTable) -> Spans:
-    """The events, with a group for each class of each recording."""
-    return Spans(events.recording * len(events.classes) + events.label, events.onset, events.offset)
-
-
 def ratio(part: ArrayLike, whole: ArrayLike, *, empty: float = np.nan) -> np.ndarray:
     """`part / whole`, or `empty` where the whole is zero."""
     part, whole = np.broadcast_arrays(part, whole)
@@ -107,3 +96,6 @@ def per_class(classes: Sequence[str], figures: Mapping[str, np.ndarray]) -> Scor
     return {
         name: dict(zip(figures, row, strict=True)) for name, row in zip(classes, rows, strict=True)
     }
+
+
+class_spans = EventTable.class_spans

@@ -62,8 +62,7 @@ def measure_activity(
     count = totals(cell, events.label, None)
 
     limit = ends[events.recording]
-    group = events.recording * classes + events.label
-    union, _ = overlay(Spans(group, *np.minimum([events.onset, events.offset], limit)))
+    union, _ = overlay(Spans(events.groups, *np.minimum([events.onset, events.offset], limit)))
     owner = union.group // max(classes, 1)
     piece, k = ranges(step_at(owner, union.start), step_at(owner, union.stop) + 1)
     pieces = within(union.pick(piece), owner[piece], k)

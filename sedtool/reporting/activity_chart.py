@@ -51,13 +51,15 @@ def activity_chart(hours: pd.DataFrame, *, nights: bool) -> Figure:
     # One event in an hour's only second would set them, so such slivers are left aside.
     usual = hours[hours["recorded_seconds"] >= hours["recorded_seconds"].median() / 2]
     highest = usual.groupby("event_label")["rate"].max().clip(lower=1)
-    for number, (key, own) in enumerate(sorted(busiest, key=lambda panel: panel[0]), start=1):
+    for number, (key, panel_hours) in enumerate(
+        sorted(busiest, key=lambda panel: panel[0]), start=1
+    ):
         axes = figure.add_subplot(rows, columns, number)
         rates = np.full((24, days), np.nan)
-        rates[own["row"], own["column"]] = own["rate"]
+        rates[panel_hours["row"], panel_hours["column"]] = panel_hours["rate"]
         _draw_panel(axes, rates, first_day, first_hour, highest[str(key[0])])
         title = " at ".join(style.shortened(str(name)) for name in key) or "no class"
-        axes.set_title(f"{title} ({own['count'].sum():,})", loc="left", size=9.5)
+        axes.set_title(f"{title} ({panel_hours['count'].sum():,})", loc="left", size=9.5)
     kinds = [Patch(fc=SILENT), Patch(fc="white", ec=style.RULE, hatch="////")]
     figure.legend(kinds, ["no events", "not recorded"], loc="outside lower right", ncols=2)
     return figure

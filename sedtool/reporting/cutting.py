@@ -117,9 +117,7 @@ def cut_clip(audio: str, events: EventTable, row: int, target: Path, *, padding:
     heard[row] = True
     inside = events.rows(heard)
     table = replace(
-        inside,
-        recordings=(target.name,),
-        recording=np.zeros(len(inside), dtype=np.intp),
+        inside.as_recording(target.name),
         onset=(inside.onset - start).round(6).clip(0, length),
         offset=(inside.offset - start).round(6).clip(0, length),
     )

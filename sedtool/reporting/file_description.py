@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
+from sedtool.core.wording import counted
+
 Facts = dict[str, Any]
 Section = tuple[str, list[str]]
 
@@ -50,7 +52,7 @@ def _model(facts: Facts) -> Iterator[Section]:
     yield "recipe", list(dict.fromkeys(recipes))
     stored = [facts["detection"]] if facts["detection"] else [m["detection"] for m in members]
     shown = ("threshold", "median", "max_gap", "min_duration", "min_score")
-    detection = (_settings({key: own[key] for key in shown if key in own}) for own in stored)
+    detection = (_settings({key: each[key] for key in shown if key in each}) for each in stored)
     yield "detection", list(dict.fromkeys(detection))
 
 
@@ -69,14 +71,14 @@ def _probabilities(facts: Facts) -> Iterator[Section]:
 
 def _features(settings: Facts) -> Iterator[Section]:
     rate, channels = settings["rate"], settings["channels"]
-    shape = f"{_count(settings['bands'], 'band')} x {_count(settings['planes'], 'plane')}"
+    shape = f"{counted(settings['bands'], 'band')} x {counted(settings['planes'], 'plane')}"
     rows = [f"{settings['name']}: {shape}, every {_milliseconds(settings['hop'])}"]
     if rate and settings["windows"]:
         windows = " and ".join(_milliseconds(Fraction(size, rate)) for size in settings["windows"])
         rows.append(f"{settings['low']:g} to {settings['high']:g} Hz, from windows of {windows}")
     yield "features", rows
     if rate:
-        layout = _count(channels, "channel") if channels else "any channels, mixed down to one"
+        layout = counted(channels, "channel") if channels else "any channels, mixed down to one"
         array = f", {settings['array']} array" if settings["array"] else ""
         yield "audio", [f"{rate} Hz, {layout}{array}"]
     if encoder := settings.get("encoder"):
@@ -90,11 +92,11 @@ def _recordings(facts: Facts) -> Iterator[Section]:
     total = f"{facts['recordings']:,} ({_duration(facts['seconds'])})"
     partly = f", {facts['partly_checked']:,} only in part" if facts["partly_checked"] else ""
     yield "recordings", [f"{total}, of which {facts['annotated']:,} annotated{partly}"]
-    yield "tags", [f"{tag}: {_count(size, 'recording')}" for tag, size in facts["tags"].items()]
+    yield "tags", [f"{tag}: {counted(size, 'recording')}" for tag, size in facts["tags"].items()]
     folds = sorted(facts["folds"].items(), key=lambda item: int(item[0]))
-    yield "folds", [f"fold {fold}: {_count(size, 'recording')}" for fold, size in folds]
+    yield "folds", [f"fold {fold}: {counted(size, 'recording')}" for fold, size in folds]
     labels = [
-        f"{row['class']}: {_count(row['events'], 'event')}, {_duration(row['seconds'])}"
+        f"{row['class']}: {counted(row['events'], 'event')}, {_duration(row['seconds'])}"
         for row in facts["labels"]
     ]
     yield "labels", [*labels, "with directions"] if facts["directions"] else labels
@@ -104,8 +106,8 @@ def _member(number: int, member: Facts) -> str:
     parts = [f"{number}: {member['recipe'].get('network', 'network')} ({member['role']})"]
     if member["fold"] is not None:
         parts.append(f"test fold {member['fold']}")
-    parts += [f"run {member['run']}", _count(member["parameters"], "parameter")]
-    parts.append(f"trained on {_count(member['trained_on'], 'recording')}")
+    parts += [f"run {member['run']}", counted(member["parameters"], "parameter")]
+    parts.append(f"trained on {counted(member['trained_on'], 'recording')}")
     if member["validated_on"]:
         parts.append(f"validated on {member['validated_on']:,}")
     parts.append(f"epoch {member['kept_epoch']} of {len(member['history'])}")
@@ -126,17 +128,13 @@ def _settings(values: Facts) -> str:
 
 def _text(value: Any, separator: str = ", ", *, most: int = NAMES_SHOWN) -> str:
     if isinstance(value, dict):
-        return separator.join(f"{key}:{_text(own, separator)}" for key, own in value.items())
+        return separator.join(f"{key}:{_text(item, separator)}" for key, item in value.items())
     if isinstance(value, Sequence) and not isinstance(value, str):
         shown = separator.join(_text(item, separator) for item in value[:most])
         return f"{shown} and {len(value) - most} more" if value[most:] else shown
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _milliseconds(seconds: str | Fraction) -> str:

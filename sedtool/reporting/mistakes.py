@@ -6,7 +6,6 @@ import numpy as np
 
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, overlaps, union
-from sedtool.metrics.tally import class_spans, recording_spans
 
 LEAST_COVER = 0.1
 SHORTEST_SECONDS = 0.001
@@ -29,14 +28,14 @@ def find_mistakes(reference: EventTable, detected: EventTable) -> Mistakes:
 
     Only events of the same class count as cover. The tables share their recordings and classes.
     """
-    true, found = _widened(class_spans(reference)), _widened(class_spans(detected))
+    true, found = _widened(reference.class_spans()), _widened(detected.class_spans())
     missed = _uncovered(true, found)
     false = _uncovered(found, true)
 
     # A miss was taken for the false alarm that overlaps it most.
     misses, alarms = np.flatnonzero(missed), np.flatnonzero(false)
     miss, alarm, shared = overlaps(
-        recording_spans(reference).pick(misses), recording_spans(detected).pick(alarms)
+        reference.recording_spans().pick(misses), detected.recording_spans().pick(alarms)
     )
     order = np.lexsort((-shared, miss))
     best = order[np.unique(miss[order], return_index=True)[1]]

@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from sedtool.core.version import VERSION
+from sedtool.core.wording import counted
 from sedtool.evaluation.catalogue import METRICS, MetricSettings
 from sedtool.execution.progress import progress
 from sedtool.execution.threads import thread_pool
@@ -100,7 +101,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"clock": style.clock, "shortened": style.shortened}
-    environment.filters |= {"number": page_tables.number, "counted": page_tables.counted}
+    environment.filters |= {"number": page_tables.number, "counted": counted}
     return environment.get_template("report.html")
 
 
@@ -125,10 +126,10 @@ def _cards(
 
 
 def _facts(results: Results) -> list[str]:
-    facts = [page_tables.counted(len(results.recordings), "recording")]
+    facts = [counted(len(results.recordings), "recording")]
     if not np.isnan(results.lengths.sum()):
         facts.append(f"{page_tables.span(results.lengths.sum())} of audio")
-    facts.append(page_tables.counted(len(results.detected.classes), "class"))
+    facts.append(counted(len(results.detected.classes), "class"))
     if results.trial and (folds := sorted(set(results.trial.folds.values()))):
         facts.append(f"fold {folds[0]}" if len(folds) == 1 else f"{len(folds)} folds, pooled")
     return facts
@@ -141,7 +142,7 @@ def _coverage(results: Results, stretches: list[AudioSpan], available: int) -> s
     shown = len({stretch.recording for stretch in stretches})
     return (
         f"Showing the most telling {len(stretches)} of {available:,} stretches, from {shown} of "
-        f"{page_tables.counted(len(results.recordings), 'recording')}: those with the events "
+        f"{counted(len(results.recordings), 'recording')}: those with the events "
         f"listed under Listen first, and those with the most {order}. "
         "The figures above cover all of them."
     )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sedtool.core.events import EventTable
+from sedtool.core.wording import counted
 from sedtool.metrics.tally import SECONDS_PER_HOUR, Scores
 from sedtool.reporting import style
 from sedtool.reporting.results import Results
@@ -40,10 +41,6 @@ def number(value: float, decimals: int = 0) -> str:
     return "-" if np.isnan(value) else f"{value:,.{decimals}f}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
-
-
 def span(seconds: float) -> str:
     unit, size = ("h", 3600) if seconds >= 5400 else ("min", 60) if seconds >= 90 else ("s", 1)
     return f"{seconds / size:,.1f} {unit}"
@@ -56,8 +53,8 @@ def headlines(results: Results, scores: Mapping[str, Scores]) -> list[Headline]:
         holding = f"of {counted(len(results.recordings), 'recording')}"
         return [
             Headline("Detections", number(len(detected)), _hourly(results, len(detected))),
-            Headline("Classes detected", number(len(np.unique(detected.label))), active),
-            Headline("With detections", number(len(np.unique(detected.recording))), holding),
+            Headline("Classes detected", number(len(detected.used_classes())), active),
+            Headline("With detections", number(len(detected.used_recordings())), holding),
         ]
     segment, event = scores["segment"]["micro"], scores["event"]["micro"]
     alarms, misses = results.false.sum(), len(results.misses)
@@ -95,7 +92,7 @@ def class_table(results: Results, scores: Mapping[str, Scores]) -> PageTable:
         bars, order = np.nan_to_num(columns["Segment F"]), np.arange(len(classes))
     else:
         caption = "What was detected, with the most frequent class first."
-        pairs = np.unique(detected.recording * len(classes) + detected.label)
+        pairs = np.unique(detected.groups)
         lengths = detected.offset - detected.onset
         columns = {
             "Recordings": np.bincount(pairs % max(len(classes), 1), minlength=len(classes)),

@@ -11,7 +11,6 @@ from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, overlaps
 from sedtool.features.sound_levels import decibels, measure_events
-from sedtool.metrics.tally import class_spans
 from sedtool.reporting.activity import Activity
 
 log = logging.getLogger(__name__)
@@ -62,7 +61,7 @@ def _piece_powers(
     of those that overlap, or that cross into another period, are measured in the audio.
     """
     listed = [np.nan_to_num(10 ** (extra_numbers(events, n) / 10)) for n in ("laeq", "lafmax")]
-    piece, event, _ = overlaps(pieces, class_spans(events))
+    piece, event, _ = overlaps(pieces, events.class_spans())
     covering = np.bincount(piece, minlength=len(pieces.group))
     power, fast_power = (
         np.bincount(piece, listed[0][event], len(covering)) / covering,

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sedtool.core.errors import choose
+from sedtool.core.wording import option_name
 from sedtool.io.annotations.sheet import as_text
 
 ByMetric = Mapping[str, Mapping[str, Any]]
@@ -123,7 +124,7 @@ def _grid(metric: str, result: Mapping[str, Any]) -> list[list[str]]:
 def _notes(result: Mapping[str, Any]) -> list[str]:
     facts = ["1 recording" if result["recordings"] == 1 else f"{result['recordings']} recordings"]
     flags = [
-        "--" + name.replace("_", "-") + ("" if value is True else f" {value}".removesuffix(".0"))
+        option_name(name) + ("" if value is True else f" {value}".removesuffix(".0"))
         for name, value in result["settings"].items()
         if value is not None and value is not False
     ]

@@ -2,8 +2,6 @@
 
 import logging
 
-import numpy as np
-
 from sedtool.core.events import EventTable
 
 log = logging.getLogger(__name__)
@@ -15,6 +13,6 @@ def without_silent_classes(events: EventTable) -> EventTable:
     """Return the table without the classes that have no event, if it has very many classes."""
     if len(events.classes) <= MANY_CLASSES:
         return events
-    heard = [events.classes[label] for label in np.unique(events.label)]
+    heard = events.used_classes()
     log.info("%d classes without any event are left out", len(events.classes) - len(heard))
     return events.reindex(classes=heard)

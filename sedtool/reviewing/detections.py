@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +27,7 @@ def reviewable(results: Results, classes: Sequence[str], file: VerdictFile) -> E
         if not found.any():
             raise InputError(fault)
         log.warning("%s (%d detections without audio are left out)", fault, (~found).sum())
-    renamed = tuple(names.get(name, name) for name in events.recordings)
-    return replace(events.rows(found), recordings=renamed)
+    return events.rows(found).with_recording_names(names)
 
 
 def _filenames(audio_paths: Mapping[str, str], file: VerdictFile) -> dict[str, str]:

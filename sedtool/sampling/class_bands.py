@@ -60,7 +60,9 @@ def _contrast(corpus: Corpus, row: int, hertz: np.ndarray) -> np.ndarray:
         during = active[:, events.label[row]]
         for quiet in ~active.any(axis=1), ~during:
             if during.any() and quiet.sum() >= FEWEST_QUIET_FRAMES:
-                event, around = (np.quantile(levels[own], LOUD, axis=0) for own in (during, quiet))
+                event, around = (
+                    np.quantile(levels[mask], LOUD, axis=0) for mask in (during, quiet)
+                )
                 rise = np.maximum(event - around - CHANCE, 0)
                 # Above half the recording's rate lie only the resampler's traces.
                 return np.where(2 * hertz < (clip.recording.rate or math.inf), rise**2, 0)

@@ -51,7 +51,7 @@ def with_head(member: Member, corpus: Corpus, title: str) -> Member:
     detection = member.info.detection
     assert not isinstance(detection.min_score, dict)
     detection = replace(detection, min_score=round(detection.min_score * head.network_weight, 2))
-    return replace(member, info=replace(member.info, detection=detection), head=head)
+    return replace(member.with_info(detection=detection), head=head)
 
 
 def fit_head(corpus: Corpus, title: str) -> Head | None:
@@ -72,10 +72,11 @@ def fit_head(corpus: Corpus, title: str) -> Head | None:
     log.info("%s, %s", fact, "and joins the network" if say else "too little to be used")
     if not say:
         return None
-    own, evidence = say * HEAD_WEIGHT, say * EVIDENCE_WEIGHT
-    bias = (own + evidence) * (prior_weight * priors + offset) + own * SOUNDING - evidence * priors
-    weights = (own + evidence) * slope * directions
-    return Head(mean, weights.astype(np.float32), bias.astype(np.float32), 1 - own)
+    weight, evidence = say * HEAD_WEIGHT, say * EVIDENCE_WEIGHT
+    both = weight + evidence
+    bias = both * (prior_weight * priors + offset) + weight * SOUNDING - evidence * priors
+    weights = both * slope * directions
+    return Head(mean, weights.astype(np.float32), bias.astype(np.float32), 1 - weight)
 
 
 def _examples(corpus: Corpus) -> Iterator[_HeadExamples]:

@@ -57,7 +57,7 @@ def _unlabelled(ensemble: Ensemble, clip: LabelledClip, first: int, stop: int) -
     grid = ensemble.model.features.grid
     key = next(key for key in ensemble.tracks if key.output == "activity")
     outputs = ensemble.stream([clip.frames[first:stop]], [0])
-    blocks: list[TrackBlock] = [{"activity": own[key]} for own in outputs]
+    blocks: list[TrackBlock] = [{"activity": block[key]} for block in outputs]
     detector = EventDetector(ensemble.classes, ensemble.grid, ensemble.detection([0]))
     events = detector.detect(blocks, clip.recording.name).events
     absent = clip.known(grid, first, stop - first) * (clip.coverage(grid, first, stop - first) == 0)

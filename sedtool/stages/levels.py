@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
@@ -63,7 +61,7 @@ def levels(
         confirmed=confirmed,
     )
     events, stored = survey.events, survey.files
-    needed = [events.recordings[index] for index in np.unique(events.recording)]
+    needed = events.used_recordings()
     hints = {name: [stored.get(name, name), name] for name in events.recordings}
     files = AudioLookup(audio, paths).find(hints) if needed else {}
     if missing := [name for name in needed if name not in files]:

@@ -1,7 +1,6 @@
 """`listen`: from a live stream of samples to events, each as soon as it has ended."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, Unpack
 
@@ -10,11 +9,10 @@ from sedtool.core.events import EventTable
 from sedtool.core.paths import Paths
 from sedtool.detection.options import DetectionOptions
 from sedtool.inference.live import live_events
-from sedtool.inference.models import load_models
+from sedtool.inference.models import load_models, one_run
 from sedtool.io.audio.pcm import PcmStream
 from sedtool.io.store import model
 from sedtool.io.store.kinds import by_kind
-from sedtool.io.store.predictions import choose_run
 
 
 def listen(
@@ -39,10 +37,8 @@ def listen(
     paths = by_kind(models, model.KIND)[model.KIND]
     if not paths or not 0 < step <= 3600:
         raise UsageError("give a --model, and a --step of more than 0 and at most 3600 seconds")
-    loaded = load_models(paths, encoder=encoder)
-    run = choose_run((member.info.run for member in loaded.members), run)
-    one_run = replace(loaded, members=[m for m in loaded.members if m.info.run == run])
+    loaded = one_run(load_models(paths, encoder=encoder), run)
     pcm = PcmStream(stream, name, channels, sample_format)
     return live_events(
-        one_run, pcm, name=name, rate=rate, channels=channels, step=step, options=detection
+        loaded, pcm, name=name, rate=rate, channels=channels, step=step, options=detection
     )

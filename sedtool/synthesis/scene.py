@@ -132,11 +132,11 @@ class _Timeline:
 
     def book(self, label: str, length: int, rng: np.random.Generator) -> int | None:
         """A random start within the polyphony and clear of the class's other clips, or None."""
-        own = self._by_label.setdefault(label, np.zeros(len(self._playing), dtype=bool))
+        taken = self._by_label.setdefault(label, np.zeros(len(self._playing), dtype=bool))
         for start in rng.integers(self._length - length + 1, size=ATTEMPTS).tolist():
             first, last = start // self._cell, (start + length - 1) // self._cell + 1
-            if self._playing[first:last].max() < self._polyphony and not own[first:last].any():
+            if self._playing[first:last].max() < self._polyphony and not taken[first:last].any():
                 self._playing[first:last] += 1
-                own[max(first - CLEARANCE_CELLS, 0) : last + CLEARANCE_CELLS] = True
+                taken[max(first - CLEARANCE_CELLS, 0) : last + CLEARANCE_CELLS] = True
                 return start
         return None

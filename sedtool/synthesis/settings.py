@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sedtool.core.errors import UsageError
+from sedtool.core.wording import option_name
 
 LIMITS = {
     "scenes": (1, 1_000_000),
@@ -52,7 +53,7 @@ class SynthSettings:
         for name, (low, high) in LIMITS.items():
             given = getattr(self, name)
             if given is not None and not all(low <= value <= high for value in np.ravel(given)):
-                raise UsageError(f"--{name.replace('_', '-')} must be from {low:,} to {high:,}")
+                raise UsageError(f"{option_name(name)} must be from {low:,} to {high:,}")
         for name, (first, second) in (("snr", self.snr), ("speed", self.speed)):
             if first > second:
                 raise UsageError(f"--{name} takes the lower value first")

@@ -7,7 +7,6 @@ import pytest
 
 import sedtool
 from sedtool.core.settings import DetectionSettings
-from sedtool.inference.averaging import with_info
 from sedtool.io.store.model import read_model, write_model
 from sedtool.io.store.probabilities import ProbabilitiesFile
 from tests.support import run
@@ -117,7 +116,7 @@ def test_a_combined_model_never_scores_what_a_member_saw(tones, halves):
 
 def test_settings_do_not_cross_folds(tones):
     model = read_model(tones.model)
-    tuned = [with_info(m, detection=DetectionSettings(m.info.fold / 10)) for m in model.members]
+    tuned = [m.with_info(detection=DetectionSettings(m.info.fold / 10)) for m in model.members]
     combined = read_model(sedtool.combine([saved("tuned.h5", model, tuned), tones.model]))
     found = [m.info.detection.by_class("threshold", model.classes)[0] for m in combined.members]
     assert found == [0.3, 0.35, 0.3, 0.35]
@@ -125,7 +124,7 @@ def test_settings_do_not_cross_folds(tones):
 
 def test_models_of_other_classes_or_kinds_are_an_error(tones):
     model = read_model(tones.model)
-    renamed = saved("renamed.h5", model, [with_info(model.members[0], classes=("high", "mid"))])
+    renamed = saved("renamed.h5", model, [model.members[0].with_info(classes=("high", "mid"))])
     with pytest.raises(sedtool.InputError, match="other classes"):
         sedtool.combine([tones.model, renamed])
     with pytest.raises(sedtool.UsageError, match="either models or probabilities"):

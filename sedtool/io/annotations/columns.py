@@ -117,7 +117,7 @@ def kaleidoscope_labels(header: TableHeader, sheet: Sheet) -> list[str] | None:
             "rows without a manual ID take the automatic one; "
             "--column 'label=MANUAL ID' --ignore unlabelled leaves them out"
         )
-    return [own or found for own, found in zip(manual, sheet.column(automatic), strict=True)]
+    return [typed or found for typed, found in zip(manual, sheet.column(automatic), strict=True)]
 
 
 def few_shot_columns(header: TableHeader, sheet: Sheet) -> list[int]:

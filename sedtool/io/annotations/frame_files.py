@@ -173,8 +173,8 @@ def write_frame_files(
     table = table.reindex(classes=_numbering(table.classes))
     files = _file_names(table.recordings)
     with folder.draft() as draft:
-        for name, own in table.by_recording().items():
-            (draft / files[name]).write_bytes(_lines(own, layout))
+        for name, rows in table.by_recording().items():
+            (draft / files[name]).write_bytes(_lines(rows, layout))
 
 
 def write_dcase2019(

@@ -68,11 +68,15 @@ def _chosen(document: Document, annotations: list[dict[str, Any]]) -> dict[str, 
     names = []
     for number, annotation in enumerate(annotations, start=1):
         annotator = (annotation.get("annotation_metadata") or {}).get("annotator") or {}
-        own = (number, annotation.get("namespace"), annotator.get("name"))
-        names.append([str(name) for name in own if name])
+        aliases = (number, annotation.get("namespace"), annotator.get("name"))
+        names.append([str(name) for name in aliases if name])
     wanted = set(document.options.tiers)
-    found = [a for a, own in zip(annotations, names, strict=True) if not wanted or wanted & {*own}]
+    found = [
+        a
+        for a, aliases in zip(annotations, names, strict=True)
+        if not wanted or wanted & {*aliases}
+    ]
     if len(found) != 1:
-        listed = "; ".join(" ".join(own) for own in names)
+        listed = "; ".join(" ".join(aliases) for aliases in names)
         raise InputError(f"{document}: choose one annotation with --tier NUMBER; it holds {listed}")
     return found[0]

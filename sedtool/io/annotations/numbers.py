@@ -55,8 +55,8 @@ def _decimal_mark(sheet: Sheet, columns: list[list[str]], cells: set[str]) -> st
     if len(marks) == 1 and (grouping or marks >= set(doubtful.values())):
         return marks.pop()
     suspects = {cell for cell, mark in doubtful.items() if {mark} != marks}
-    for row, own in enumerate(zip(*columns, strict=True)):
-        if cell := next(filter(suspects.__contains__, own), None):
+    for row, row_cells in enumerate(zip(*columns, strict=True)):
+        if cell := next(filter(suspects.__contains__, row_cells), None):
             raise sheet.error(
                 row,
                 f"{cell.strip()!r} may have a decimal mark or a thousands separator; "

@@ -158,8 +158,8 @@ def with_own_columns(documents: Sequence[Document]) -> list[Document]:
         words.append({name_and_unit(cell)[0] for cell in cells})
     anywhere = set().union(*words)
     adapted = []
-    for document, own in zip(documents, words, strict=True):
-        elsewhere = anywhere - own - {"tier", "text", "none"}
+    for document, headings in zip(documents, words, strict=True):
+        elsewhere = anywhere - headings - {"tier", "text", "none"}
         columns = {
             role: name
             for role, name in document.options.columns.items()

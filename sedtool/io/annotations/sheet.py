@@ -89,7 +89,7 @@ def split(text: str, delimiter: str, *, source: str, skip: int = 0, quoted: bool
         counts = list(map(str.count, lines, repeat(delimiter)))
         most = max(counts)
         _check_width(most + 1, source)
-        lines = [line + delimiter * (most - own) for line, own in zip(lines, counts, strict=True)]
+        lines = [line + delimiter * (most - n) for line, n in zip(lines, counts, strict=True)]
         columns = _even_columns("\n".join(lines), delimiter, len(numbers))
     return Sheet(source, delimiter, columns or [], numbers)
 

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from sedtool.core.labels import Labels
 from sedtool.io.annotations.document import Document
 
@@ -20,5 +18,5 @@ def split_soft_labels(document: Document, labels: Labels) -> Labels:
         "--column score=none takes every row"
     )
     events = rows.rows(rows.score > THRESHOLD)
-    events = events.reindex(classes=[rows.classes[code] for code in np.unique(events.label)])
+    events = events.reindex(classes=events.used_classes())
     return replace(labels, events=events, absent=rows.rows(rows.score <= THRESHOLD))

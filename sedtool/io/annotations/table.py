@@ -11,7 +11,7 @@ from sedtool.core.checked import are_verdicts, covered_seconds, labelled_spans
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import STATUSES, Labels
-from sedtool.core.spans import Spans, union
+from sedtool.core.spans import union
 from sedtool.io.annotations import columns
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.extra_columns import read_extra
@@ -107,7 +107,7 @@ class TimedRows:
         rows, status = self.events(), np.array(self.statuses)
         if len(rows) != len(status):  # Point labels were dropped.
             return
-        spans = Spans(rows.recording * len(rows.classes) + rows.label, rows.onset, rows.offset)
+        spans = rows.class_spans()
         denied = covered_seconds(rows, union(spans.pick(status == "absent")))
         both = (status == "present") & (denied > 0) & np.isclose(denied, spans.length)
         if both.any():

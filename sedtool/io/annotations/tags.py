@@ -40,10 +40,12 @@ def read(document: Document) -> Labels:
     names = [name.strip() for name in columns.recording_names(header, sheet, files)]
     tags: dict[str, list[str]] = {}
     for row, (name, cell) in enumerate(zip(names, from_text(sheet.column(column)), strict=True)):
-        own = [tidy_label(tag) for tag in cell.split(",") if tag.strip().lower() not in MISSING]
+        row_tags = [
+            tidy_label(tag) for tag in cell.split(",") if tag.strip().lower() not in MISSING
+        ]
         if name and sheet.row(row)[: len(header.cells)] != header.cells:
-            tags.setdefault(name, []).extend(own)
-        elif own and not name and not is_filler(sheet.row(row)):
+            tags.setdefault(name, []).extend(row_tags)
+        elif row_tags and not name and not is_filler(sheet.row(row)):
             raise sheet.error(row, "the tags have no file name; give one in every row")
     return replace(Labels.of_tags(str(document), tags), folds=columns.folds(header, sheet, names))
 

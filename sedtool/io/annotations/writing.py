@@ -4,13 +4,11 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
-
-import numpy as np
 
 from sedtool.core.errors import InputError, UsageError, choose
 from sedtool.core.events import EventTable
@@ -152,8 +150,7 @@ def _save_folder(tables: Tables, folder: OutputFolder, writer: Writer) -> None:
 
 
 def _by_recording(events: EventTable) -> Iterator[tuple[str, EventTable]]:
-    for name, own in events.by_recording().items():
-        yield name, replace(own, recordings=(name,), recording=np.zeros_like(own.recording))
+    return ((name, rows.as_recording(name)) for name, rows in events.by_recording().items())
 
 
 def _targets(names: Sequence[str], folder: Path, suffix: str) -> dict[str, Path]:

@@ -42,8 +42,8 @@ def _arrays(recordings: Iterable[Recording]) -> dict[str | None, Recording]:
     @cache
     def array_in(folder: str) -> str | None:
         parent, slash, name = folder.rpartition("/")
-        own = _declared(Path(folder, SETTINGS)) or AUDIO_FOLDERS.get(name)
-        return own or (array_in(parent) if slash and parent else None)
+        declared = _declared(Path(folder, SETTINGS)) or AUDIO_FOLDERS.get(name)
+        return declared or (array_in(parent) if slash and parent else None)
 
     found: dict[str | None, Recording] = {}
     for recording in recordings:

@@ -51,7 +51,7 @@ def _with_folds(recordings: list[Recording]) -> tuple[list[Recording], dict[int,
         fold_of = {"test": 4}  # STARSS
     for held_out in ("test", "val"):
         named = [
-            f for f, own in zip(folds, roles, strict=True) if own == held_out and f is not None
+            f for f, role in zip(folds, roles, strict=True) if role == held_out and f is not None
         ]
         if named:
             fold_of[held_out] = min(named)

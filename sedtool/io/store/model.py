@@ -39,7 +39,7 @@ class MemberInfo:
     detection: DetectionSettings
     trained_on: frozenset[str]  # fingerprints
     validated_on: frozenset[str]
-    history: tuple[dict[str, float | None], ...]  # one row an epoch
+    history: tuple[dict[str, float | None], ...]  # a row for each epoch
     kept_epoch: int
     weight: Annotated[float, Meta(gt=0)] = 1.0  # in an average of members
     shared: tuple[SharedWeight, ...] = ()
@@ -78,6 +78,10 @@ class Member:
     graph: Any  # ONNX, as bytes
     weights: Sequence[Any]
     head: Head | None = None
+
+    def with_info(self, **changes: Any) -> "Member":
+        """Return the member with some fields of its `info` replaced."""
+        return replace(self, info=replace(self.info, **changes))
 
 
 @dataclass(frozen=True)

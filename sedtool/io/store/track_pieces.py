@@ -32,8 +32,8 @@ class TrackPieces:
             for block in blocks
         )
         for chunk in chunks(rows, frames_a_block(self.classes)):
-            for key, own in zip(self.tracks, columns, strict=True):
-                values = chunk.values[:, own]
+            for key, track_columns in zip(self.tracks, columns, strict=True):
+                values = chunk.values[:, track_columns]
                 if self.bins and key.output == "activity":
                     yield self.bins.pack(values)
                 else:

@@ -127,8 +127,8 @@ class Target:
             with suppress(OSError):  # Another process may delete it at any time.
                 written[path] = path.stat().st_mtime
         newest = sorted(written, key=written.__getitem__, reverse=True)
-        own = [path for path in newest if path.name.startswith(f"{self.name}-{self.job}")]
-        return list(dict.fromkeys([self.path, *own[:RECENT_OUTPUTS], *newest[:RECENT_OUTPUTS]]))
+        of_job = [path for path in newest if path.name.startswith(f"{self.name}-{self.job}")]
+        return list(dict.fromkeys([self.path, *of_job[:RECENT_OUTPUTS], *newest[:RECENT_OUTPUTS]]))
 
     def make(self, write: Callable[[Path], None]) -> Path:
         """Return the path, after calling `write` with a draft unless the file is up to date."""

@@ -88,7 +88,7 @@ def _first_stage(stage: PooledConvolution, samples: Any) -> Any:
     reach = math.ceil((TAPS + size - 1) / size)
     stretches = ops.concatenate(_shifts(ops.reshape(samples, (-1, size)), reach), axis=1)
     moved = (ops.pad(kernel, [(at, reach * size - TAPS - at), (0, 0)]) for at in range(size))
-    return stage.activated(reduce(ops.maximum, (ops.matmul(stretches, own) for own in moved)))
+    return stage.activated(reduce(ops.maximum, (ops.matmul(stretches, kernel) for kernel in moved)))
 
 
 def _padding_to_multiple(count: Any, unit: int) -> Any:
