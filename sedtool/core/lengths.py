@@ -14,18 +14,24 @@ def event_lengths(events: EventTable) -> tuple[np.ndarray, np.ndarray]:
     return joined.length, joined.group % max(len(events.classes), 1)
 
 
+def pause_lengths(events: EventTable) -> tuple[np.ndarray, np.ndarray]:
+    """Return the seconds and the class of each pause between two events of one class."""
+    joined = _joined(events)
+    within = np.diff(joined.group) == 0
+    labels = joined.group[1:] % max(len(events.classes), 1)
+    return (joined.start[1:] - joined.stop[:-1])[within], labels[within]
+
+
 def time_scale(events: EventTable) -> float:
     """Return the seconds that a model has to resolve, or infinity without events.
 
     A quarter of the events are shorter than this, or a quarter follow another of their class
     after a shorter pause.
     """
-    joined = _joined(events)
-    if not len(joined.group):
-        return np.inf
-    pauses = np.where(np.diff(joined.group) == 0, joined.start[1:] - joined.stop[:-1], np.inf)
-    quartiles = np.quantile([joined.length, [*pauses, np.inf]], 0.25, axis=1, method="lower")
-    return float(quartiles.min())
+    lengths, pauses = event_lengths(events)[0], pause_lengths(events)[0]
+    quarter = len(lengths) // 4
+    quartiles = [np.sort(each)[quarter] for each in (lengths, pauses) if len(each) > quarter]
+    return float(min(quartiles, default=np.inf))
 
 
 def _joined(events: EventTable) -> Spans:

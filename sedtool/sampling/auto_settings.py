@@ -6,7 +6,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from sedtool.core.lengths import event_lengths, time_scale
+from sedtool.core.lengths import event_lengths, pause_lengths, time_scale
 from sedtool.core.settings import DetectionSettings
 from sedtool.recipes.schema import DetectorRecipe
 from sedtool.sampling.corpus import Corpus
@@ -21,6 +21,8 @@ ROWS_AN_EXAMPLE, MOST_ROWS_AN_EXAMPLE = 32, 256
 STEPS_BY_ROOT_OF_ROWS, STEPS_AN_EVENT, STEPS_A_TAG, FEWEST_STEPS = 12, 1, 3, 300
 MANY_CLASSES, EDGE_UNITS = 16, 8
 MIN_SCORE = 0.7
+LONGEST_FILTER = 0.5  # seconds
+SHORT_SHARE, FEWEST_TO_JUDGE = 0.05, 20  # of the labelled events or pauses
 
 
 def filled_in(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe:
@@ -70,7 +72,30 @@ def _total_steps(corpus: Corpus, stride: int) -> float:
 
 
 def detection_settings(corpus: Corpus) -> DetectionSettings:
-    """Return the model's own settings. An event gets one direction, unless the sources move."""
-    lengths, _ = event_lengths(corpus.events)
-    still = corpus.events.azimuth is not None and len(lengths) > 0.9 * len(corpus.events)
-    return DetectionSettings(min_score=MIN_SCORE, smoothing="median" if still else "off")
+    """Return settings that drop events, and close gaps, far shorter than the labels have them.
+
+    An event gets one direction, unless the labelled sources move.
+    """
+    events = corpus.originals.events
+    lengths, labels = event_lengths(events)
+    min_duration = _far_shorter(lengths, labels)
+    # Events that are labelled far apart may still come in quick succession.
+    longest_gap = float(np.median(lengths)) / 4 if len(lengths) else 0.0
+    max_gap = min(_far_shorter(*pause_lengths(events)), longest_gap)
+    if any(clip.tagged for clip in corpus.clips):  # Nothing is known of these classes' lengths.
+        min_duration = max_gap = 0.0
+    still = events.azimuth is not None and len(lengths) > 0.9 * len(events)
+    return DetectionSettings(
+        min_score=MIN_SCORE,
+        min_duration=round(min(min_duration, LONGEST_FILTER), 4),
+        max_gap=round(min(max_gap, LONGEST_FILTER), 4),
+        smoothing="median" if still else "off",
+    )
+
+
+def _far_shorter(seconds: np.ndarray, labels: np.ndarray) -> float:
+    """Return half of a length that few fall below, and that is short for every class."""
+    if len(seconds) < FEWEST_TO_JUDGE:
+        return 0.0
+    typical = [np.median(seconds[labels == label]) for label in np.unique(labels)]
+    return float(min(np.quantile(seconds, SHORT_SHARE), *typical)) / 2

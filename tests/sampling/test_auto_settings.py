@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from sedtool.recipes.loading import load_recipe
+from sedtool.sampling.auto_settings import detection_settings, filled_in
+from tests.sampling.test_augmentation import spectra_of
+
+RECIPE = load_recipe("detector", feature="array").members[0]
+
+
+def corpus_of(folder, events):
+    """The events are in frames of 20 ms."""
+    folder.mkdir(exist_ok=True)
+    return spectra_of(folder, np.zeros((max(e[1] for e in events), 1)), events).corpus
+
+
+def series(count, length, pause, label="call"):
+    return [(n * (length + pause), n * (length + pause) + length, label) for n in range(count)]
+
+
+def test_filters_stay_well_below_the_labelled_lengths_and_pauses(tmp_path):
+    settings = detection_settings(corpus_of(tmp_path, series(40, 20, 4)))
+    assert (settings.min_duration, settings.max_gap) == (0.2, 0.04)
+
+
+def test_a_rare_short_class_is_not_filtered_out(tmp_path):
+    events = [*series(100, 20, 4), (7, 8, "click")]
+    assert detection_settings(corpus_of(tmp_path, events)).min_duration == 0.01
+
+
+def test_sparse_or_few_labels_do_not_join_calls(tmp_path):
+    assert detection_settings(corpus_of(tmp_path / "a", series(40, 4, 500))).max_gap == 0.02
+    few = detection_settings(corpus_of(tmp_path / "b", series(5, 20, 20)))
+    assert (few.min_duration, few.max_gap) == (0, 0)
+
+
+def test_training_grows_with_the_hours_of_labels(tmp_path):
+    one, nine = (corpus_of(tmp_path / str(n), series(n * 3600, 25, 25)) for n in (1, 9))
+    assert filled_in(RECIPE, nine).steps == pytest.approx(3 * filled_in(RECIPE, one).steps, abs=3)
