@@ -20,10 +20,10 @@ def clean(
     ] = None,
     older_than: Annotated[
         float,
-        Option(metavar="DAYS", min=0, help="Keep what was written or up to date in this time."),
+        Option(metavar="DAYS", min=0, help="Keep files that were written or reused this recently."),
     ] = 0,
 ) -> None:
-    """Show what takes the space in sedtool-out, and free it. Only --delete deletes anything.
+    """Show what takes up space in sedtool-out, and free it. Only --delete deletes anything.
 
     Files that you named with -o or put there, and those of a running command, always stay.
 

@@ -35,7 +35,7 @@ def combine(
     output: Output = None,
     force: Force = False,
 ) -> None:
-    """Average models, or probabilities files, into one. Features are passed on.
+    """Average models or probabilities files. Features files are printed again, for the pipe.
 
     Example: sedtool combine crnn.h5 detector.h5 --weight 1 --weight 3 | sedtool evaluate
 

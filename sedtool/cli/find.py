@@ -25,7 +25,7 @@ def find(
         Option(
             metavar="PATH",
             help="Labels or verdicts, or clips in a folder for each class; repeat for several. "
-            "The folders noise, background and other hold what is not wanted.",
+            "The folders noise, background and other hold negative examples.",
         ),
     ] = None,
     audio: Annotated[
@@ -44,7 +44,9 @@ def find(
             "or hf:OWNER/NAME/FILE.",
         ),
     ] = None,
-    top: Annotated[int, Option(metavar="N", min=1, help="How many finds of each class.")] = 100,
+    top: Annotated[
+        int, Option(metavar="N", min=1, help="How many matches to list per class.")
+    ] = 100,
     embeddings: Annotated[
         Path | None,
         Option(

@@ -15,7 +15,7 @@ from sedtool.core.label_options import COLUMN_ROLES, DEFAULTS, LabelOptions
 
 Tables = Annotated[
     list[Path] | None,
-    Argument(metavar="PATH", help="Without any, stdin holds a table, or one path a line."),
+    Argument(metavar="PATH", help="Input files. Without any, stdin holds a table or paths."),
 ]
 Checked = Annotated[
     str | None,
@@ -76,7 +76,7 @@ def _parse(
     ] = False,
     label_format: Annotated[
         str | None,
-        _reading("NAME", "The format, where the content leaves it open: table, dcase, elan, ..."),
+        _reading("NAME", "The format, if it cannot be detected: table, dcase, elan, ..."),
     ] = None,
     column: Annotated[
         list[str] | None,

@@ -18,7 +18,7 @@ def levels(
     paths: Tables = None,
     audio: Annotated[
         Path | None,
-        Option(metavar="FOLDER", help="The recordings, if their names do not lead to them."),
+        Option(metavar="FOLDER", help="The recordings' folder, if their names are not paths."),
     ] = None,
     calibration: Annotated[
         float | None,

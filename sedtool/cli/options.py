@@ -117,7 +117,7 @@ Command = Callable[..., None]
 def option_group(name: str | None, parse: Callable[..., Any]) -> Callable[[Command], Command]:
     """Return a decorator that gives a command all the parameters of `parse` as options.
 
-    What `parse` returns for them is passed to the command as its parameter `name`, if it has one.
+    What `parse` returns for them is passed to the command as its parameter `name`, unless None.
     """
     added = inspect.signature(parse).parameters
 

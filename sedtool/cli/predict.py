@@ -25,7 +25,7 @@ def predict(
         Option(
             "--model",
             metavar="FILE",
-            help="A model file; repeat for several. Or a pretrained encoder, for its own classes.",
+            help="A model file (repeat for several), or a pretrained encoder with class outputs.",
         ),
     ] = None,
     only: Annotated[
@@ -43,7 +43,10 @@ def predict(
     encoder: MovedEncoder = None,
     direction_step: Annotated[
         float | None,
-        Option(metavar="SECONDS", help="Run the 2019 paper's direction networks only this often."),
+        Option(
+            metavar="SECONDS",
+            help="Time between runs of the hierarchical recipe's direction networks.",
+        ),
     ] = None,
     output: Output = None,
     force: Force = False,

@@ -28,7 +28,9 @@ def report(
     ] = 24,
     allow_seen: Annotated[
         bool,
-        Option("--allow-seen", metavar=FLAG, help="Score recordings that the model has seen, too."),
+        Option(
+            "--allow-seen", metavar=FLAG, help="Also score recordings that the model trained on."
+        ),
     ] = False,
     run: Run = None,
     *,

@@ -66,7 +66,7 @@ def _parse(
     fold: Annotated[int | None, _input("K", "Score only the recordings of this fold.")] = None,
     run: Annotated[int | None, _input("K", "Score only this one of several repeated runs.")] = None,
     allow_seen: Annotated[
-        bool, _input(FLAG, "Score recordings that the model has seen, too.", "--allow-seen")
+        bool, _input(FLAG, "Also score recordings that the model trained on.", "--allow-seen")
     ] = False,
     segment: Annotated[Number, _setting("SECONDS", "Length of a segment.", "1")] = None,
     collar: Annotated[
@@ -95,7 +95,7 @@ def _parse(
     ] = None,
     cttc: Annotated[
         Number,
-        _setting("SHARE", "Share of a false alarm that another class covers in a cross-trigger."),
+        _setting("SHARE", "Share of a false alarm that another class must cover to cross-trigger."),
     ] = None,
     alpha_ct: Annotated[Number, _setting("COST", "How much PSDS penalises cross-triggers.")] = None,
     alpha_st: Annotated[

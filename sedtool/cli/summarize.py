@@ -31,7 +31,7 @@ def summarize(
         Option(
             "--history",
             metavar=FLAG,
-            help="Print sites by nights: 1 if detected, 0 if not, empty if nothing was recorded.",
+            help="Print a table of sites by nights: 1 if detected, 0 if not, empty if unrecorded.",
         ),
     ] = False,
     plot: Annotated[

@@ -36,8 +36,8 @@ def train(
         str,
         Option(
             metavar="K|all|none",
-            help="The fold to leave out for testing, or several, as 1,2. With all, every label is "
-            "learned and a fair score is still possible. With none, nothing is left out.",
+            help="The fold to hold out for testing, or several, as 1,2. all: cross-validate, or "
+            "without folds also train a copy that holds out a fifth. none: hold nothing out.",
         ),
     ] = "all",
     seed: Seed = 0,
@@ -54,7 +54,7 @@ def train(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Train a model on labelled features, and print both paths. An interrupted run resumes.
+    """Train a model on labelled features, and print its path and theirs. It can be resumed.
 
     Example: sedtool extract recordings/ --labels labels.tsv | sedtool train -o birds.h5
 

@@ -60,6 +60,14 @@ class LabelOptions:
         """Whether a column is given by its number, as those of a file without a header are."""
         return any(map(str.isdecimal, self.columns.values()))
 
+    def with_all_classes(self) -> Self:
+        """The options without `only` and `ignore`."""
+        return replace(self, only=(), ignore=())
+
+    def with_classes_unchanged(self) -> Self:
+        """The options without any that rename classes or leave them out."""
+        return replace(self.with_all_classes(), rename={}, class_map=None)
+
     def for_program_output(self) -> Self:
         """The options without those that describe a person's file, for reading an estimate."""
         return replace(

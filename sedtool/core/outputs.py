@@ -51,7 +51,7 @@ class SystemOutput:
     tables: Sequence[EventTable | FrameTable] = ()
     unnamed: bool = False  # It is one file that does not say which recording it is about.
 
-    # Only sedtool's own probabilities files tell the rest.
+    # The other fields are known only for sedtool's own probabilities files.
     run: int | None = None
     references: Mapping[str, Labels] = field(default_factory=dict)  # by the file's path
     left_out: tuple[str, ...] = ()  # recordings that `predict` skipped as seen in training

@@ -43,7 +43,7 @@ class Track:
         return self.values[frames]
 
     def blocks(self, frames: int) -> Iterator[np.ndarray]:
-        """The values, read so many frames at a time."""
+        """The values, read `frames` at a time."""
         return (self[first : first + frames] for first in range(0, len(self), frames))
 
     @property

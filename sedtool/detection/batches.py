@@ -52,9 +52,8 @@ class DetectionBatch:
         alike = defaultdict(list)
         for each in predictions:
             track = each.activity
-            alike[len(track), track.grid, track.classes, id(each.settings), *each.tracks].append(
-                each
-            )
+            shape = len(track), track.grid, track.classes, *each.tracks
+            alike[shape, id(each.settings)].append(each)
         self._groups = [_SideBySide(group) for group in alike.values()]
 
     def detect(self, changes: Mapping[str, Any] = {}) -> Detections:

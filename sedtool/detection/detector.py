@@ -57,7 +57,7 @@ class EventDetector:
     settings: DetectionSettings
 
     def detect(self, blocks: Iterable[TrackBlock], *names: str) -> Detections:
-        """All events, by recording and onset. Each name's columns follow the previous one's."""
+        """All events, by recording and onset. Blocks have each recording's classes side by side."""
         step = max(1, CELLS_PER_CHUNK // (len(names) * len(self.classes)))
         found = Detections.concatenate(list(self.stream(blocks, *names, step=step)))
         events, frames = found.events, found.frames
@@ -67,7 +67,7 @@ class EventDetector:
         return Detections(events, frames)
 
     def stream(self, blocks: Iterable[TrackBlock], *names: str, step: int) -> Iterator[Detections]:
-        """After every `step` frames, the events that are certain to have ended."""
+        """Yield, after every `step` frames, the events that are certain to have ended."""
 
         def by_column(setting: str) -> np.ndarray:
             return np.tile(self.settings.by_class(setting, self.classes), len(names))
@@ -80,8 +80,8 @@ class EventDetector:
         pending = np.empty(0, SPAN)
         angles: deque[tuple[int, np.ndarray]] = deque()  # blocks, each with its first frame
         blocks = iter(blocks)
-        opening = list(islice(blocks, 1))
-        kinds = {kind for block in opening for kind in block}
+        first_block = list(islice(blocks, 1))
+        kinds = {kind for block in first_block for kind in block}
         has_directions = "direction" in kinds
 
         def finish(spans: np.ndarray) -> Detections:
@@ -90,20 +90,20 @@ class EventDetector:
             events = self._events(names, spans)
             return self._locate(events, spans, angles) if has_directions else Detections(events)
 
-        layers = map(_layers, chain(opening, blocks))
+        layers = map(_layers, chain(first_block, blocks))
         for chunk in chunks(layers, step, context=int(reach.max())):
             inner = slice(chunk.first - chunk.origin, chunk.stop - chunk.origin)
             guide = chunk.values[:, 1] if "guide" in kinds else None
             active, adapted = self._compare(chunk.values[:, 0], guide)
             active, activity = median_filter(active, reach)[inner], chunk.values[inner, 0]
-            fresh = _active_spans(active, activity, chunk.first)
+            found = _active_spans(active, activity, chunk.first)
             if adapted is not None:
-                fresh["margin"] = _active_spans(active, activity - adapted[inner], 0)["peak"]
+                found["margin"] = _active_spans(active, activity - adapted[inner], 0)["peak"]
             else:
-                fresh["margin"] = fresh["peak"] - min_score[fresh["column"]]
+                found["margin"] = found["peak"] - min_score[found["column"]]
             if has_directions:
                 angles.append((chunk.first, chunk.values[inner, -2:]))
-            pending = _close_gaps(np.concatenate([pending, fresh]), max_gap)
+            pending = _close_gaps(np.concatenate([pending, found]), max_gap)
             if chunk.stop - chunk.first < step:
                 break
             ended = chunk.stop - pending["stop"] > max_gap[pending["column"]]
@@ -185,15 +185,15 @@ def _layers(block: TrackBlock) -> np.ndarray:
 
 def _active_spans(active: np.ndarray, activity: np.ndarray, start: int) -> np.ndarray:
     """The spans in `active`, which is (frames, columns) and begins at frame `start`."""
-    heard = np.flatnonzero(active.any(axis=0))  # Of many classes, most are silent.
-    padded = np.zeros((len(heard), len(active) + 2), bool)
-    padded[:, 1:-1] = active.T[heard]
+    used_columns = np.flatnonzero(active.any(axis=0))  # Of many classes, most are silent.
+    padded = np.zeros((len(used_columns), len(active) + 2), bool)
+    padded[:, 1:-1] = active.T[used_columns]
     column, edge = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), len(active) + 1)
     spans = np.empty(len(edge) // 2, SPAN)
-    spans["column"] = heard[column[::2]]
+    spans["column"] = used_columns[column[::2]]
     spans["first"], spans["stop"] = edge[::2] + start, edge[1::2] + start
     lengths = edge[1::2] - edge[::2]
-    within = activity.T[heard][padded[:, 1:-1]]
+    within = activity.T[used_columns][padded[:, 1:-1]]
     spans["peak"] = np.maximum.reduceat(within, lengths.cumsum() - lengths)
     return spans
 
@@ -205,8 +205,8 @@ def _close_gaps(spans: np.ndarray, max_gap: np.ndarray) -> np.ndarray:
     spans = spans[np.argsort(spans["column"], kind="stable")]
     column, gaps = spans["column"], spans["first"][1:] - spans["stop"][:-1]
     apart = (column[1:] != column[:-1]) | (gaps > max_gap[column[1:]])
-    heads = np.flatnonzero(np.concatenate([[True], apart]))
-    joined = spans[heads]
+    firsts = np.flatnonzero(np.concatenate([[True], apart]))
+    joined = spans[firsts]
     for name in "stop", "peak", "margin":
-        joined[name] = np.maximum.reduceat(spans[name], heads)
+        joined[name] = np.maximum.reduceat(spans[name], firsts)
     return joined

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from sedtool.core.errors import UsageError
+from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.frames import to_events
 from sedtool.core.label_options import LabelOptions
@@ -16,8 +16,9 @@ from sedtool.detection.options import DetectionOptions
 from sedtool.detection.overrides import with_options
 from sedtool.io.annotations.classes import settle_classes
 from sedtool.io.annotations.plausibility import check_plausible
-from sedtool.io.audio_lookup import find_durations, match_audio
+from sedtool.io.audio_lookup import AudioLookup, find_durations, match_audio
 from sedtool.io.datasets.finding import find_labels
+from sedtool.io.names import some
 from sedtool.io.signature import is_hdf5
 from sedtool.io.store.predictions import read_one_run
 
@@ -38,6 +39,15 @@ class Survey:
     def files(self) -> dict[str, str]:
         """Where each recording lay when it was predicted."""
         return {each.recording.name: each.recording.path for each in self.predictions}
+
+    def audio_of_events(self, lookup: AudioLookup) -> dict[str, str]:
+        """The recordings' audio files. Every recording that has events must have one."""
+        needed, stored = self.events.used_recordings(), self.files
+        hints = {name: [stored.get(name, name), name] for name in self.events.recordings}
+        files = lookup.find(hints) if needed else {}
+        if missing := [name for name in needed if name not in files]:
+            raise InputError(f"no audio is found for {some(missing)}; give --audio their folder")
+        return files
 
     def durations_and_files(
         self, audio: Sequence[Source], table: Source | None, options: LabelOptions
@@ -72,8 +82,7 @@ def read_survey(
         raise UsageError(f"{paths[0]}: holds events; detection options need probabilities")
 
     # Verdicts name the classes as they were detected, so the class options must come after them.
-    unchanged = replace(options, rename={}, class_map=None, only=(), ignore=())
-    reading = replace(unchanged if verdicts else options, keep_extra=True)
+    reading = replace(options.with_classes_unchanged() if verdicts else options, keep_extra=True)
     events = to_events(find_labels(paths, options=reading, estimate=True).events)
     if verdicts and "laeq" in events.extra:
         raise UsageError(

@@ -20,7 +20,7 @@ FlatScores = Callable[[np.ndarray], np.ndarray]
 class RunTallies:
     """One metric's tally for each run of a system.
 
-    The methods take a weight for each of `recordings`. `covered` names each run's own recordings.
+    The methods take how often each of `recordings` counts. `covered` names those of each run.
     """
 
     def __init__(

@@ -37,18 +37,18 @@ class Evaluation:
         recordings = _recordings_of(trials)
         fold_of = {name: fold for trial in trials for name, fold in trial.folds.items()}
         folds = np.array([fold_of.get(name, -1) for name in recordings])
-        numbers, everything = sorted(set(fold_of.values())), np.ones(len(recordings))
+        fold_numbers, all_once = sorted(set(fold_of.values())), np.ones(len(recordings))
         results = {}
         for metric in self._metrics_for(trials):
             runs = self._count(metric, trials, recordings)
-            result = runs.mean_and_spread(everything) | self._conditions(metric, trials, recordings)
+            result = runs.mean_and_spread(all_once) | self._conditions(metric, trials, recordings)
             if len(trials) > 1:
-                each = zip(trials, runs.each(everything), strict=True)
+                each = zip(trials, runs.each(all_once), strict=True)
                 result["runs"] = {str(trial.estimate.output.run): scores for trial, scores in each}
-            if len(numbers) > 1:
-                result["folds"] = {str(k): runs.mean_and_spread(folds == k) for k in numbers}
+            if len(fold_numbers) > 1:
+                result["folds"] = {str(k): runs.mean_and_spread(folds == k) for k in fold_numbers}
             if self.resamples:
-                result |= self._intervals(runs.flat_mean, runs.mean(everything), recordings)
+                result |= self._intervals(runs.flat_mean, runs.mean(all_once), recordings)
             results[metric] = without_nan(result)
         return results
 
@@ -60,10 +60,10 @@ class Evaluation:
             raise InputError("every recording was seen by one of the models; compare on new ones")
         if first != second:
             log.info("leaving out %d recordings that one model has seen", len(first ^ second))
-        results, everything = {}, np.ones(len(recordings))
+        results, all_once = {}, np.ones(len(recordings))
         for metric in self._metrics_for([*a, *b]):
             one, other = (self._count(metric, trials, recordings) for trials in (a, b))
-            means = one.mean(everything), other.mean(everything)
+            means = one.mean(all_once), other.mean(all_once)
             result = {
                 "a": means[0],
                 "b": means[1],
@@ -102,7 +102,7 @@ class Evaluation:
         return {"interval": found, "resamples": self.resamples}
 
     def _conditions(self, metric: str, trials: Sequence[Trial], recordings: list[str]) -> Scores:
-        """What a reader must know beside the scores."""
+        """The settings, the number of recordings, and any leakage, to be shown with the scores."""
         seen = {name for trial in trials for name in trial.estimate.seen}
         return {
             "settings": METRICS[metric].values_in_effect(self.settings),

@@ -1,4 +1,4 @@
-"""One run of one system beside the reference, both over the same recordings and classes."""
+"""A trial: one run of one system beside the reference, over the same recordings and classes."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -33,8 +33,8 @@ class Estimate:
     def predictions(self) -> dict[str, Prediction]:
         """The predictions by the names in `recordings`. Empty if the output holds events."""
         return {
-            name: self.scored.silenced(self.output.predictions[theirs], name, self.class_names)
-            for name, theirs in self.output_names.items()
+            name: self.scored.silenced(self.output.predictions[output_name], name, self.class_names)
+            for name, output_name in self.output_names.items()
             if self.output.predictions
         }
 
@@ -90,7 +90,7 @@ class Estimate:
         return [self._renamed(table) for table in (found.events, found.frames) if table is not None]
 
     def _renamed(self, table: EventTable | FrameTable) -> EventTable | FrameTable:
-        names = {theirs: name for name, theirs in self.output_names.items()}
+        names = {output_name: name for name, output_name in self.output_names.items()}
         renamed = replace(
             table,
             recordings=tuple(names.get(name, "") for name in table.recordings),

@@ -1,4 +1,7 @@
-"""Do one job for each recording, keep each result on disk, and skip what is done already."""
+"""Do one job for each recording, keep each result on disk, and skip what is done already.
+
+One recording's result is a *piece*. When all are there, the caller joins them into the output.
+"""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -33,9 +36,9 @@ class ResumableRun:
     failures: dict[str, InputError] = field(default_factory=dict)
 
     def screen(self, recordings: Sequence[Recording], check: Callable[[Recording], R]) -> list[R]:
-        """Return a quick `check` of each good recording, so that a long run does not fail late."""
-        results = self._checked(recordings, check)
-        self._require_some(results)
+        """Return `check(recording)` for those that pass, so that a long run does not fail late."""
+        results = self._passing(recordings, check)
+        self._refuse_if_all_failed(results)
         return results
 
     def run(
@@ -58,7 +61,7 @@ class ResumableRun:
         done = _finished_earlier(target, keys)
         missing = [recording for recording in good if recording not in done]
         if check:
-            self._checked(missing, check)
+            self._passing(missing, check)
         waiting = [
             (r, Piece(target.pieces / keys[r])) for r in missing if r.name not in self.failures
         ]
@@ -78,7 +81,7 @@ class ResumableRun:
             scheduler=self.scheduler,
             on_result=collect,
         )
-        self._require_some(list(done))
+        self._refuse_if_all_failed(list(done))
         # A piece may stem from a run in which the recording had another name or fold.
         return {
             replace(done[r][0], name=r.name, fold=r.fold): done[r][1] for r in good if r in done
@@ -95,7 +98,7 @@ class ResumableRun:
             raise PartialResult(path, list(self.failures.values()))
         return path
 
-    def _checked(self, recordings: Sequence[Recording], check: Callable[[Recording], R]) -> list[R]:
+    def _passing(self, recordings: Sequence[Recording], check: Callable[[Recording], R]) -> list[R]:
         results = []
         for recording in recordings:
             try:
@@ -110,7 +113,7 @@ class ResumableRun:
         log.warning("skipped: %s", error)
         self.failures[recording.name] = error
 
-    def _require_some(self, results: Sequence) -> None:
+    def _refuse_if_all_failed(self, results: Sequence) -> None:
         if not results:
             raise InputError(f"all {len(self.failures)} recordings are bad; nothing was written")
 

@@ -65,9 +65,9 @@ def thread_pool(jobs: int) -> Iterator[Executor]:
         finally:
             pool.stopping = True
             # KeyboardInterrupt can strike while a future's lock is held. Waiting would then hang.
-            patient = not isinstance(sys.exception(), KeyboardInterrupt)
-            pool.shutdown(wait=patient, cancel_futures=True)
-            pool.helpers.shutdown(wait=patient, cancel_futures=True)
+            wait = not isinstance(sys.exception(), KeyboardInterrupt)
+            pool.shutdown(wait=wait, cancel_futures=True)
+            pool.helpers.shutdown(wait=wait, cancel_futures=True)
 
 
 def map_blocks(function: Callable[[T], R], blocks: Iterable[T]) -> Iterator[R]:

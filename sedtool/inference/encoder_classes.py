@@ -77,7 +77,7 @@ class EncoderPredictor:
 
 @lru_cache(maxsize=1)
 def _cached_encoder_predictor(digest: str, *fields: Any) -> EncoderPredictor:
-    """Return a worker's one predictor. `digest` tells a replaced file from its predecessor."""
+    """Return this worker's predictor. `digest` makes the cache miss if the file has changed."""
     return EncoderPredictor(*fields)
 
 

@@ -28,6 +28,7 @@ class Ensemble:
     def __init__(self, model: Model) -> None:
         self.model, self.classes = model, model.classes
         self.infos = [member.info for member in model.members]
+        # The members that run on audio without labels.
         self.for_new_audio = tuple(i for i, m in enumerate(self.infos) if not m.evaluation_only)
         self.tracks = tuple(sorted({key for info in self.infos for key in _track_keys(info)}))
         strides = {info.tiling.stride for info in self.infos}
@@ -38,6 +39,7 @@ class Ensemble:
             TiledNetwork(Graph(member), member.info.tiling, member.mean[()], member.scale[()])
             for member in model.members
         ]
+        # For each member, where its classes are among the model's.
         self._columns = [[self.classes.index(c) for c in info.classes] for info in self.infos]
 
     def unseen_members(self, fingerprint: str) -> Members | None:
@@ -109,6 +111,7 @@ class Ensemble:
     def _average(
         self, chunk: Chunk, embeddings: NearbyEmbeddings | None, members: Members
     ) -> dict[TrackKey, np.ndarray]:
+        """Run the members on one chunk, and return each track's weighted mean over them."""
         totals: dict[TrackKey, np.ndarray] = {}
         weights = {key: np.zeros((len(self.classes), 1), np.float32) for key in self.tracks}
         for index in members:

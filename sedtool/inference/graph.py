@@ -60,7 +60,7 @@ def open_session(graph: bytes, constants: Mapping[str, np.ndarray] = {}) -> Any:
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # It would keep a plan for every length of input.
     options.add_session_config_entry("session.use_env_allocators", "1")
-    # A graph may name other files as the source of its constants. Nothing lies below this "folder".
+    # A graph may name other files as the source of its constants. This keeps it from reading any.
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )

@@ -48,12 +48,14 @@ class TiledNetwork:
         return [values.take(source, axis=1) for values in (self.mean, self.scale)]
 
     def _whole(self, chunk: Chunk) -> tuple[int, Outputs]:
-        first = max(chunk.first - _reach(self.tiling), 0)
-        stop = min(chunk.stop + _reach(self.tiling), chunk.end)
-        outputs = self.network(chunk.cut(first, stop + -stop % _unit(self.tiling))[None])
+        """Run the network once on the chunk. Return the first frame covered, and the outputs."""
+        first = max(chunk.first - _margin(self.tiling), 0)
+        stop = min(chunk.stop + _margin(self.tiling), chunk.end)
+        outputs = self.network(chunk.cut(first, stop + -stop % _alignment(self.tiling))[None])
         return first, {name: rows[0] for name, rows in outputs.items()}
 
     def _tiled(self, chunk: Chunk) -> tuple[int, Outputs]:
+        """Run the network on each tile. Return the first frame covered, and the outputs."""
         length, step, context = self.tiling.length, self.tiling.step, self.tiling.context
         # Tiles begin at multiples of the step, and the last is the first that reaches the end.
         first = max((chunk.first - length) // step + 1, 0)
@@ -94,24 +96,24 @@ def chunking(
     tilings: Sequence[Tiling], features: FeatureSettings, *, frames: int | None = None
 ) -> tuple[int, int]:
     """The size, at least `frames`, and the context of chunks that suit all of `tilings`."""
-    context = max(map(_reach, tilings))
+    context = max(map(_margin, tilings))
     if frames is None:
         # Long enough that little is spent on context, which both neighbours compute.
-        recomputed = max(16 * _reach(t) if not t.length else 4 * _reach(t) for t in tilings)
+        recomputed = max(16 * _margin(t) if not t.length else 4 * _margin(t) for t in tilings)
         frames = max(VALUES_PER_CHUNK // (features.bands * features.planes), recomputed, 1)
-    unit = math.lcm(*map(_unit, tilings))
+    unit = math.lcm(*map(_alignment, tilings))
     return frames + -frames % unit, context
 
 
-def _unit(tiling: Tiling) -> int:
+def _alignment(tiling: Tiling) -> int:
     """The number of frames at whose multiples a chunk may begin."""
     if not tiling.length:
         return math.lcm(tiling.step, tiling.stride)
     return tiling.step if tiling.step == tiling.length else tiling.stride
 
 
-def _reach(tiling: Tiling) -> int:
+def _margin(tiling: Tiling) -> int:
     """How many frames beyond a chunk its outputs depend on."""
     if not tiling.length:
-        return tiling.context + -tiling.context % _unit(tiling)
+        return tiling.context + -tiling.context % _alignment(tiling)
     return tiling.context + (0 if tiling.step == tiling.length else tiling.length)

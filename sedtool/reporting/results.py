@@ -1,5 +1,6 @@
 """What `report`, `plot` and `clips` show: detections, their audio, and the reference if any."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,6 +22,8 @@ from sedtool.io.scoring_inputs import ScoringInputs
 from sedtool.metrics.scored_time import ScoredTime
 from sedtool.metrics.segment import last_offsets
 from sedtool.reporting.mistakes import Mistakes, find_mistakes
+
+log = logging.getLogger(__name__)
 
 # Lossy copies of a recording differ a little in length.
 SAME_LENGTH_SECONDS = 0.25
@@ -153,7 +156,7 @@ def make_results(
     trial = make_trials(inputs, allow_seen=allow_seen)[0][0] if annotated else None
     if trial and trial.labels.has_only_tags:
         raise InputError(f"{trial.labels.source}: has tags but no times; score them with evaluate")
-    estimate = trial.estimate if trial else _on_its_own(runs[0], inputs.label_options)
+    estimate = trial.estimate if trial else _unpaired(runs[0], inputs.label_options)
     if not estimate.recordings:
         raise InputError(f"{runs[0].source}: names no recording; give one with results")
     hints = {name: [estimate.output_names.get(name, ""), name] for name in estimate.recordings}
@@ -167,7 +170,15 @@ def make_results(
     )
 
 
-def _on_its_own(output: SystemOutput, options: LabelOptions) -> Estimate:
+def results_to_check(inputs: ScoringInputs, audio: AudioLookup) -> Results:
+    """The results without a reference, for a person to check. Their notes are logged."""
+    results = make_results(inputs, audio, annotated=False)
+    for note in results.notes:
+        log.warning("%s", note)
+    return results
+
+
+def _unpaired(output: SystemOutput, options: LabelOptions) -> Estimate:
     """An output over its own recordings and classes, for lack of a reference."""
     options = replace(pending(options, output), exact=True)
     class_names = renamed_classes(output.classes, options, (), output.source)

@@ -4,14 +4,16 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
 from sedtool.core.errors import choose
+from sedtool.core.paths import Source
 from sedtool.core.wording import option_name
 from sedtool.io.annotations.sheet import as_text
+from sedtool.io.outputs import OutputFile
 
 ByMetric = Mapping[str, Mapping[str, Any]]
 
@@ -67,10 +69,20 @@ class ScoreRow:
         return f"{part}: {self.system}" if self.system else part
 
 
-def choose_format(format: str | None, output: str | Path | None) -> Callable[[ByMetric], str]:
-    """The function that turns scores into text, in `format` or as the name of `output` implies."""
+def score_saver(
+    output: Source | None, format: str | None, *, kind: str, inputs: Iterable[Source], force: bool
+) -> Callable[[ByMetric], None]:
+    """A function that saves scores to `output`, if given. A bad name or format is refused now."""
     implied = _BY_SUFFIX.get(Path(output or "").suffix.lower(), "text")
-    return choose(FORMATS, format or implied, "format")
+    formatted = choose(FORMATS, format or implied, "format")
+    file = OutputFile(output, kind, inputs=inputs, force=force) if output else None
+
+    def save(results: ByMetric) -> None:
+        if file:
+            with file.text() as stream:
+                stream.write(formatted(results))
+
+    return save
 
 
 def _rows(result: Mapping[str, Any]) -> list[ScoreRow]:

@@ -4,9 +4,13 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+
+from sedtool.core.errors import UsageError
+from sedtool.core.paths import Source
 
 INK, MUTED, RULE, BAND = "#1f2933", "#66727f", "#d5dbe1", "#f4f6f8"
 # Told apart by lightness too, for readers who cannot tell red from green.
@@ -17,6 +21,7 @@ CLASS_COLOURS = (
     *("#7a8b00", "#525252", "#b3004f", "#00b5ad", "#ff8f87", "#1b3a73", "#a6c84c", "#b59be0"),
 )
 LONGEST_NAME = 28
+SUFFIXES = (".png", ".svg", ".pdf")
 
 SETTINGS = {
     "font.size": 8.5,
@@ -48,6 +53,13 @@ def styled() -> Iterator[None]:
         # SVG leaves its text to the viewer's fonts, which know more scripts than matplotlib's.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
+
+
+def figure_format(path: Source) -> str:
+    """The format that a figure's file name asks for, such as "png"."""
+    if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
+        raise UsageError(f"{path}: has no known format; end the name in {', '.join(SUFFIXES)}")
+    return suffix.removeprefix(".")
 
 
 def encode(figure: Figure, format: str, **options: object) -> bytes:

@@ -20,8 +20,6 @@ from sedtool.io.outputs import OutputFile
 from sedtool.reporting.groupings import Grouping, choose_groupings
 from sedtool.reporting.summary import summary_table
 
-CHART_FORMATS = (".png", ".svg", ".pdf")
-
 
 def write_summary(table: pd.DataFrame, stream: TextIO, format: str) -> None:
     """Write the table as "json", "csv" or "tsv". Names stay text in a spreadsheet."""
@@ -52,8 +50,9 @@ def chart_file(
     path: Source, *, table: Source | None, inputs: Sequence[Path], force: bool
 ) -> OutputFile:
     """The file for the picture, which must not be that of the `table`."""
-    if Path(path).suffix.lower() not in CHART_FORMATS:
-        raise UsageError(f"{path}: has no known format; end the name in {', '.join(CHART_FORMATS)}")
+    from sedtool.reporting import style  # matplotlib is slow to import.
+
+    style.figure_format(path)
     if table and Path(table).resolve() == Path(path).resolve():
         raise UsageError(f"{path}: is given to both -o and --plot; give the table another name")
     return OutputFile(path, "activity picture", inputs=inputs, force=force)
@@ -66,7 +65,7 @@ def save_chart(
     origins: Origins,
     groupings: Sequence[Grouping],
 ) -> None:
-    """Draw the events by hour and date: by site and from noon to noon where the table is so."""
+    """Draw the events by hour and date: by site and from noon to noon if the table is."""
     from sedtool.reporting import style  # matplotlib is slow to import.
     from sedtool.reporting.activity_chart import activity_chart
 
@@ -74,4 +73,4 @@ def save_chart(
     hours = summary_table(replace(events, extra={}), durations, origins, choose_groupings(by))
     with style.styled(), file.draft() as draft:
         figure = activity_chart(hours, nights=any(each.shift for each in groupings))
-        draft.write_bytes(style.encode(figure, file.path.suffix.lower()[1:], dpi=150))
+        draft.write_bytes(style.encode(figure, style.figure_format(file.path), dpi=150))

@@ -1,7 +1,5 @@
 """`clips`: detections as short files, for a person to check and correct."""
 
-import logging
-from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -15,9 +13,7 @@ from sedtool.io.generated_folder import GeneratedFolder
 from sedtool.io.scoring_inputs import ScoringPaths
 from sedtool.io.store.workspace import DEFAULT_FOLDER
 from sedtool.reporting.cutting import choose_events, cut_clips
-from sedtool.reporting.results import make_results
-
-log = logging.getLogger(__name__)
+from sedtool.reporting.results import results_to_check
 
 
 def clips(
@@ -41,18 +37,15 @@ def clips(
     """
     if not 0 <= padding <= 60:
         raise UsageError("--padding must be from 0 to 60 seconds")
-    paths, all_classes = as_list(paths), replace(label_options, only=(), ignore=())
+    paths, all_classes = as_list(paths), label_options.with_all_classes()
     given = ScoringPaths([paths], guide=detection.get("long"), label_options=all_classes)
     target = output or DEFAULT_FOLDER / "clips"
     folder = GeneratedFolder(target, "clips", inputs=given.files(), force=force, curated=True)
     folder.check()
 
     inputs = read_inputs(given, detection, run=run)
-    results = make_results(inputs, AudioLookup(audio, near=paths), annotated=False)
-    for note in results.notes:
-        log.warning("%s", note)
-    wanted = results.chosen_classes(label_options)
-    cut_clips(
-        results, choose_events(results.detected, wanted, uncertain, confident), folder, padding
-    )
+    results = results_to_check(inputs, AudioLookup(audio, near=paths))
+    classes = results.chosen_classes(label_options)
+    chosen = choose_events(results.detected, classes, uncertain, confident)
+    cut_clips(results, chosen, folder, padding)
     return folder.path

@@ -9,13 +9,13 @@ from pathlib import Path
 from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths, as_paths
 from sedtool.inference.averaging import (
-    MeanProbabilities,
     check_test_folds,
     mean_model,
     relative_weights,
     weighted_by_fold,
 )
 from sedtool.inference.ensemble import Ensemble
+from sedtool.inference.mean_probabilities import MeanProbabilities
 from sedtool.inference.models import read_alike_models
 from sedtool.io.store import model, probabilities
 from sedtool.io.store.container import Container, provenance

@@ -11,10 +11,9 @@ from sedtool.evaluation.catalogue import takes_operating_points
 from sedtool.evaluation.evaluation import Evaluation
 from sedtool.evaluation.options import ScoringOptions, metric_names, split_options
 from sedtool.evaluation.pairing import make_trials
-from sedtool.io.outputs import OutputFile
 from sedtool.io.scoring_inputs import ScoringPaths
 from sedtool.metrics.tally import Scores
-from sedtool.reporting.score_formats import choose_format
+from sedtool.reporting.score_formats import score_saver
 
 
 def compare(
@@ -45,13 +44,10 @@ def compare(
     given = ScoringPaths(
         [a, b], reference, durations, classes, options.get("long"), label_options, checked
     )
-    as_text = choose_format(format, output)
-    file = OutputFile(output, "comparison", inputs=given.files(), force=force) if output else None
+    save = score_saver(output, format, kind="comparison", inputs=given.files(), force=force)
 
     inputs = read_inputs(given, detection, run=run, operating_points=takes_operating_points(names))
     trials = make_trials(inputs, fold=fold, allow_seen=allow_seen)
     scores = Evaluation(names, settings, bootstrap, seed).compare(*trials)
-    if file:
-        with file.text() as stream:
-            stream.write(as_text(scores))
+    save(scores)
     return scores

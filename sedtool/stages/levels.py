@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Unpack
 
-from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_list, as_paths
@@ -15,7 +14,6 @@ from sedtool.io.annotations.extra_columns import check_holds_extra
 from sedtool.io.annotations.terminal import is_for_a_person, show_events
 from sedtool.io.annotations.writing import format_of, save_events
 from sedtool.io.audio_lookup import AudioLookup
-from sedtool.io.names import some
 from sedtool.io.outputs import OutputFile, refuse_inputs
 from sedtool.io.scoring_inputs import ScoringPaths
 
@@ -60,15 +58,10 @@ def levels(
         verdicts=verdicts,
         confirmed=confirmed,
     )
-    events, stored = survey.events, survey.files
-    needed = events.used_recordings()
-    hints = {name: [stored.get(name, name), name] for name in events.recordings}
-    files = AudioLookup(audio, paths).find(hints) if needed else {}
-    if missing := [name for name in needed if name not in files]:
-        raise InputError(f"no audio is found for {some(missing)}; give --audio their folder")
+    files = survey.audio_of_events(AudioLookup(audio, paths))
     refuse_inputs(as_paths(target), files.values())
 
-    events = with_levels(events, files, calibration=calibration, channel=channel, jobs=jobs)
+    events = with_levels(survey.events, files, calibration=calibration, channel=channel, jobs=jobs)
     if output and is_for_a_person(target, format):
         show_events(events, survey.hop)
     elif output:

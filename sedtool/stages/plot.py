@@ -21,8 +21,6 @@ from sedtool.reporting.timeline import TimelineLayout, draw
 
 log = logging.getLogger(__name__)
 
-FORMATS = (".png", ".svg", ".pdf")
-
 
 def plot(
     paths: Paths,
@@ -43,8 +41,7 @@ def plot(
 
     The extension of `output` chooses between PNG, SVG and PDF. The inputs are those of `report`.
     """
-    if output and Path(output).suffix.lower() not in FORMATS:
-        raise UsageError(f"{output}: has no known format; end the name in {', '.join(FORMATS)}")
+    format = style.figure_format(output) if output else "png"
     if not 30 <= dpi <= 600:
         raise UsageError("--dpi must be from 30 to 600")
     paths = as_list(paths)
@@ -72,6 +69,5 @@ def plot(
     if results.estimate.seen:
         log.warning("the model was trained or validated on %s", name)
     with style.styled(), file.draft() as draft:
-        format = file.path.suffix.lower().removeprefix(".")
         draft.write_bytes(style.encode(draw(TimelineLayout(shown)), format, dpi=dpi))
     return file.path

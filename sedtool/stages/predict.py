@@ -32,9 +32,9 @@ def predict(
 ) -> Path:
     """Write the probabilities for features files, audio files or folders, and return the path.
 
-    Model files may be among `paths` too. An annotated recording in a features file is scored only
-    by members that never saw it, and is left out if there are none. `encoder` is where the
-    model's encoder has moved.
+    Model files may be among `paths` too. An annotated recording in a features file is predicted
+    only by members that never saw it, and is left out if there are none. `encoder` is the new
+    path of the model's encoder, if it has moved.
 
     A pretrained encoder as the model gives its own classes: all, or those that `only` and the file
     `class_list` name.
@@ -45,7 +45,7 @@ def predict(
         raise UsageError("no model among the inputs; give --model FILE")
     if not given[features.KIND] and not given[OTHER]:
         raise UsageError("nothing to predict on; give features, audio files or folders")
-    wanted = (*only, *(read_class_list(class_list) if class_list else ()))
+    classes = (*only, *(read_class_list(class_list) if class_list else ()))
     prediction: PredictionRun | EncoderRun
     if any(map(is_encoder, model_paths)):
         if len(model_paths) > 1 or given[features.KIND] or encoder or direction_step:
@@ -54,9 +54,9 @@ def predict(
                 "--direction-step; drop them"
             )
         name = EncoderFile(str(model_paths[0])).absolute
-        prediction = EncoderRun(EncoderPredictor(name, wanted, allow_truncated), given[OTHER])
+        prediction = EncoderRun(EncoderPredictor(name, classes, allow_truncated), given[OTHER])
         model_paths = prediction.predictor.encoder.paths
-    elif wanted:
+    elif classes:
         raise UsageError("--only and --class-list choose among an encoder's classes; drop them")
     else:
         predictor = Predictor(

@@ -1,7 +1,6 @@
 """`review`: a local page on which a person says yes, no or unsure to detections."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -13,7 +12,7 @@ from sedtool.io.audio.clock import DEFAULT_PATTERN
 from sedtool.io.audio_lookup import AudioLookup
 from sedtool.io.origins import Origins
 from sedtool.io.scoring_inputs import ScoringPaths
-from sedtool.reporting.results import make_results
+from sedtool.reporting.results import results_to_check
 from sedtool.reviewing.detections import reviewable
 from sedtool.reviewing.server import ReviewServer
 from sedtool.reviewing.session import ReviewSession
@@ -46,13 +45,11 @@ def review(
     "best", "uncertain" or "random". The page's address is logged as a warning. `port` 0 takes any
     free one. The label options `only` and `ignore` choose the classes to review.
     """
-    paths, all_classes = as_list(paths), replace(label_options, only=(), ignore=())
+    paths, all_classes = as_list(paths), label_options.with_all_classes()
     given = ScoringPaths([paths], guide=detection.get("long"), label_options=all_classes)
     file = VerdictFile(output, inputs=given.files())
     inputs = read_inputs(given, detection, run=run)
-    results = make_results(inputs, AudioLookup(audio, near=paths), annotated=False)
-    for note in results.notes:
-        log.warning("%s", note)
+    results = results_to_check(inputs, AudioLookup(audio, near=paths))
     names, roots = results.detected.recordings, [audio] if audio else []
     origins = Origins(names, results.audio_paths, roots, sites, site_pattern, time_pattern)
     origins.start_if_known(names[0])  # A bad pattern is refused here, and not on the page.

@@ -1,6 +1,5 @@
 """`tune`: from a model and its out-of-fold probabilities to a model with better settings."""
 
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -8,18 +7,12 @@ from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths, as_paths
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.catalogue import MetricSettings
-from sedtool.inference.models import load_models
 from sedtool.io.outputs import OutputFile
 from sedtool.io.store import features, model, probabilities
-from sedtool.io.store.container import Container, provenance
 from sedtool.io.store.kinds import by_kind
-from sedtool.io.store.model import write_model
-from sedtool.io.store.predictions import read_predictions
-from sedtool.io.store.workspace import Target, digest_of
 from sedtool.stages.predict import predict
 from sedtool.tuning.detection_settings import Objective
-from sedtool.tuning.models import tuned_model, tuning_set
-from sedtool.tuning.verdict_thresholds import model_for_precision
+from sedtool.tuning.files import TuningFiles
 
 
 def tune(
@@ -52,10 +45,8 @@ def tune(
     if verdicts is not None and precision is not None:
         if not model_paths or given[features.KIND] or (metric, figure) != ("segment", None):
             raise UsageError("--verdicts goes with a model, and with no features, metric or figure")
-        reviewed = given[probabilities.KIND]
-        return _for_precision(
-            model_paths, reviewed, Path(verdicts), precision, detection, output, force
-        )
+        files = TuningFiles(model_paths, given[probabilities.KIND], output, force)
+        return files.tune_for_precision(Path(verdicts), precision, detection)
     if verdicts or precision is not None or any(value is not None for value in detection.values()):
         raise UsageError("for a known precision, give both --verdicts FILE and --precision P")
     if not model_paths or not (given[probabilities.KIND] or given[features.KIND]):
@@ -63,54 +54,7 @@ def tune(
     inputs = [*model_paths, *given[probabilities.KIND], *given[features.KIND]]
     if output:  # A name that may not be written is refused before anything is predicted.
         OutputFile(output, model.KIND, inputs=inputs, force=force)
-    source = load_models(model_paths)
     predicted = given[probabilities.KIND] or [
         predict(given[features.KIND], models=model_paths, jobs=jobs)
     ]
-    data = tuning_set(read_predictions(predicted), source, objective)
-    target = Target.plan(
-        output,
-        kind=model.KIND,
-        name=_tuned_name(model_paths[0]),
-        digest=digest_of(source.digest, sorted(Container(p).digest for p in predicted), objective),
-        inputs=[*inputs, *predicted],
-        force=force,
-    )
-
-    def write(draft: Path) -> None:
-        tuned, scores = tuned_model(source, data, jobs)
-        facts = {"models": model_paths, "metric": metric, "figure": objective.figure} | scores
-        made = source.provenance | provenance("tune", **facts)
-        write_model(draft, replace(tuned, provenance=made, digest=target.digest))
-
-    return target.make(write)
-
-
-def _for_precision(
-    model_paths: list[Path],
-    reviewed: list[Path],
-    verdicts: Path,
-    precision: float,
-    detection: DetectionOptions,
-    output: str | Path | None,
-    force: bool,
-) -> Path:
-    source = load_models(model_paths)
-    tuned, estimates = model_for_precision(source, verdicts, precision, detection, reviewed)
-    by_class = {label: asdict(estimate) for label, estimate in estimates.items()}
-    target = Target.plan(
-        output,
-        kind=model.KIND,
-        name=_tuned_name(model_paths[0]),
-        digest=digest_of(source.digest, tuned.detection, precision, by_class),
-        inputs=[*model_paths, *reviewed, verdicts],
-        force=force,
-    )
-    facts = {"models": model_paths, "verdicts": verdicts, "precision": precision}
-    made = source.provenance | provenance("tune", **facts, estimates=by_class)
-    tuned = replace(tuned, provenance=made, digest=target.digest)
-    return target.make(lambda draft: write_model(draft, tuned))
-
-
-def _tuned_name(model_path: Path) -> str:
-    return f"{model_path.stem.rpartition('-')[0] or model_path.stem}-tuned"
+    return TuningFiles(model_paths, predicted, output, force).tune_for(objective, inputs, jobs)

@@ -14,7 +14,7 @@ from sedtool.io.names import match_names, some
 from sedtool.io.store.probabilities import ProbabilitiesFile, TrackKey, choose_tracks
 
 # For each of a recording's tracks: the file that holds it, and that file's entry for the recording.
-Holders = dict[TrackKey, tuple[ProbabilitiesFile, Recording]]
+TrackSources = dict[TrackKey, tuple[ProbabilitiesFile, Recording]]
 
 
 def read_predictions(
@@ -87,25 +87,26 @@ def counterparts(file: ProbabilitiesFile, other: ProbabilitiesFile) -> dict[str,
 
 
 def _output(files: Sequence[ProbabilitiesFile], run: int) -> SystemOutput:
+    """The output of one run, with each recording's tracks taken from the files that hold them."""
     choose = cache(choose_tracks)
     # Recordings share their settings as one object, by which `detection.batches` groups them.
     shared: dict[tuple[int, str], DetectionSettings] = {}
     predictions = {}
-    for name, holders in _holders(files, run).items():
-        keys = choose(tuple(holders))
+    for name, sources in _sources(files, run).items():
+        keys = choose(tuple(sources))
         if "activity" not in keys:
-            path = holders[keys["direction"]][0].path
+            path = sources[keys["direction"]][0].path
             raise InputError(f"{path}: holds directions alone; add a detector's probabilities")
-        file, recording = holders[keys["activity"]]
-        _check_alike(file, recording, holders)
+        file, recording = sources[keys["activity"]]
+        _check_alike(file, recording, sources)
         settings = file.detection(recording)
         if "direction" in keys:
-            smoothing = holders[keys["direction"]][0].detection(recording).smoothing
+            smoothing = sources[keys["direction"]][0].detection(recording).smoothing
             if (id(settings), smoothing) not in shared:
                 shared[id(settings), smoothing] = replace(settings, smoothing=smoothing)
             settings = shared[id(settings), smoothing]
-        tracks = {kind: holders[key][0].track(recording, key, kind) for kind, key in keys.items()}
-        seen = any(name in holder.info.seen for holder, _ in holders.values())
+        tracks = {kind: sources[key][0].track(recording, key, kind) for kind, key in keys.items()}
+        seen = any(name in other.info.seen for other, _ in sources.values())
         predictions[name] = Prediction(recording, tracks, settings, seen)
 
     left_out = dict.fromkeys(name for file in files for name in file.info.left_out)
@@ -134,9 +135,10 @@ def _guided(
     matches = {name: r for file in files for name, r in counterparts(file, guide).items()}
 
     @cache
-    def for_a_first_guide(name: str) -> DetectionSettings:
+    def with_adaptive_thresholds(name: str) -> DetectionSettings:
         return replace(output.predictions[name].settings, adaptive="prior", min_score_adapts=True)
 
+    # One recording stands for all that share its settings, so that they go on sharing them.
     example = {id(each.settings): name for name, each in output.predictions.items()}
     predictions = {}
     for name, each in output.predictions.items():
@@ -144,29 +146,29 @@ def _guided(
         tracks = {**each.tracks, "guide": track.resampled(each.activity.grid, len(each.activity))}
         settings = each.settings
         if "guide" not in each.tracks or settings.adaptive == "off":
-            settings = for_a_first_guide(example[id(settings)])
+            settings = with_adaptive_thresholds(example[id(settings)])
         seen = each.seen or matches[name].name in guide.info.seen
         predictions[name] = Prediction(each.recording, tracks, settings, seen)
     validated_on_test = output.validated_on_test or guide.info.validated_on_test
     return replace(output, predictions=predictions, validated_on_test=validated_on_test)
 
 
-def _holders(files: Sequence[ProbabilitiesFile], run: int) -> dict[str, Holders]:
-    holders: dict[str, Holders] = defaultdict(dict)
+def _sources(files: Sequence[ProbabilitiesFile], run: int) -> dict[str, TrackSources]:
+    sources: dict[str, TrackSources] = defaultdict(dict)
     for file in files:
         for key in (key for key in file.info.tracks if key.run == run):
             for recording in file.info.recordings:
-                other, _ = holders[recording.name].setdefault(key, (file, recording))
+                other, _ = sources[recording.name].setdefault(key, (file, recording))
                 if other.digest != file.digest:
                     raise InputError(
                         f"{file.path}: has probabilities for {recording.name}, and so does "
                         f"{other.path}; give one of them, or average them with `sedtool combine`"
                     )
-    return holders
+    return sources
 
 
-def _check_alike(file: ProbabilitiesFile, recording: Recording, holders: Holders) -> None:
-    for other, theirs in holders.values():
+def _check_alike(file: ProbabilitiesFile, recording: Recording, sources: TrackSources) -> None:
+    for other, theirs in sources.values():
         if (other.info.hop, theirs.duration) != (file.info.hop, recording.duration):
             raise InputError(
                 f"{other.path}: has other frames for {recording.name} than {file.path}; "

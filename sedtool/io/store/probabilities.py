@@ -24,9 +24,9 @@ from sedtool.io.store.packing import MOST_BINS, PackedTrack, ProbabilityBins, pa
 
 KIND = "probabilities"
 
-# Up to so many probabilities a second are stored exactly, which is 0.9 GB for 100 hours.
+# Up to this many probabilities per second are stored exactly, which is 0.9 GB for 100 hours.
 EXACT_PER_SECOND = 625
-PACKED_BYTES_A_SECOND = 2700  # Beyond this, which is 0.97 GB, low probabilities get coarser bins.
+PACKED_BYTES_A_SECOND = 2700  # Beyond this (0.97 GB for 100 h), low values get coarser bins.
 
 
 @dataclass(frozen=True, order=True)
@@ -165,7 +165,7 @@ def write_probabilities(
 ) -> None:
     """Write the file. `blocks(key)` gives a track's frames for all recordings, in their order.
 
-    It may instead give the blocks that it has packed with `bins`. `keys` are the recordings'.
+    It may instead give the blocks that it has packed with `bins`. `keys` hash each recording.
     """
     bins = bins or choose_bins(info.tracks, info.classes, info.hop, info.detection)
     frames = FrameIndex(info.recordings, info.grid).frames

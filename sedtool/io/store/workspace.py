@@ -24,9 +24,9 @@ DEFAULT_FOLDER = Path("sedtool-out")
 
 COARSE_NANOSECONDS = 10_000_000
 SAMPLED_BLOCKS, SAMPLED_BYTES = 8, 4096
-# Of the 12 digits in a default name, so many stand for the job, by which its next run finds it.
+# A default name ends in 12 hex digits. This many identify the job, so that a rerun finds the file.
 JOB_DIGITS = 4
-# So many outputs of other jobs are searched too. With all, sharded work would take quadratic time.
+# How many earlier outputs are searched for reusable work. All would take quadratic time on shards.
 RECENT_OUTPUTS = 32
 
 
@@ -78,8 +78,8 @@ class Target:
     output: OutputFile
     digest: str
     folder: Path  # holds the finished pieces until the file is complete
-    name: str  # with which such files begin in the default folder
-    job: str  # the digits that follow in the names of this job's files
+    name: str  # how the names of such files begin in the default folder
+    job: str  # the hex digits that follow `name` in all the outputs of this job
 
     @classmethod
     def plan(
@@ -95,7 +95,8 @@ class Target:
     ) -> "Target":
         """Return the target for `output` or, without one, for a new path that starts with `name`.
 
-        Runs with the same `job` share their pieces, even if some of their inputs have changed.
+        `digest` is a hash of all that the result depends on. `job` identifies the command more
+        loosely: runs with the same one share their pieces, even if some inputs have changed.
         """
         name = re.sub(r"[^\w.+-]+", "_", name).strip("._-")[:60]
         job = digest if job is None else digest_of(job)
