@@ -25,9 +25,13 @@ ONLY_IN = {
     "onnxruntime": ("sedtool.inference", "sedtool.encoders"),
     "distributed": ("sedtool.execution",),
     "multiprocessing": ("sedtool.execution",),
-    # Everything else goes through `io.outputs`, which knows what may be overwritten.
-    "sedtool.io.atomic.replacing": (
-        *("sedtool.io.outputs", "sedtool.io.generated_folder", "sedtool.io.receipts"),
+    # Everything else goes through `io.writer.outputs`, which knows what may be overwritten.
+    "sedtool.io.writer.atomic.replacing": (
+        *(
+            "sedtool.io.writer.outputs",
+            "sedtool.io.writer.generated_folder",
+            "sedtool.io.writer.receipts",
+        ),
         *("sedtool.io.store", "sedtool.io.datasets.installing", "sedtool.features.mel"),
         *("sedtool.networks.training", "sedtool.tuning.recipe_search", "sedtool.reviewing.store"),
     ),

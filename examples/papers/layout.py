@@ -12,10 +12,10 @@ import msgspec
 import numpy as np
 
 import sedtool
-from sedtool.io.atomic import replacing
 from sedtool.io.store.features import FeaturesFile
 from sedtool.io.store.model import read_model
 from sedtool.io.store.probabilities import ProbabilitiesFile
+from sedtool.io.writer.atomic import replacing
 from sedtool.recipes.loading import load_recipe
 
 # These keys tell the paper's members apart, so they do not count as changes to its recipe.

@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from sedtool.io.atomic import remove_own_drafts
+from sedtool.io.writer.atomic import remove_own_drafts
 
 SIGNALS = signal.SIGINT, signal.SIGTERM
 GRACE_SECONDS = 2

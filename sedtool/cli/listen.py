@@ -38,7 +38,7 @@ def listen(
 
     Example: arecord -t raw -f S16_LE -r 48000 | sedtool listen --model birds.h5 --rate 48000
     """
-    from sedtool.io.outputs import OutputFile
+    from sedtool.io.writer.outputs import OutputFile
 
     if sys.stdin.isatty():
         raise UsageError("no input; pipe raw samples in, as from `arecord -t raw`")

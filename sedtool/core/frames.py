@@ -11,7 +11,7 @@ from sedtool.core.grid import TimeGrid
 from sedtool.core.movement import whole_events
 from sedtool.core.spans import Spans, ranges, union
 
-MOST_FRAMES = 100_000_000
+MAX_FRAMES = 100_000_000
 
 
 def to_frames(table: EventTable | FrameTable, hop: Fraction) -> FrameTable:
@@ -38,9 +38,9 @@ def fill_frames(
     events: EventTable, hop: Fraction, first: np.ndarray, stop: np.ndarray
 ) -> FrameTable:
     """A row with each event's direction for every frame from its `first` to before its `stop`."""
-    if (stop - first).sum() > MOST_FRAMES:
+    if (stop - first).sum() > MAX_FRAMES:
         raise InputError(
-            f"the events fill more than {MOST_FRAMES:,} frames; "
+            f"the events fill more than {MAX_FRAMES:,} frames; "
             "check that times are in seconds, or score fewer recordings at once"
         )
     row, frame = ranges(np.maximum(first, 0).astype(np.int64), stop.astype(np.int64))

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sedtool.core.events import EventTable, FrameTable
-from sedtool.core.outputs import Prediction
 from sedtool.core.settings import DetectionSettings
+from sedtool.core.system_output import Prediction
 from sedtool.detection.detector import CELLS_PER_CHUNK, Detections, EventDetector, TrackBlock
 
 AnyTable = TypeVar("AnyTable", EventTable, FrameTable)

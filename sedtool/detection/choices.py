@@ -8,7 +8,7 @@ import numpy as np
 from sedtool.core.errors import choose
 from sedtool.core.events import EventTable
 from sedtool.core.paths import Source
-from sedtool.io.origins import Origins
+from sedtool.io.audio.origins import Origins
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class EventChoices:
     def apply(self, tables: Iterable[EventTable]) -> Iterator[EventTable]:
         """Each table of a few recordings as it is to be written."""
         if self.verdicts or self.confirmed:
-            from sedtool.detection.checking import checked  # It loads the label readers.
+            from sedtool.detection.verdicts import checked  # It loads the label readers.
 
             tables = [checked(EventTable.concatenate(list(tables)), self.verdicts, self.confirmed)]
         number = {name: index for index, name in enumerate(self.origins.names)}

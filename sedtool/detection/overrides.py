@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from sedtool.core.errors import InputError, UsageError, suggest
-from sedtool.core.outputs import Prediction, SystemOutput
 from sedtool.core.settings import DetectionSettings
+from sedtool.core.system_output import Prediction, SystemOutput
 from sedtool.core.wording import option_name
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.thresholds import lowered_min_score

@@ -3,8 +3,8 @@
 import logging
 
 from sedtool.core.errors import UsageError
-from sedtool.core.outputs import Prediction
 from sedtool.core.paths import Paths, as_paths
+from sedtool.core.system_output import Prediction
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.overrides import with_options
 from sedtool.io.store.predictions import read_one_run

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from sedtool.core.errors import UsageError, choose
 from sedtool.core.events import EventTable
-from sedtool.core.outputs import Prediction
+from sedtool.core.system_output import Prediction
 from sedtool.detection.batches import detect_in_batches
 from sedtool.detection.choices import EventChoices
 from sedtool.detection.filters import filtered
 from sedtool.io.annotations.extra_columns import check_holds_extra
 from sedtool.io.annotations.frame_files import write_frame_files
 from sedtool.io.annotations.score_tables import write_score_tables
-from sedtool.io.annotations.terminal import is_for_a_person, show_events
+from sedtool.io.annotations.terminal import goes_to_terminal, show_events
 from sedtool.io.annotations.writing import WRITERS, format_of, save_events
-from sedtool.io.outputs import OutputFolder
+from sedtool.io.writer.outputs import OutputFolder
 
 FRAME_FORMATS = ("dcase2019", "dcase2022")
 
@@ -45,7 +45,7 @@ def write_detections(
     elif format in FRAME_FORMATS:
         frames = (each.frames for each in found)
         write_frame_files(frames, output, layout=format, inputs=inputs, force=force)
-    elif is_for_a_person(output, format):
+    elif goes_to_terminal(output, format):
         show_events(EventTable.concatenate(list(events)), predictions[0].activity.grid.hop)
     else:
         if format_of(output, format) == "raven":  # Raven opens the audio by the name in the table.

@@ -7,10 +7,10 @@ from dataclasses import replace
 from sedtool.core.errors import InputError
 from sedtool.core.events import Event, EventTable, FrameTable
 from sedtool.core.label_options import LabelOptions
-from sedtool.core.outputs import Reference, SystemOutput
-from sedtool.io.annotations.classes import settle_classes, spelled_like
+from sedtool.core.system_output import Reference, SystemOutput
+from sedtool.core.wording import first_few
+from sedtool.io.annotations.classes import spelled_like, with_class_options
 from sedtool.io.annotations.frame_files import CLASSES_2019
-from sedtool.io.names import some
 
 log = logging.getLogger(__name__)
 
@@ -55,12 +55,12 @@ def shared_classes(
         for source, names in ((reference.source, known), (outputs[0].source, found)):
             if unlisted := [name for name in names if name not in listed]:
                 raise InputError(
-                    f"{source}: has the class {some(unlisted)}, which --classes does not list; "
-                    "add it there, or leave it out with --ignore"
+                    f"{source}: has the class {first_few(unlisted)}, which --classes does not "
+                    "list; add it there, or leave it out with --ignore"
                 )
         known = listed
     elif extra and not outputs[0].has_numbered_classes:
-        log.info("the reference has no %s; detections of that count as false", some(extra))
+        log.info("the reference has no %s; detections of that count as false", first_few(extra))
     return table.reindex(classes=tuple(dict.fromkeys(known + found))), class_names
 
 
@@ -93,7 +93,7 @@ def renamed_classes(
     """The new name of each class that the options keep, spelt as in `like` where that has it."""
     # One event for each class, in a recording of the class's old name, shows what becomes of it.
     table = EventTable.of({name: [Event(0, 0, name)] for name in names})
-    table = settle_classes(table, replace(options, exact=True), where=source)
+    table = with_class_options(table, replace(options, exact=True), where=source)
     if not options.exact:
         table = spelled_like(table, like, where=source)
     return {name: event.label for name, event in table}

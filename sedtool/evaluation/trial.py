@@ -10,7 +10,7 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.frames import to_events
 from sedtool.core.labels import Labels
-from sedtool.core.outputs import Prediction, SystemOutput, has_directions
+from sedtool.core.system_output import Prediction, SystemOutput, has_directions
 from sedtool.core.track import Track
 from sedtool.metrics.scored_time import ALL_TIME, ScoredTime
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 from sedtool.core.settings import FeatureSettings
+from sedtool.core.wording import first_few
 from sedtool.features.fft import kept_bins
 from sedtool.features.spectrum import fft_size
-from sedtool.io.names import some
 from sedtool.io.store.model import Model
 
 log = logging.getLogger(__name__)
@@ -56,12 +56,12 @@ class BandwidthCheck:
         retrain = f"train a model for it with `extract --rate {rate}`"
         if lost := [c for c, (needed, _) in self.bandwidths.items() if needed > rate / 2]:
             raise InputError(
-                f"{lacking}, where the model hears {some(lost)}; "
+                f"{lacking}, where the model hears {first_few(lost)}; "
                 f"give audio at {self.features.rate} Hz, or {retrain}"
             )
         self._passed.add(rate)
         if weakened := [c for c, (_, used) in self.bandwidths.items() if used > rate / 2]:
             log.warning(
                 "%s, so the model may miss %s in audio of this rate; to be sure, %s",
-                *(lacking, some(weakened), retrain),
+                *(lacking, first_few(weakened), retrain),
             )

@@ -15,8 +15,8 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.features.bands import band_energies, mel_settings
 from sedtool.features.feature import Feature, FeatureOptions, Transform
 from sedtool.features.spectrum import fft_size
-from sedtool.io.atomic import replacing
 from sedtool.io.audio.decoding import AudioInfo
+from sedtool.io.writer.atomic import replacing
 
 SILENCE = 1e-10  # added to the energy, so that digital silence has a logarithm
 

@@ -20,7 +20,7 @@ from sedtool.features.spectrum import Stft
 from sedtool.io.audio.decoding import AudioInfo
 
 GROUP = 4  # bands that share one set of spatial cues
-MOST_CHANNELS = 16
+MAX_CHANNELS = 16
 
 # From spectra and their powers, both (channels, ...), to real (values, ...).
 Products = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -48,7 +48,7 @@ def _settings(
     name: str, options: FeatureOptions, dataset: Dataset, audio: Sequence[AudioInfo]
 ) -> FeatureSettings:
     channels = audio[0].channels
-    least, most = (4, 4) if name == "intensity" else (2, MOST_CHANNELS)
+    least, most = (4, 4) if name == "intensity" else (2, MAX_CHANNELS)
     if not least <= channels <= most:
         needed = least if least == most else f"{least} to {most}"
         raise InputError(

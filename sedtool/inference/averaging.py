@@ -17,7 +17,7 @@ from sedtool.io.store.probabilities import (
 
 log = logging.getLogger(__name__)
 
-LEAST_WEIGHT = 1e-6
+MIN_WEIGHT = 1e-6
 
 
 def relative_weights(weights: Sequence[float] | None, files: int) -> list[float]:
@@ -29,7 +29,7 @@ def relative_weights(weights: Sequence[float] | None, files: int) -> list[float]
         )
     if not all(0 < weight < math.inf for weight in weights):
         raise UsageError("a weight has to be a positive number; leave out a file that has none")
-    return [max(weight / max(weights), LEAST_WEIGHT) for weight in weights]
+    return [max(weight / max(weights), MIN_WEIGHT) for weight in weights]
 
 
 def mean_settings(
@@ -95,7 +95,7 @@ def weighted_by_fold(model: Model, weights: Mapping[int, float]) -> Model:
     for fold, weight in weights.items():
         log.info("fold %d has the weight %.3f", fold, weight)
     members = [
-        m.with_info(weight=m.info.weight * max(weights[m.info.fold or 0], LEAST_WEIGHT))
+        m.with_info(weight=m.info.weight * max(weights[m.info.fold or 0], MIN_WEIGHT))
         for m in model.members
     ]
     return replace(model, members=members)

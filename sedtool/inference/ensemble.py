@@ -79,10 +79,10 @@ class Ensemble:
         members: Members,
         *,
         embeddings: Iterable[np.ndarray] | None = None,
-        frames_a_chunk: int | None = None,
+        frames_per_chunk: int | None = None,
     ) -> Iterator[dict[TrackKey, np.ndarray]]:
         """Blocks of every track, computed from blocks of features and of embeddings."""
-        size, context = self.chunking(members, frames_a_chunk)
+        size, context = self.chunking(members, frames_per_chunk)
         frames = with_background(frames, max(self.infos[i].tiling.background for i in members))
         inputs = self._with_embeddings(chunks(frames, size, context=context), embeddings, members)
         return map_blocks(lambda pair: self._average(*pair, members), inputs)
@@ -91,10 +91,10 @@ class Ensemble:
         """Whether any of these members needs the encoder's embeddings."""
         return any(self.model.members[index].head for index in members)
 
-    def chunking(self, members: Members, frames_a_chunk: int | None = None) -> tuple[int, int]:
+    def chunking(self, members: Members, frames_per_chunk: int | None = None) -> tuple[int, int]:
         """The size and the context of the chunks of features that suit all these members."""
         tilings = [self.infos[index].tiling for index in members]
-        return chunking(tilings, self.model.features, frames=frames_a_chunk)
+        return chunking(tilings, self.model.features, frames=frames_per_chunk)
 
     def _with_embeddings(
         self, frames: Iterable[Chunk], embeddings: Iterable[np.ndarray] | None, members: Members

@@ -18,7 +18,7 @@ from sedtool.io.store.model import Head
 SMOOTHING = np.array([1, 1, 1, 4, 13, 4, 1, 1, 1], np.float32) / 27
 REACH = len(SMOOTHING) // 2
 # The network's share for one class is held within these, so that the head can overrule it.
-LEAST_SHARE, MOST_SHARE = 1e-4, 0.98
+MIN_SHARE, MAX_SHARE = 1e-4, 0.98
 
 
 def smoothed(embeddings: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
@@ -74,6 +74,6 @@ def fuse(probabilities: np.ndarray, head: Head, embeddings: NearbyEmbeddings) ->
     No class becomes more likely than the network finds it that any class is active.
     """
     any_class = 1 - np.prod(1 - probabilities, axis=1, keepdims=True) + 1e-6
-    share = (MOST_SHARE * probabilities / any_class).clip(LEAST_SHARE, MOST_SHARE)
+    share = (MAX_SHARE * probabilities / any_class).clip(MIN_SHARE, MAX_SHARE)
     log_odds = head.network_weight * np.log(share / (1 - share)) + embeddings.log_odds(head)
     return np.minimum(any_class / (1 + np.exp(-log_odds.clip(min=-80))), 1)

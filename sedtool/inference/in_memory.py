@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
-from sedtool.core.outputs import Prediction
 from sedtool.core.recording import Recording
+from sedtool.core.system_output import Prediction
 from sedtool.core.track import Track, TrackKind
 from sedtool.detection.batches import detect_all
 from sedtool.detection.options import DetectionOptions
@@ -25,7 +25,7 @@ from sedtool.io.store.probabilities import choose_tracks
 
 # For each type of integer samples: its value for silence, and the distance to full scale.
 INTEGER_SCALES = {"uint8": (128, 2**7), "int16": (0, 2**15), "int32": (0, 2**31)}
-MOST_CHANNELS = 64  # More are taken for an array that lies the other way round.
+MAX_CHANNELS = 64  # More are taken for an array that lies the other way round.
 
 
 class LoadedModel:
@@ -99,10 +99,10 @@ class LoadedModel:
 def _by_channel(samples: ArrayLike) -> np.ndarray:
     """Return the samples as (samples, channels), or refuse what cannot be audio."""
     array = np.asarray(samples)
-    if array.ndim not in (1, 2) or not array.size or array[0].size > MOST_CHANNELS:
+    if array.ndim not in (1, 2) or not array.size or array[0].size > MAX_CHANNELS:
         raise InputError(
             f"the array has the shape {array.shape}; give (samples,) or (samples, channels), "
-            f"with at least one sample and at most {MOST_CHANNELS} channels"
+            f"with at least one sample and at most {MAX_CHANNELS} channels"
         )
     if array.dtype.kind != "f" and array.dtype.name not in INTEGER_SCALES:
         raise InputError(

@@ -67,7 +67,7 @@ def live_events(
         embeddings = extractor.embeddings(for_encoder, rate)
     log.info("listening; an event is printed at most %.2f s after its end", delay)
     frames = extractor.frames(samples, rate, frames_a_block=feature_frames)
-    outputs = ensemble.stream(frames, members, embeddings=embeddings, frames_a_chunk=size)
+    outputs = ensemble.stream(frames, members, embeddings=embeddings, frames_per_chunk=size)
     blocks = ({kind: output[key] for kind, key in keys.items()} for output in outputs)
     detector = EventDetector(ensemble.classes, ensemble.grid, settings)
     return _tables(detector.stream(blocks, name, step=output_frames), pcm, rate)

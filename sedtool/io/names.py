@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache
 from itertools import filterfalse
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable, FrameTable
+from sedtool.core.wording import first_few
 
 Table = TypeVar("Table", EventTable, FrameTable)
 
@@ -96,12 +97,6 @@ def match_names(
 def rename_recordings(table: Table, known: Iterable[str], *, where: str = "") -> Table:
     """The table with each recording named as in `known`. One that is not there keeps its name."""
     return table.with_recording_names(match_names(table.recordings, known, where=where))
-
-
-def some(names: Sequence[str], limit: int = 3) -> str:
-    """The first few names, for a message."""
-    more = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(map(repr, names[:limit])) + more
 
 
 def _names_another_file(name: str, path: str, is_folder: Callable[[str], bool]) -> bool:
@@ -212,7 +207,11 @@ def _match_spellings(
 
 def _ambiguous(ours: list[str], theirs: list[str], where: str) -> InputError:
     name, rivals = (ours[0], theirs) if len(theirs) > 1 else (theirs[0], ours)
+    place = f"{where}: " if where else ""
     return InputError(
-        f"{where}{': ' if where else ''}the recording {name!r} could be any of {some(rivals)}; "
+        f"{place}the recording {name!r} could be any of {first_few(rivals)}; "
         "give the names enough of their folder or extension to tell them apart"
     )
+
+
+some = first_few

@@ -14,7 +14,7 @@ from sedtool.metrics.segment import active_segments, segments_in
 from sedtool.metrics.sweep import Changes, by_threshold, strips
 from sedtool.metrics.tally import Count, Scores, Weights, defined_mean, per_class, ratio
 
-MOST_RANKED = 3e8  # Segments times classes, each of which is held in memory.
+MAX_RANKED = 3e8  # Segments times classes, each of which is held in memory.
 FIGURES = ("auroc", "average_precision")
 
 
@@ -101,7 +101,7 @@ def count_areas(
     scored: ScoredTime = ALL_TIME,
 ) -> AreaTally:
     """Rank segments by their highest frame. `tracks` follow the reference's order."""
-    segments = segments_in(durations, segment, limit=MOST_RANKED / len(reference.classes))
+    segments = segments_in(durations, segment, limit=MAX_RANKED / len(reference.classes))
     positives: list[list[Changes]] = [[] for _ in reference.classes]
     negatives: list[list[Changes]] = [[] for _ in reference.classes]
     unknown = scored.unknown_segments(segment, durations)

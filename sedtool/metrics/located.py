@@ -7,7 +7,7 @@ import numpy as np
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.frames import to_frames
 from sedtool.io.annotations.frame_files import HOP_2020
-from sedtool.metrics.pairing import pair_directions
+from sedtool.metrics.direction_pairs import pair_directions
 from sedtool.metrics.tally import (
     Count,
     Scores,

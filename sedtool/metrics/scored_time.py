@@ -11,8 +11,8 @@ from sedtool.core.checked import NO_SPANS, covered_seconds, parts_outside, unkno
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.labels import Labels
-from sedtool.core.outputs import Prediction
 from sedtool.core.spans import Spans, overlaps, overlay, ranges
+from sedtool.core.system_output import Prediction
 from sedtool.core.track import Sliceable, Track
 from sedtool.metrics.tally import Count
 

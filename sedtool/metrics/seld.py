@@ -9,8 +9,8 @@ import numpy as np
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.frames import to_events, to_frames
 from sedtool.core.grid import TimeGrid
+from sedtool.metrics.direction_pairs import pair_directions
 from sedtool.metrics.hits import HitTally
-from sedtool.metrics.pairing import pair_directions
 from sedtool.metrics.segment import count_segments, last_offsets
 from sedtool.metrics.tally import Count, Scores, Weights, aligned, ratio
 

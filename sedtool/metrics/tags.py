@@ -14,7 +14,7 @@ from sedtool.metrics.scored_time import ScoredTime
 from sedtool.metrics.sweep import Changes
 from sedtool.metrics.tally import Count, Scores, Weights
 
-FRAMES_A_BLOCK = 2**16
+FRAMES_PER_BLOCK = 2**16
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,6 @@ def count_tags(labels: Labels, detected: EventTable, tracks: Iterable[Track] = (
 def _highest(track: Track) -> np.ndarray:
     """Each class's highest probability."""
     highest = np.full(len(track.classes), -np.inf, np.float32)
-    for block in track.blocks(FRAMES_A_BLOCK):
+    for block in track.blocks(FRAMES_PER_BLOCK):
         highest = np.maximum(highest, block.max(axis=0))
     return highest

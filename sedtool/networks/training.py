@@ -18,8 +18,8 @@ from sedtool.execution.jobs import run_jobs
 from sedtool.execution.processes import can_fork
 from sedtool.execution.progress import without_bars
 from sedtool.execution.threads import cores
-from sedtool.io.atomic import replacing
 from sedtool.io.store.model import Member, Model, read_model, write_model
+from sedtool.io.writer.atomic import replacing
 from sedtool.sampling.member_tasks import MemberTask
 from sedtool.sampling.splits import split
 from sedtool.sampling.training_data import TrainingData
@@ -27,7 +27,7 @@ from sedtool.sampling.warm_start import starting_member
 
 log = logging.getLogger(__name__)
 
-MOST_PROCESSES = 4  # unless --jobs says otherwise, since each takes a gigabyte
+MAX_PROCESSES = 4  # unless --jobs says otherwise, since each takes a gigabyte
 # Keras imports these wherever they are installed, which takes a second. Our networks use none.
 KERAS_EXTRAS = ("matplotlib", "pandas", "scipy.signal", "sklearn")
 
@@ -68,7 +68,7 @@ def _run(
     tasks = list(waiting.values())
     # A small network cannot keep several cores busy, so its members train side by side.
     forked = not scheduler and all(task.settings.small for task in tasks) and can_fork()
-    at_once = min(len(tasks), jobs or min(cores(), MOST_PROCESSES)) if forked else 1
+    at_once = min(len(tasks), jobs or min(cores(), MAX_PROCESSES)) if forked else 1
     # One thread an operation is as quick for them, and gives the same weights on any number.
     limits = ThreadLimits(1, (jobs or cores()) // at_once) if forked else ThreadLimits(jobs, jobs)
     work = [task.settings.work(features) for task in tasks]

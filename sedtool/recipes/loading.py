@@ -16,7 +16,7 @@ import msgspec
 from sedtool.core.errors import UsageError, choose, suggest
 from sedtool.core.recording import Dataset
 from sedtool.core.settings import FeatureSettings
-from sedtool.io.receipts import content_hash
+from sedtool.io.writer.receipts import content_hash
 from sedtool.recipes.schema import NETWORKS, SPATIAL_FEATURES, NetworkRecipe, OwnRecipe
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}

@@ -17,7 +17,7 @@ from sedtool.reporting.groupings import HOUR
 
 log = logging.getLogger(__name__)
 
-MOST_PANELS, MOST_DAYS = 12, 4000
+MAX_PANELS, MAX_DAYS = 12, 4000
 SILENT = "#e9eef3"
 
 
@@ -32,17 +32,17 @@ def activity_chart(hours: pd.DataFrame, *, nights: bool) -> Figure:
     since_1970 = np.array(hours["hour"], "datetime64[m]").astype(np.int64) // 60 - first_hour
     day, hour = np.divmod(since_1970, 24)
     first_day, days = np.datetime64(int(day.min()), "D"), int(np.ptp(day)) + 1
-    if days > MOST_DAYS:
+    if days > MAX_DAYS:
         raise InputError(
             f"the recordings span {days} days from {first_day}, and the picture has room for "
-            f"{MOST_DAYS}; leave out those of a recorder whose clock was not set"
+            f"{MAX_DAYS}; leave out those of a recorder whose clock was not set"
         )
     rate = hours["count"] / hours["recorded_seconds"] * HOUR
     hours = hours.assign(column=day - day.min(), row=hour, rate=rate)
     panels = hours.groupby([name for name in ("event_label", "site") if name in hours])
-    busiest = sorted(panels, key=lambda panel: -panel[1]["count"].sum())[:MOST_PANELS]
+    busiest = sorted(panels, key=lambda panel: -panel[1]["count"].sum())[:MAX_PANELS]
     if len(busiest) < len(panels):
-        log.info("the picture shows the %d busiest of %d panels", MOST_PANELS, len(panels))
+        log.info("the picture shows the %d busiest of %d panels", MAX_PANELS, len(panels))
 
     columns = 1 if len(busiest) < 3 else 2 if days > 40 or len(busiest) < 5 else 3
     rows = -(-len(busiest) // columns)

@@ -15,7 +15,7 @@ from sedtool.reporting.excerpt import Excerpt
 from sedtool.reporting.timeline import BAR, GAP, RIGHT, SPECTROGRAM, WIDTH, TimelineLayout, draw
 
 DPI = 150
-MOST_BUTTONS = 600
+MAX_BUTTONS = 600
 OVERHANG_SECONDS = 5
 MP3_RATES = (16_000, 24_000, 32_000)
 
@@ -83,7 +83,7 @@ def card(excerpt: Excerpt) -> Card:
             )
             for n, c in enumerate(excerpt.lanes)
         ],
-        buttons=sorted(buttons[:MOST_BUTTONS], key=lambda button: button.event.onset),
+        buttons=sorted(buttons[:MAX_BUTTONS], key=lambda button: button.event.onset),
     )
 
 

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sedtool.core.outputs import TrainingCurve
+from sedtool.core.system_output import TrainingCurve
 from sedtool.reporting import style
 
-MOST_POINTS = 400
+MAX_POINTS = 400
 TRAINING = {
     "loss": "Training loss",
     "validation_loss": "Validation loss",
@@ -30,7 +30,7 @@ def precision_recall(
         curves.items(), style.CLASS_COLOURS, strict=False
     ):
         # The first and last point at each level of recall keep the curve's shape.
-        turns = np.flatnonzero(np.diff(np.floor(recall * MOST_POINTS), prepend=-1, append=-1))
+        turns = np.flatnonzero(np.diff(np.floor(recall * MAX_POINTS), prepend=-1, append=-1))
         kept = np.unique(np.r_[turns - 1, turns].clip(0, len(recall) - 1))
         lines += axes.plot(np.r_[0, recall[kept]], precision[np.r_[0, kept]], color=colour, lw=1.3)
         axes.plot(*points[name], "o", color=colour, ms=5.5, mec="white", mew=0.7, zorder=3)

@@ -15,8 +15,8 @@ from sedtool.io.annotations import write_events
 from sedtool.io.annotations.writing import WRITERS
 from sedtool.io.audio.decoding import read_span
 from sedtool.io.audio.wav import write_wav
-from sedtool.io.generated_folder import GeneratedFolder
 from sedtool.io.names import fold_case, stem
+from sedtool.io.writer.generated_folder import GeneratedFolder
 from sedtool.reporting.results import Results
 
 log = logging.getLogger(__name__)

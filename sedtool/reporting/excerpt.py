@@ -12,7 +12,7 @@ from sedtool.evaluation.trial import Estimate
 from sedtool.reporting.results import Results
 from sedtool.reporting.spectrogram import COLUMNS, Spectrogram, spectrogram
 
-MOST_LANES = 16
+MAX_LANES = 16
 FRAMES_PER_READ = 2**14
 # A class without events gets a lane if its probability comes this close to the threshold.
 NEAR_MISS = 0.5
@@ -82,7 +82,7 @@ def excerpt(
         closeness = (curves.probabilities / np.maximum(curves.thresholds, 1e-6)).max(axis=0)
         interest += np.where(closeness > NEAR_MISS, np.minimum(closeness, 0.99), 0)
     interest[list(featured)] = np.inf
-    ranked = np.argsort(-interest, kind="stable")[: min(int((interest > 0).sum()), MOST_LANES)]
+    ranked = np.argsort(-interest, kind="stable")[: min(int((interest > 0).sum()), MAX_LANES)]
 
     try:
         picture, fault = spectrogram(results.audio(name), start, stop), ""

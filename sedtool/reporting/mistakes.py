@@ -7,7 +7,7 @@ import numpy as np
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, overlaps, union
 
-LEAST_COVER = 0.1
+MIN_COVER = 0.1
 SHORTEST_SECONDS = 0.001
 
 
@@ -55,4 +55,4 @@ def _widened(spans: Spans) -> Spans:
 
 def _uncovered(spans: Spans, others: Spans) -> np.ndarray:
     span, _, shared = overlaps(spans, union(others))
-    return np.bincount(span, shared, len(spans.group)) < LEAST_COVER * spans.length
+    return np.bincount(span, shared, len(spans.group)) < MIN_COVER * spans.length

@@ -28,7 +28,7 @@ from sedtool.reporting.selection import AudioSpan, Highlights, Tiles, highlights
 log = logging.getLogger(__name__)
 
 TEMPLATES = Path(__file__).with_name("templates")
-MOST_CURVES = 12
+MAX_CURVES = 12
 COLOURS = (
     "ink",
     "muted",
@@ -163,7 +163,7 @@ def _precision_recall(results: Results, scores: Mapping[str, Scores]) -> dict[st
         dict(zip(areas.classes, areas.rankings, strict=True)),
     )
     present = [name for name in areas.classes if figures[name]["references"]]
-    weakest = set(sorted(present, key=lambda name: figures[name]["f_measure"])[:MOST_CURVES])
+    weakest = set(sorted(present, key=lambda name: figures[name]["f_measure"])[:MAX_CURVES])
     curves = {name: rankings[name].curve() for name in present if name in weakest}
     lines = {
         name: (curve.recall, curve.precision) for name, curve in curves.items() if len(curve.level)
@@ -172,8 +172,8 @@ def _precision_recall(results: Results, scores: Mapping[str, Scores]) -> dict[st
         return None
     points = {name: (figures[name]["recall"], figures[name]["precision"]) for name in lines}
     caption = "Of 1 s segments, as the threshold falls. A dot marks the detections in this report."
-    if len(present) > MOST_CURVES:
-        caption += f" Of {len(present)} classes, these are the {MOST_CURVES} weakest."
+    if len(present) > MAX_CURVES:
+        caption += f" Of {len(present)} classes, these are the {MAX_CURVES} weakest."
     return {"caption": caption, "picture": _svg(charts.precision_recall(lines, points))}
 
 

@@ -13,8 +13,8 @@ from sedtool.reporting import style
 from sedtool.reporting.results import Results
 from sedtool.reporting.silent_classes import MANY_CLASSES
 
-MOST_ROWS = 1000
-MOST_CONFUSED = 24
+MAX_ROWS = 1000
+MAX_CONFUSED = 24
 
 
 class Headline(NamedTuple):
@@ -117,12 +117,12 @@ def recording_table(results: Results, links: Mapping[str, str]) -> PageTable:
     what = "errors" if results.annotated else "detections"
     weight = columns.get("False alarms", columns["Detections"]) + columns.get("Missed", 0)
     rows = []
-    for i in np.argsort(-weight, kind="stable")[:MOST_ROWS].tolist():
+    for i in np.argsort(-weight, kind="stable")[:MAX_ROWS].tolist():
         length = "-" if np.isnan(results.lengths[i]) else style.clock(results.lengths[i])
         rows.append(PageRow(names[i], [length, *_cells(columns, i, 0)], link=links.get(names[i])))
     caption = f"Every recording, by its number of {what}"
-    if len(names) > MOST_ROWS:
-        caption = f"The {MOST_ROWS:,} of {len(names):,} recordings with the most {what}"
+    if len(names) > MAX_ROWS:
+        caption = f"The {MAX_ROWS:,} of {len(names):,} recordings with the most {what}"
     return PageTable(caption, ["Recording", "Length", *columns], rows)
 
 
@@ -147,16 +147,16 @@ def confusions(results: Results) -> dict[str, Any]:
     swaps = counts[:-1, :-1] * (1 - np.eye(len(classes), dtype=int))
     order = np.lexsort((-involved[:-1], -swaps.sum(axis=0) - swaps.sum(axis=1)))
     order = order[involved[order] > 0]
-    shown = [*sorted(order[:MOST_CONFUSED].tolist()), len(classes)]
+    shown = [*sorted(order[:MAX_CONFUSED].tolist()), len(classes)]
     depth = 75 * np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
     depth[-1] = 75 * np.sqrt(counts[-1] / np.maximum(counts.sum(axis=0), 1))
 
     def kind(row: int, column: int) -> str:
         return "detected" if row == column else "missed" if column == len(classes) else "false"
 
-    cut = f"Of {len(order)} classes, these are the {MOST_CONFUSED} most confused."
+    cut = f"Of {len(order)} classes, these are the {MAX_CONFUSED} most confused."
     return {
         "names": [*(classes[i] for i in shown[:-1]), "(nothing)"],
         "cells": [[(counts[r, c], kind(r, c), round(depth[r, c])) for c in shown] for r in shown],
-        "caption": cut if len(order) > MOST_CONFUSED else "",
+        "caption": cut if len(order) > MAX_CONFUSED else "",
     }

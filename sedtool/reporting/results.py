@@ -10,15 +10,16 @@ import numpy as np
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.label_options import LabelOptions
-from sedtool.core.outputs import SystemOutput
+from sedtool.core.system_output import SystemOutput
+from sedtool.core.wording import first_few
 from sedtool.evaluation.classes import pending, renamed_classes
 from sedtool.evaluation.pairing import make_trials
 from sedtool.evaluation.trial import Estimate, Trial
-from sedtool.io.annotations.classes import settle_classes
+from sedtool.io.annotations.classes import with_class_options
 from sedtool.io.annotations.plausibility import check_plausible
-from sedtool.io.audio_lookup import AudioLookup, audio_seconds
-from sedtool.io.names import match_names, some
-from sedtool.io.scoring_inputs import ScoringInputs
+from sedtool.io.datasets.audio_lookup import AudioLookup, audio_seconds
+from sedtool.io.names import match_names
+from sedtool.io.scoring.inputs import ScoringInputs
 from sedtool.metrics.scored_time import ScoredTime
 from sedtool.metrics.segment import last_offsets
 from sedtool.reporting.mistakes import Mistakes, find_mistakes
@@ -108,7 +109,9 @@ class Results:
         """The detections' classes that `only` and `ignore` leave."""
         exact = options.exact or bool(self.estimate.predictions)
         selection = LabelOptions(only=options.only, ignore=options.ignore, exact=exact)
-        return settle_classes(self.detected, selection, where=self.estimate.output.source).classes
+        return with_class_options(
+            self.detected, selection, where=self.estimate.output.source
+        ).classes
 
     def check_reference(self) -> None:
         """Refuse a reference whose events lie well past the end of the audio."""
@@ -119,10 +122,10 @@ class Results:
         """The results of the recording that the user named, or of the only one."""
         names = self.recordings
         if wanted is None and len(names) > 1:
-            raise UsageError(f"the input holds {some(names)}; choose one with --recording")
+            raise UsageError(f"the input holds {first_few(names)}; choose one with --recording")
         name = names[0] if wanted is None else match_names([wanted], names).get(wanted)
         if name is None:
-            raise UsageError(f"no recording is named {wanted!r}; choose from {some(names)}")
+            raise UsageError(f"no recording is named {wanted!r}; choose from {first_few(names)}")
         output_names = {n: theirs for n, theirs in self.estimate.output_names.items() if n == name}
         estimate = replace(self.estimate, recordings=(name,), output_names=output_names)
         if self.trial is None:

@@ -12,8 +12,8 @@ from typing import Any
 from sedtool.core.errors import choose
 from sedtool.core.paths import Source
 from sedtool.core.wording import option_name
-from sedtool.io.annotations.sheet import as_text
-from sedtool.io.outputs import OutputFile
+from sedtool.io.annotations.sheet import escape_formula
+from sedtool.io.writer.outputs import OutputFile
 
 ByMetric = Mapping[str, Mapping[str, Any]]
 
@@ -213,7 +213,7 @@ def _csv(results: ByMetric) -> str:
     )
     for metric, result in results.items():
         for row in _rows(result):
-            place = metric, row.scope, as_text(row.name), row.system
+            place = metric, row.scope, escape_formula(row.name), row.system
             for figure, cell in row.cells.items():
                 writer.writerow([*place, figure, *astuple(cell), *(result[key] for key in marks)])
     return text.getvalue()

@@ -9,14 +9,14 @@ import pandas as pd
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
-from sedtool.io.origins import Origins
+from sedtool.io.audio.origins import Origins
 from sedtool.reporting.activity import Activity, measure_activity
 from sedtool.reporting.groupings import DAY, GROUPINGS, HOUR, Grouping, choose_groupings
 from sedtool.reporting.period_levels import extra_numbers, level_columns
 from sedtool.reporting.silent_classes import without_silent_classes
 
 LONGEST_SECONDS = 366 * DAY
-MOST_CELLS = 50_000_000
+MAX_CELLS = 50_000_000
 EPOCH = datetime(1970, 1, 1)
 
 
@@ -110,7 +110,7 @@ def detection_history(table: pd.DataFrame, groupings: Sequence[Grouping]) -> pd.
     )
     if len(history) and occasion != GROUPINGS["hour-of-day"]:
         first, last = np.array(history.columns[[0, -1]], "datetime64[s]").astype(np.int64)
-        if (last - first) // occasion.period * len(history) > MOST_CELLS:
+        if (last - first) // occasion.period * len(history) > MAX_CELLS:
             raise UsageError("the history is too large; give --by a longer period")
         every = occasion.names(np.arange(first, last + 1, occasion.period))
         history = history.reindex(columns=every).astype("Int8")
@@ -124,8 +124,8 @@ def _check_times(events: EventTable, durations: np.ndarray, period: int) -> None
         raise InputError(f"{name}: has times beyond the limit of a year; give them in seconds")
     ends = np.nan_to_num(durations)
     np.maximum.at(ends, events.recording, events.offset)
-    if ends.sum() / period * len(events.classes) > MOST_CELLS:
+    if ends.sum() / period * len(events.classes) > MAX_CELLS:
         raise UsageError(
-            f"periods of {period} s give more than {MOST_CELLS:,} rows; "
+            f"periods of {period} s give more than {MAX_CELLS:,} rows; "
             "give --by a longer period, or pick classes with --only"
         )

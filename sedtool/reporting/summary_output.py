@@ -13,10 +13,10 @@ import pandas as pd
 from sedtool.core.errors import UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.paths import Source
-from sedtool.io.annotations.sheet import as_text
-from sedtool.io.annotations.terminal import is_for_a_person, show_table
-from sedtool.io.origins import Origins
-from sedtool.io.outputs import OutputFile
+from sedtool.io.annotations.sheet import escape_formula
+from sedtool.io.annotations.terminal import goes_to_terminal, show_table
+from sedtool.io.audio.origins import Origins
+from sedtool.io.writer.outputs import OutputFile
 from sedtool.reporting.groupings import Grouping, choose_groupings
 from sedtool.reporting.summary import summary_table
 
@@ -28,7 +28,8 @@ def write_summary(table: pd.DataFrame, stream: TextIO, format: str) -> None:
         return
     texts = [name for name in ("filename", "site", "event_label", "level_unit") if name in table]
     escaped = {
-        name: table[name].map({v: as_text(v) for v in table[name].unique()}) for name in texts
+        name: table[name].map({v: escape_formula(v) for v in table[name].unique()})
+        for name in texts
     }
     delimiter = "," if format == "csv" else "\t"
     table.assign(**escaped).to_csv(
@@ -38,7 +39,7 @@ def write_summary(table: pd.DataFrame, stream: TextIO, format: str) -> None:
 
 def print_summary(table: pd.DataFrame, format: str | None, hop: Fraction | None) -> None:
     """Write the table to stdout. On a terminal it is aligned, and rounded to suit the `hop`."""
-    if is_for_a_person(None, format):
+    if goes_to_terminal(None, format):
         show_table(
             list(table.columns), table.astype(object).where(table.notna(), None).to_numpy(), hop
         )

@@ -25,7 +25,7 @@ WIDTH, RIGHT, GAP, AXIS, HEADING = 1100, 22, 8, 26, 32
 SPECTROGRAM, BAR, CURVE = 170, 10, 20
 ANGLES = {"azimuth": (84, 180), "elevation": (52, 90)}  # height, and the largest value
 THINNEST_BAR = 1.5
-MOST_MARKS = 10_000
+MAX_MARKS = 10_000
 TICK_SECONDS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30]
 TICK_SECONDS += [60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 240, 720, 1440)]
 
@@ -200,7 +200,7 @@ def _directions(axes: Axes, layout: TimelineLayout, angle: str) -> None:
         if not len(rows) or getattr(rows, angle) is None:
             continue
         if isinstance(rows, FrameTable):
-            rows = rows.rows(slice(None, None, math.ceil(len(rows) / MOST_MARKS)))
+            rows = rows.rows(slice(None, None, math.ceil(len(rows) / MAX_MARKS)))
             times = [rows.frame * float(rows.hop), (rows.frame + 1) * float(rows.hop)]
         else:
             times = [rows.onset, rows.offset]

@@ -16,10 +16,10 @@ Band = tuple[float, float]  # Hz
 EXAMPLES = 8
 CONTEXT_EVENTS = 6  # on either side, in typical lengths of the class
 CONTEXT_SECONDS = (0.2, 2.5)
-LONGEST_SECONDS, MOST_SAMPLES = 120, 2**23  # of a picture, and so of its sound
+LONGEST_SECONDS, MAX_SAMPLES = 120, 2**23  # of a picture, and so of its sound
 FREQUENCIES = np.arange(0, 400_000, 100.0)
 NOISE_CONTRAST_DB = 5  # Steady noise exceeds its own 30th percentile by up to this much.
-LEAST_CONTRAST_DB = 2
+MIN_CONTRAST_DB = 2
 AUDIBLE_RANGE_DB = 40
 MARGIN = 1.6  # a ratio of frequencies, since other calls may be higher or lower than the examples
 NARROWEST_HZ = 1000
@@ -34,7 +34,7 @@ class Framing:
 
     def span(self, onset: float, offset: float, zoom: int, audio: AudioInfo) -> tuple[float, float]:
         """The stretch to show of a recording. Each step of `zoom` halves the context."""
-        duration, longest = float(audio.duration), min(LONGEST_SECONDS, MOST_SAMPLES / audio.rate)
+        duration, longest = float(audio.duration), min(LONGEST_SECONDS, MAX_SAMPLES / audio.rate)
         length = min(offset - onset, 0.8 * longest)
         context = min(max(self.context, length / 4) / 2.0**zoom, (longest - length) / 2)
         # Near the recording's ends the stretch moves, and keeps its length.
@@ -73,7 +73,7 @@ def _heard_band(events: EventTable, results: Results, context: float) -> Band | 
     if not contrasts:
         return None
     mean = np.mean(contrasts, axis=0)
-    share = np.maximum(mean - max(mean.max() / 3, LEAST_CONTRAST_DB), 0).cumsum()
+    share = np.maximum(mean - max(mean.max() / 3, MIN_CONTRAST_DB), 0).cumsum()
     if not share[-1]:
         return None
     low, high = FREQUENCIES[share.searchsorted(np.array([0.02, 0.98]) * share[-1])].tolist()

@@ -16,10 +16,10 @@ from sedtool.reporting.spectrogram import COLOUR_MAP, peak_spectra, to_decibels
 from sedtool.reviewing.framing import Band
 
 LARGE, TILE = (1000, 450), (320, 170)  # about the pixels that a picture takes on the page
-LEAST_RANGE_DB, MOST_RANGE_DB = 28, 70
+MIN_RANGE_DB, MAX_RANGE_DB = 28, 70
 HAMMING_GAIN = 0.54
 PLAYABLE_RATES = (8000, 48000)
-MOST_GAIN = 1000
+MAX_GAIN = 1000
 
 
 def picture(path: str, start: float, stop: float, band: Band, size: tuple[int, int]) -> dict:
@@ -35,8 +35,8 @@ def picture(path: str, start: float, stop: float, band: Band, size: tuple[int, i
     decibels = to_decibels(peaks.magnitudes[:, first : last + 1].T / full_scale)
     # The background is black, and noise alone never gets bright.
     background, loudest = np.percentile(decibels[:, ::2], [40, 99.99]).tolist()
-    peak = max(loudest, background + LEAST_RANGE_DB)
-    floor = max(background, peak - MOST_RANGE_DB)
+    peak = max(loudest, background + MIN_RANGE_DB)
+    floor = max(background, peak - MAX_RANGE_DB)
     image = io.BytesIO()
     colours = {"cmap": COLOUR_MAP, "vmin": floor, "vmax": peak}
     jpeg = {"quality": 90, "subsampling": 0}
@@ -75,6 +75,6 @@ def sound(path: str, start: float, stop: float, *, low: float, slowed: int) -> b
     playable = int(np.clip(slow_rate, *PLAYABLE_RATES))
     mono = np.concatenate(list(resample([mono[:, None]], slow_rate, playable)))
     content = io.BytesIO()
-    gain = 0.7 / max(np.abs(mono).max(), 1 / MOST_GAIN)
+    gain = 0.7 / max(np.abs(mono).max(), 1 / MAX_GAIN)
     soundfile.write(content, gain * mono, playable, "PCM_16", format="WAV")
     return content.getvalue()

@@ -21,8 +21,8 @@ from sedtool.io.annotations.verdicts import (
     table_line,
     verdict_rows,
 )
-from sedtool.io.atomic import cannot_write, replacing
-from sedtool.io.outputs import OutputFile, open_text
+from sedtool.io.writer.atomic import cannot_write, replacing
+from sedtool.io.writer.outputs import OutputFile, open_text
 
 LOCK_SECONDS = 10
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 from sedtool.io.audio.decoding import probe
-from sedtool.io.origins import Origins
+from sedtool.io.audio.origins import Origins
 from sedtool.reporting.results import Results
 from sedtool.reviewing import media
 from sedtool.reviewing.framing import Band, Framing, class_framing
 from sedtool.reviewing.session import ReviewSession
 
 ULTRASOUND_HZ, SLOWED = 20_000, 10
-MOST_NEIGHBOURS = 60
+MAX_NEIGHBOURS = 60
 
 
 class ReviewViews:
@@ -104,5 +104,5 @@ class ReviewViews:
         near = (events.recording == recording) & (events.offset > start) & (events.onset < stop)
         return [
             {"onset": event.onset, "offset": event.offset, "label": event.label}
-            for _, event in events.rows(np.flatnonzero(near)[:MOST_NEIGHBOURS])
+            for _, event in events.rows(np.flatnonzero(near)[:MAX_NEIGHBOURS])
         ]

@@ -7,9 +7,9 @@ import numpy as np
 from sedtool.features.bandwidth import band_frequencies
 from sedtool.sampling.corpus import Corpus
 
-EVENTS_A_CLASS = 16
+EVENTS_PER_CLASS = 16
 REACH = 256  # frames on each side of an event's start or end that are compared
-FEWEST_QUIET_FRAMES = 8
+MIN_QUIET_FRAMES = 8
 LOUD = 0.9  # The quantile that is compared, since a sweep passes through each band only briefly.
 CHANCE = 0.7  # A rise of log energy, 3 dB, that noise alone may give.
 # Audio must hold the first share of a class's contrast, and loses little if it holds the second.
@@ -40,7 +40,7 @@ def cumulative_contrast(corpus: Corpus, hertz: np.ndarray) -> dict[str, np.ndarr
     shares = {}
     for number, label in enumerate(corpus.classes):
         rows = np.flatnonzero(corpus.events.label == number)
-        sampled = rows[:: math.ceil(len(rows) / EVENTS_A_CLASS) or 1]
+        sampled = rows[:: math.ceil(len(rows) / EVENTS_PER_CLASS) or 1]
         contrast = np.cumsum(sum(_contrast(corpus, row, hertz) for row in sampled.tolist()))
         if contrast[-1] > 0:
             shares[label] = contrast / contrast[-1]
@@ -59,7 +59,7 @@ def _contrast(corpus: Corpus, row: int, hertz: np.ndarray) -> np.ndarray:
         active = clip.coverage(grid, first, len(levels)) > 0
         during = active[:, events.label[row]]
         for quiet in ~active.any(axis=1), ~during:
-            if during.any() and quiet.sum() >= FEWEST_QUIET_FRAMES:
+            if during.any() and quiet.sum() >= MIN_QUIET_FRAMES:
                 event, around = (
                     np.quantile(levels[mask], LOUD, axis=0) for mask in (during, quiet)
                 )

@@ -19,7 +19,7 @@ from sedtool.sampling.corpus import Corpus
 log = logging.getLogger(__name__)
 
 FOLDS = 5
-FRAMES_A_BLOCK = 128
+FRAMES_PER_BLOCK = 128
 RIDGE = 1  # times the mean eigenvalue
 SCORES = np.linspace(-1, 1, 401)  # Scores are cosines, and are counted at these values.
 # A head's skill is the share of the labels' entropy that it explains in held-out recordings.
@@ -86,7 +86,7 @@ def _examples(corpus: Corpus) -> Iterator[_HeadExamples]:
     origins = {origin: n for n, origin in enumerate({c.recording.origin: 0 for c in clips})}
     by_recording = len(origins) >= FOLDS
     frames = sum(grid.frames(clip.recording.duration) for clip in clips)
-    size = FRAMES_A_BLOCK if by_recording else min(FRAMES_A_BLOCK, -(-frames // FOLDS))
+    size = FRAMES_PER_BLOCK if by_recording else min(FRAMES_PER_BLOCK, -(-frames // FOLDS))
     for clip in clips:
         assert clip.embeddings is not None
         for number, block in enumerate(smoothed(clip.embeddings.blocks(), size)):

@@ -17,7 +17,7 @@ from sedtool.io.store.container import StoredRows
 from sedtool.sampling.class_bands import cumulative_contrast
 from sedtool.sampling.corpus import Corpus, LabelledClip
 
-BACKGROUNDS_A_RATE, FRAMES_A_BACKGROUND = 8, 2048
+BACKGROUNDS_PER_RATE, FRAMES_PER_BACKGROUND = 8, 2048
 # A class with less of its contrast in the bands that a copy keeps is not labelled in the copy.
 AUDIBLE = 0.1
 
@@ -70,10 +70,10 @@ def _backgrounds(clips: list[LabelledClip], corpus: Corpus) -> list[np.ndarray]:
         cells = corpus.features.grid, 0, len(clip.frames)
         active = (clip.coverage(*cells) + 1 - clip.known(*cells)).max(axis=1) > 0
         first = int(active.argmin())
-        stretch = slice(first, first + FRAMES_A_BACKGROUND)
+        stretch = slice(first, first + FRAMES_PER_BACKGROUND)
         return clip.frames[stretch][~active[stretch]]
 
-    return list(islice(filter(len, map(quiet_frames, clips)), BACKGROUNDS_A_RATE))
+    return list(islice(filter(len, map(quiet_frames, clips)), BACKGROUNDS_PER_RATE))
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 CONFIDENT = 0.9
 LISTED = 5
 # The search runs one member on at most so many frames, in pieces from all over the data.
-MOST_FRAMES, FRAMES_A_PIECE = 2**16, 2**12
+MAX_FRAMES, FRAMES_PER_PIECE = 2**16, 2**12
 
 
 def log_unlabelled_events(model: Model, data: TrainingData) -> None:
@@ -28,13 +28,13 @@ def log_unlabelled_events(model: Model, data: TrainingData) -> None:
     ensemble = Ensemble(replace(model, members=[replace(member, head=None)]))
     corpus = data.corpus(data.dataset.annotated(), ensemble.classes)
     pieces = [
-        (number, first, min(first + FRAMES_A_PIECE, stop))
+        (number, first, min(first + FRAMES_PER_PIECE, stop))
         for number, start, stop in corpus.stretches.tolist()
-        for first in range(start, stop, FRAMES_A_PIECE)
+        for first in range(start, stop, FRAMES_PER_PIECE)
     ]
     order = np.random.default_rng(0).permutation(len(pieces))
     frames = np.cumsum([pieces[index][2] - pieces[index][1] for index in order])
-    searched = [pieces[index] for index in order[frames <= MOST_FRAMES]]
+    searched = [pieces[index] for index in order[frames <= MAX_FRAMES]]
     found = [
         (corpus.clips[number].recording.name, event)
         for number, first, stop in searched

@@ -6,12 +6,12 @@ from typing import Unpack
 from sedtool.core.errors import UsageError
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_list
-from sedtool.detection.inputs import read_inputs
 from sedtool.detection.options import DetectionOptions
-from sedtool.io.audio_lookup import AudioLookup
-from sedtool.io.generated_folder import GeneratedFolder
-from sedtool.io.scoring_inputs import ScoringPaths
+from sedtool.evaluation.inputs import read_inputs
+from sedtool.io.datasets.audio_lookup import AudioLookup
+from sedtool.io.scoring.inputs import ScoringPaths
 from sedtool.io.store.workspace import DEFAULT_FOLDER
+from sedtool.io.writer.generated_folder import GeneratedFolder
 from sedtool.reporting.cutting import choose_events, cut_clips
 from sedtool.reporting.results import results_to_check
 

@@ -6,12 +6,12 @@ from typing import Unpack
 
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths
-from sedtool.detection.inputs import read_inputs
 from sedtool.evaluation.catalogue import takes_operating_points
 from sedtool.evaluation.evaluation import Evaluation
+from sedtool.evaluation.inputs import read_inputs
 from sedtool.evaluation.options import ScoringOptions, metric_names, split_options
 from sedtool.evaluation.pairing import make_trials
-from sedtool.io.scoring_inputs import ScoringPaths
+from sedtool.io.scoring.inputs import ScoringPaths
 from sedtool.metrics.tally import Scores
 from sedtool.reporting.score_formats import score_saver
 

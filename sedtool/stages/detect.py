@@ -13,7 +13,7 @@ from sedtool.detection.options import DetectionOptions
 from sedtool.detection.reading import read_for_detection
 from sedtool.detection.writing import write_detections
 from sedtool.io.audio.clock import DEFAULT_PATTERN
-from sedtool.io.origins import Origins
+from sedtool.io.audio.origins import Origins
 
 
 def detect(

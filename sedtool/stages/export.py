@@ -5,9 +5,9 @@ from pathlib import Path
 from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths
 from sedtool.inference.export.model import onnx_model
-from sedtool.io.outputs import OutputFile
 from sedtool.io.store import features, model
 from sedtool.io.store.kinds import by_kind
+from sedtool.io.writer.outputs import OutputFile
 from sedtool.stages.load import load
 
 

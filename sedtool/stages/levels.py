@@ -7,15 +7,15 @@ from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_list, as_paths
 from sedtool.detection.options import DetectionOptions
-from sedtool.detection.survey import read_survey
 from sedtool.features.calibration import choose_calibration
 from sedtool.features.sound_levels import with_levels
 from sedtool.io.annotations.extra_columns import check_holds_extra
-from sedtool.io.annotations.terminal import is_for_a_person, show_events
+from sedtool.io.annotations.terminal import goes_to_terminal, show_events
 from sedtool.io.annotations.writing import format_of, save_events
-from sedtool.io.audio_lookup import AudioLookup
-from sedtool.io.outputs import OutputFile, refuse_inputs
-from sedtool.io.scoring_inputs import ScoringPaths
+from sedtool.io.datasets.audio_lookup import AudioLookup
+from sedtool.io.scoring.inputs import ScoringPaths
+from sedtool.io.writer.outputs import OutputFile, refuse_inputs
+from sedtool.reporting.survey import read_survey
 
 
 def levels(
@@ -62,7 +62,7 @@ def levels(
     refuse_inputs(as_paths(target), files.values())
 
     events = with_levels(survey.events, files, calibration=calibration, channel=channel, jobs=jobs)
-    if output and is_for_a_person(target, format):
+    if output and goes_to_terminal(target, format):
         show_events(events, survey.hop)
     elif output:
         save_events(events, target, format=format, kind="levels", inputs=inputs, force=force)

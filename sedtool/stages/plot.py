@@ -7,13 +7,13 @@ from typing import Unpack
 from sedtool.core.errors import UsageError
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_list
-from sedtool.detection.inputs import read_inputs
 from sedtool.detection.options import DetectionOptions
-from sedtool.io.audio_lookup import AudioLookup
+from sedtool.evaluation.inputs import read_inputs
+from sedtool.io.datasets.audio_lookup import AudioLookup
 from sedtool.io.names import stem
-from sedtool.io.outputs import OutputFile
-from sedtool.io.scoring_inputs import ScoringPaths
+from sedtool.io.scoring.inputs import ScoringPaths
 from sedtool.io.store.workspace import DEFAULT_FOLDER
+from sedtool.io.writer.outputs import OutputFile
 from sedtool.reporting import style
 from sedtool.reporting.excerpt import excerpt
 from sedtool.reporting.results import has_reference, make_results

@@ -6,16 +6,16 @@ from typing import Unpack
 from sedtool.core.errors import UsageError
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_list
-from sedtool.detection.inputs import read_inputs
 from sedtool.detection.options import DetectionOptions
-from sedtool.io.audio_lookup import AudioLookup
-from sedtool.io.outputs import OutputFile, refuse_inputs
-from sedtool.io.scoring_inputs import ScoringPaths
+from sedtool.evaluation.inputs import read_inputs
+from sedtool.io.datasets.audio_lookup import AudioLookup
+from sedtool.io.scoring.inputs import ScoringPaths
 from sedtool.io.store.workspace import DEFAULT_FOLDER
+from sedtool.io.writer.outputs import OutputFile, refuse_inputs
 from sedtool.reporting.page import render_page
 from sedtool.reporting.results import has_reference, make_results
 
-MOST_EXCERPTS = 1000
+MAX_EXCERPTS = 1000
 
 
 def report(
@@ -38,8 +38,8 @@ def report(
     `reference` is needed for scores unless the probabilities carry one, and `audio` if the
     recordings are not where the input says. At most `excerpts` stretches are shown.
     """
-    if not 1 <= excerpts <= MOST_EXCERPTS:
-        raise UsageError(f"--excerpts must be from 1 to {MOST_EXCERPTS}")
+    if not 1 <= excerpts <= MAX_EXCERPTS:
+        raise UsageError(f"--excerpts must be from 1 to {MAX_EXCERPTS}")
     paths = as_list(paths)
     given = ScoringPaths(
         [paths],

@@ -6,12 +6,12 @@ from typing import Unpack
 
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_list
-from sedtool.detection.inputs import read_inputs
 from sedtool.detection.options import DetectionOptions
+from sedtool.evaluation.inputs import read_inputs
 from sedtool.io.audio.clock import DEFAULT_PATTERN
-from sedtool.io.audio_lookup import AudioLookup
-from sedtool.io.origins import Origins
-from sedtool.io.scoring_inputs import ScoringPaths
+from sedtool.io.audio.origins import Origins
+from sedtool.io.datasets.audio_lookup import AudioLookup
+from sedtool.io.scoring.inputs import ScoringPaths
 from sedtool.reporting.results import results_to_check
 from sedtool.reviewing.detections import reviewable
 from sedtool.reviewing.server import ReviewServer

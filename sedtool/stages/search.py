@@ -7,10 +7,10 @@ from typing import Any
 
 from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths
-from sedtool.io.outputs import OutputFile
 from sedtool.io.store import features
 from sedtool.io.store.kinds import by_kind
 from sedtool.io.store.workspace import DEFAULT_FOLDER
+from sedtool.io.writer.outputs import OutputFile
 from sedtool.recipes.loading import recipe_path
 from sedtool.sampling.splits import FoldOption
 from sedtool.sampling.training_data import TrainingData

@@ -10,14 +10,14 @@ import pandas as pd
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.paths import Paths, as_list, as_paths
 from sedtool.detection.options import DetectionOptions
-from sedtool.detection.survey import read_survey
 from sedtool.io.audio.clock import DEFAULT_PATTERN
-from sedtool.io.origins import Origins
-from sedtool.io.outputs import OutputFile, refuse_inputs
-from sedtool.io.scoring_inputs import ScoringPaths
+from sedtool.io.audio.origins import Origins
+from sedtool.io.scoring.inputs import ScoringPaths
+from sedtool.io.writer.outputs import OutputFile, refuse_inputs
 from sedtool.reporting.groupings import choose_groupings
 from sedtool.reporting.summary import detection_history, history_groupings, summary_table
 from sedtool.reporting.summary_output import chart_file, print_summary, save_chart, write_summary
+from sedtool.reporting.survey import read_survey
 
 
 def summarize(

@@ -3,8 +3,8 @@
 import logging
 from pathlib import Path
 
-from sedtool.io.generated_folder import GeneratedFolder
 from sedtool.io.store.workspace import DEFAULT_FOLDER, digest_of, file_state
+from sedtool.io.writer.generated_folder import GeneratedFolder
 from sedtool.synthesis.dataset import SyntheticDataset
 from sedtool.synthesis.settings import SynthSettings
 

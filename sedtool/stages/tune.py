@@ -7,9 +7,9 @@ from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths, as_paths
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.catalogue import MetricSettings
-from sedtool.io.outputs import OutputFile
 from sedtool.io.store import features, model, probabilities
 from sedtool.io.store.kinds import by_kind
+from sedtool.io.writer.outputs import OutputFile
 from sedtool.stages.predict import predict
 from sedtool.tuning.detection_settings import Objective
 from sedtool.tuning.files import TuningFiles

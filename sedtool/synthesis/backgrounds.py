@@ -54,8 +54,8 @@ def recorded(
     """A random (length, channels) excerpt with unit power, looped if the part is short."""
     start = rng.uniform(part.start, max(part.start, part.stop - length / rate))
     stop = min(start + length / rate + CROSSFADE_SECONDS, part.stop)
-    audio, own_rate = read_span(part.path, start, stop)
-    audio = np.concatenate(list(resample([audio - audio.mean(axis=0)], own_rate, rate)))
+    audio, source_rate = read_span(part.path, start, stop)
+    audio = np.concatenate(list(resample([audio - audio.mean(axis=0)], source_rate, rate)))
     if audio.shape[1] != channels:
         # The same samples in every channel would be a source straight ahead.
         mono = mixed_down(audio)[:, 0]

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from sedtool.core.errors import UsageError
+from sedtool.core.wording import first_few
 from sedtool.execution.jobs import run_jobs
-from sedtool.io.annotations.sheet import as_text
+from sedtool.io.annotations.sheet import escape_formula
 from sedtool.io.audio.wav import write_wav
 from sedtool.io.datasets import arrays
-from sedtool.io.names import some
 from sedtool.synthesis import backgrounds, sources
 from sedtool.synthesis.microphones import ARRAYS, find_microphones
 from sedtool.synthesis.responses import Responses, free_field, measured, simulated_room
@@ -94,7 +94,7 @@ class SyntheticDataset:
                 "%d clips never fall quiet (%s), so each is labelled as one event from end to end; "
                 "unless the sound lasts that long, train on the clips themselves with "
                 "`extract --tags-from-folders`",
-                *(len(whole), some(whole)),
+                *(len(whole), first_few(whole)),
             )
         if unplaced > len(placed) / 10:
             log.info("%d more clips found no room; raise --polyphony or lower --density", unplaced)
@@ -137,7 +137,7 @@ def _write_labels(
             rows = [(e, p) for p in placements for e in (p.located if located else p.events)]
             for event, placed in sorted(rows, key=lambda pair: pair[0].onset):
                 texts = {"event_label": event.label, "source_clip": placed.clip.name}
-                cells = {column: as_text(text) for column, text in texts.items()}
+                cells = {column: escape_formula(text) for column, text in texts.items()}
                 table.writerow(scene | vars(event) | cells | {"snr": placed.snr})
             if not rows:
                 table.writerow(scene)

@@ -46,8 +46,8 @@ def circling(
         directions.append(reached)
         begin, end = max(int(centre - step), 0), min(int(centre + step) + 1, len(samples))
         shares = np.interp(np.arange(begin, end), centres, np.arange(len(centres)) == index)
-        part, own_latency = apply_response(samples[begin:end] * shares.astype("f4"), response)
-        latency = own_latency if latency is None else latency
+        part, step_latency = apply_response(samples[begin:end] * shares.astype("f4"), response)
+        latency = step_latency if latency is None else latency
         if (missing := begin + len(part) - len(heard)) > 0:
             heard = np.pad(heard, ((0, missing), (0, 0)))
         heard[begin : begin + len(part)] += part

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 SPEED_OF_SOUND = 343.0
 SINC_TAPS = 32  # on each side of a fractional delay
-MOST_REFLECTIONS = 120
+MAX_REFLECTIONS = 120
 # The directions of the DCASE 2019 data.
 AZIMUTH, ELEVATION = (a.ravel() for a in np.mgrid[-180:180:10.0, -40:41:10.0])
 
@@ -95,7 +95,7 @@ def simulated_room(
         absorption, reflections = pra.inverse_sabine(rt60, size)
     except ValueError:
         raise UsageError(f"no room of this size has an --rt60 of {rt60:g} s; raise it") from None
-    if reflections > MOST_REFLECTIONS:
+    if reflections > MAX_REFLECTIONS:
         raise UsageError(f"an --rt60 of {rt60:g} s takes too long to simulate here; lower it")
     patterns = [
         None if omni == 1 else pra.directivities.CardioidFamily(facing, omni)

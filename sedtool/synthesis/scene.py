@@ -15,7 +15,7 @@ from sedtool.synthesis.trimming import TrimmedSound
 
 BACKGROUND_DBFS = (-52, -44)
 PEAK = 0.99
-CELLS_A_SECOND = 100
+CELLS_PER_SECOND = 100
 CLEARANCE_CELLS = 25  # between two clips of a class, so that they remain two events
 ATTEMPTS = 50
 
@@ -126,7 +126,7 @@ class _Timeline:
 
     def __init__(self, length: int, rate: int, polyphony: int) -> None:
         self._length, self._polyphony = length, polyphony
-        self._cell = rate // CELLS_A_SECOND
+        self._cell = rate // CELLS_PER_SECOND
         self._playing = np.zeros(length // self._cell + 1, dtype=np.int32)
         self._by_label: dict[str, np.ndarray] = {}
 

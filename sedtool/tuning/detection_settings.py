@@ -16,8 +16,8 @@ from sedtool.core.events import EventTable
 from sedtool.core.frames import to_events
 from sedtool.core.grid import TimeGrid
 from sedtool.core.labels import Labels
-from sedtool.core.outputs import Prediction, has_directions
 from sedtool.core.settings import NUMERIC_SETTINGS, DetectionSettings
+from sedtool.core.system_output import Prediction, has_directions
 from sedtool.detection.batches import DetectionBatch, detect_all, in_batches
 from sedtool.detection.detector import Detections
 from sedtool.evaluation.catalogue import METRICS, MetricSettings, count_hits, in_scored_frames

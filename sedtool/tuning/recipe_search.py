@@ -13,10 +13,10 @@ import msgspec
 from filelock import FileLock
 
 from sedtool.core.errors import Diverged, InputError, UsageError
-from sedtool.io.atomic import replacing
-from sedtool.io.outputs import OutputFile
 from sedtool.io.store.model import read_model
 from sedtool.io.store.workspace import digest_of
+from sedtool.io.writer.atomic import replacing
+from sedtool.io.writer.outputs import OutputFile
 from sedtool.recipes.loading import load_recipe, parse_value
 from sedtool.recipes.schema import VALIDATION_CRITERIA, NetworkRecipe
 from sedtool.sampling.splits import HOLD_OUT, FoldOption, choose_folds

@@ -19,8 +19,8 @@ import sedtool
 from sedtool.core.grid import TimeGrid
 from sedtool.core.track import Track
 from sedtool.io.annotations.verdicts import read_verdicts
-from sedtool.io.audio_lookup import audio_seconds
 from sedtool.io.datasets import find_dataset
+from sedtool.io.datasets.audio_lookup import audio_seconds
 from sedtool.io.store.predictions import read_one_run
 from sedtool.metrics.areas import count_areas
 from tests.benchmarks.harness import WORK, print_table

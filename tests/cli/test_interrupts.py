@@ -11,7 +11,7 @@ START = """
 import signal, threading, time
 from sedtool.cli import interrupts
 from sedtool.execution.jobs import run_jobs
-from sedtool.io.outputs import OutputFile
+from sedtool.io.writer.outputs import OutputFile
 
 interrupts.GRACE_SECONDS = {grace}
 interrupts.exit_on_signals()

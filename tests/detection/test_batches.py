@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sedtool.core.grid import TimeGrid
-from sedtool.core.outputs import Prediction
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
+from sedtool.core.system_output import Prediction
 from sedtool.core.track import Track
 from sedtool.detection.batches import detect_all, in_batches
 

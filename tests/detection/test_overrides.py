@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 import sedtool
 from sedtool.cli.detection_options import parse_by_class
 from sedtool.core.grid import TimeGrid
-from sedtool.core.outputs import Prediction
 from sedtool.core.recording import Recording
 from sedtool.core.settings import NUMERIC_SETTINGS, DetectionSettings
+from sedtool.core.system_output import Prediction
 from sedtool.core.track import Track
 from sedtool.detection.batches import detect_all
 from sedtool.detection.options import DetectionOptions

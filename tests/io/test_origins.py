@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from sedtool import InputError, UsageError
-from sedtool.io.origins import Origins
+from sedtool.io.audio.origins import Origins
 
 
 @pytest.mark.parametrize(

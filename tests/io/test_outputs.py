@@ -10,9 +10,9 @@ import pytest
 
 from sedtool import UsageError
 from sedtool.io import receipts
-from sedtool.io.generated_folder import GeneratedFolder
-from sedtool.io.outputs import OutputFile, OutputFolder, file_names
 from sedtool.io.store import container, workspace
+from sedtool.io.writer.generated_folder import GeneratedFolder
+from sedtool.io.writer.outputs import OutputFile, OutputFolder, file_names
 
 
 def write(path, text, kind="detections", inputs=(), force=False):
@@ -117,7 +117,7 @@ def test_a_reviewed_folder_is_kept(change, forcible):
 
 def test_the_next_run_removes_a_killed_runs_draft_but_not_a_live_one():
     script = (
-        "from sedtool.io.generated_folder import GeneratedFolder\n"
+        "from sedtool.io.writer.generated_folder import GeneratedFolder\n"
         "with GeneratedFolder('scenes', 'synth', inputs=[]).draft() as draft:\n"
         "    print(draft, flush=True); input()"
     )

@@ -56,7 +56,7 @@ def tracks_in(path):
 @pytest.fixture
 def roomy(monkeypatch):
     """No block is too large for the fine bins."""
-    monkeypatch.setattr(probabilities, "PACKED_BYTES_A_SECOND", 10**9)
+    monkeypatch.setattr(probabilities, "PACKED_BYTES_PER_SECOND", 10**9)
 
 
 def test_a_model_that_is_never_sure_of_silence_still_fits_with_the_same_events(monkeypatch):

@@ -169,8 +169,8 @@ def test_outputs_do_not_depend_on_the_chunks(made, request):
     features, model = request.getfixturevalue(made)
     file, ensemble = FeaturesFile(features), Ensemble(read_model(model))
     frames = np.concatenate([file.frames(each)[:] for each in file.dataset.recordings])[:1999]
-    (whole,) = ensemble.stream([frames], [0], frames_a_chunk=2000)
-    parts = list(ensemble.stream(np.array_split(frames, 7), [0], frames_a_chunk=100))
+    (whole,) = ensemble.stream([frames], [0], frames_per_chunk=2000)
+    parts = list(ensemble.stream(np.array_split(frames, 7), [0], frames_per_chunk=100))
     for key, track in whole.items():
         assert len(track) == len(frames)
         np.testing.assert_allclose(np.concatenate([p[key] for p in parts]), track, atol=0.01)

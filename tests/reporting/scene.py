@@ -7,9 +7,9 @@ import numpy as np
 import soundfile
 
 from sedtool import Event, EventTable
-from sedtool.core.outputs import TrainingCurve
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
+from sedtool.core.system_output import TrainingCurve
 from sedtool.io.store.probabilities import ProbabilitiesInfo, TrackKey, write_probabilities
 
 RATE, SECONDS, FRAMES_A_SECOND = 16_000, 10, 50

@@ -6,9 +6,9 @@ import soundfile
 
 import sedtool
 from sedtool import LabelOptions, UsageError
-from sedtool.detection.inputs import read_inputs
-from sedtool.io.audio_lookup import AudioLookup
-from sedtool.io.scoring_inputs import ScoringPaths
+from sedtool.evaluation.inputs import read_inputs
+from sedtool.io.datasets.audio_lookup import AudioLookup
+from sedtool.io.scoring.inputs import ScoringPaths
 from sedtool.reporting import spectrogram as pictures
 from sedtool.reporting.excerpt import excerpt
 from sedtool.reporting.results import make_results

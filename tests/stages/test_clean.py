@@ -10,8 +10,8 @@ import soundfile
 from filelock import FileLock
 
 import sedtool
-from sedtool.io.atomic import folder_in_use
 from sedtool.io.store.features import FeaturesFile
+from sedtool.io.writer.atomic import folder_in_use
 from tests.support import ROOT, run
 from tests.tones import RATE, scene, write_corpus
 

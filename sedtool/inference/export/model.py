@@ -25,7 +25,7 @@ from sedtool.inference.in_memory import LoadedModel
 from sedtool.io.store.model import Member
 
 OPSET, IR_VERSION = 17, 8  # those of the members' own graphs
-MOST_BYTES = 2**31 - 2**24  # An ONNX file holds 2 GB.
+MAX_BYTES = 2**31 - 2**24  # An ONNX file holds 2 GB.
 OUTPUT_NAMES: dict[TrackKind, str] = {
     "activity": "probabilities",
     "direction": "directions",
@@ -70,7 +70,7 @@ def _refuse_unexportable(model: LoadedModel, members: list[Member]) -> None:
             "it follows the recording's background, which its graph cannot do",
             remedy="train it again with this version's default recipe",
         )
-    if sum(m.graph.size + sum(w.nbytes for w in m.weights) for m in members) > MOST_BYTES:
+    if sum(m.graph.size + sum(w.nbytes for w in m.weights) for m in members) > MAX_BYTES:
         raise _cannot("it is larger than an ONNX file's 2 GB", remedy="export fewer members")
 
 

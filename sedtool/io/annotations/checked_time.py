@@ -13,12 +13,12 @@ from sedtool.core.events import EventTable
 from sedtool.core.label_options import LabelOptions
 from sedtool.core.labels import EVERY_CLASS, STATUSES, Labels, whole_recordings
 from sedtool.core.paths import Source
+from sedtool.core.wording import first_few
 from sedtool.io.annotations import table
 from sedtool.io.annotations.classes import spelled_like
 from sedtool.io.annotations.document import UNLABELLED, Document
 from sedtool.io.annotations.header import find_event_header
 from sedtool.io.annotations.label_files import recording_name
-from sedtool.io.names import some
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ def _checked(labels: Labels, checked: str | EventTable) -> Labels:
 
     names = dict.fromkeys([*checked.recordings, *labels.weakly_labelled])
     if unlisted := [name for name in labels.events.recordings if name not in names]:
-        log.info("--checked does not list %s, whose labels are left out", some(unlisted))
+        log.info("--checked does not list %s, whose labels are left out", first_few(unlisted))
     stretches = spelled_like(checked, labels.events.classes, where="--checked")
     labels = replace(labels.for_recordings([*names]), checked=stretches)
     only_stretches = Labels("", labels.events.reindex(classes=()), checked=stretches)

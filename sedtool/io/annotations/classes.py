@@ -13,9 +13,10 @@ from sedtool.core.errors import InputError, suggest
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import LabelOptions
 from sedtool.core.labels import EVERY_CLASS, Labels
+from sedtool.core.wording import first_few
 from sedtool.io.annotations.document import UNLABELLED, Document
 from sedtool.io.annotations.sheet import split
-from sedtool.io.names import fold_case, some
+from sedtool.io.names import fold_case
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ def apply_class_options(labels: Labels, options: LabelOptions) -> Labels:
     return labels
 
 
-def settle_classes(table: EventTable, options: LabelOptions, *, where: str) -> EventTable:
+def with_class_options(table: EventTable, options: LabelOptions, *, where: str) -> EventTable:
     """`apply_class_options` for a bare table of events."""
     return apply_class_options(Labels(where, table), options).events
 
@@ -120,7 +121,7 @@ def _commonest_spellings(labels: Labels) -> dict[str, str]:
             log.warning(
                 "%s: %s is read as %r; --exact-labels keeps them apart",
                 where,
-                some(others),
+                first_few(others),
                 commonest,
             )
             changes.update(dict.fromkeys(others, commonest))

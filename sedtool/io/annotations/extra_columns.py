@@ -5,7 +5,7 @@ import numpy as np
 from sedtool.core.errors import UsageError
 from sedtool.io.annotations.header import TableHeader
 from sedtool.io.annotations.numbers import is_number
-from sedtool.io.annotations.sheet import Sheet, as_text, from_text
+from sedtool.io.annotations.sheet import Sheet, escape_formula, from_text
 
 
 def read_extra(header: TableHeader, sheet: Sheet) -> dict[str, np.ndarray]:
@@ -27,7 +27,9 @@ def extra_cells(column: np.ndarray, *, spreadsheet: bool) -> list:
         return cells
     texts = (cell for cell in set(cells) if isinstance(cell, str))
     escaped: dict = {
-        text: safe for text in texts if (safe := as_text(text)) != text and not is_number(text)
+        text: safe
+        for text in texts
+        if (safe := escape_formula(text)) != text and not is_number(text)
     }
     return [escaped.get(cell, cell) for cell in cells]
 

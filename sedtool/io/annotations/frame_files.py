@@ -17,7 +17,7 @@ from sedtool.core.movement import STEP, class_numbers
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.number_grids import read_grid
 from sedtool.io.names import stem
-from sedtool.io.outputs import OutputFolder
+from sedtool.io.writer.outputs import OutputFolder
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,11 @@ from itertools import pairwise
 
 from sedtool.core.errors import InputError, suggest
 from sedtool.core.label_options import NO_COLUMN
+from sedtool.core.wording import first_few
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.numbers import is_number
 from sedtool.io.annotations.sheet import DELIMITERS, split_line
-from sedtool.io.names import has_extension, some
+from sedtool.io.names import has_extension
 
 # Names in lower case, without units, spaces or punctuation. Within a role, earlier groups win,
 # and two columns of one group are ambiguous.
@@ -135,7 +136,7 @@ class TableHeader:
     def ambiguous(self, role: str, found: list[int]) -> InputError:
         names = [self.cells[index] for index in found]
         return self.error(
-            f"the {role} could be in any of the columns {some(names, 6)}; "
+            f"the {role} could be in any of the columns {first_few(names, 6)}; "
             f"choose one, as in --column '{role}={names[0]}'"
         )
 

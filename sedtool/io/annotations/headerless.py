@@ -15,6 +15,7 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
+from sedtool.core.wording import first_few
 from sedtool.io.annotations import numbered_columns
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_header
@@ -24,7 +25,7 @@ from sedtool.io.annotations.numbers import is_number, read_numbers
 from sedtool.io.annotations.output_rows import rows_of
 from sedtool.io.annotations.sheet import DELIMITERS, Sheet, split, split_line
 from sedtool.io.annotations.soft_labels import split_soft_labels
-from sedtool.io.names import has_extension, some, stem, suffix
+from sedtool.io.names import has_extension, stem, suffix
 
 # What TUT's lists have after the label, before the recording's identifier.
 _TUT_SOURCES = {"mixture", "isolated", "synthetic", "m", "i"}
@@ -42,7 +43,7 @@ def recognise(document: Document) -> bool:
         raise InputError(f"{document}: is XML or HTML of an unknown kind; export a table of events")
     if names := _header_above(document, line, delimiter, width=len(cells)):
         raise InputError(
-            f"{document}: none of the columns {some(names, 8)} is known as the onset or the "
+            f"{document}: none of the columns {first_few(names, 8)} is known as the onset or the "
             "offset; give --column onset=NAME and --column offset=NAME (or duration=NAME)"
         )
     if header := find_header(document, "filename"):

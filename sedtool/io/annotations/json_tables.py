@@ -14,11 +14,11 @@ from sedtool.core.labels import Labels
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import TableHeader, with_known_layout
 from sedtool.io.annotations.output_rows import rows_of
-from sedtool.io.annotations.sheet import Sheet, as_text
+from sedtool.io.annotations.sheet import Sheet, escape_formula
 from sedtool.io.annotations.table import find_events
 from sedtool.io.names import suffix
 
-MOST_KEYS = 100
+MAX_KEYS = 100
 
 
 def recognise(document: Document) -> bool:
@@ -64,8 +64,8 @@ def _has_an_object_a_line(document: Document) -> bool:
 
 def _read_objects(document: Document, rows: Mapping[int, dict[str, Any]]) -> Labels:
     keys = list(dict.fromkeys(key for row in rows.values() for key in row))
-    if len(keys) > MOST_KEYS:
-        raise InputError(f"{document}: has {len(keys)} different keys; the limit is {MOST_KEYS}")
+    if len(keys) > MAX_KEYS:
+        raise InputError(f"{document}: has {len(keys)} different keys; the limit is {MAX_KEYS}")
     header = TableHeader(document, 1, "\t", keys)
     if all(header.role_of(index) in ("filename", "fold") for index in range(len(keys))):
         header = replace(header, cells=[*keys, "onset", "offset"])  # No recording has events.
@@ -85,7 +85,13 @@ def _object(line: str, place: str) -> dict[str, Any]:
 
 
 def _cell(value: object) -> str:
-    return "" if value is None else as_text(value) if isinstance(value, str) else json.dumps(value)
+    return (
+        ""
+        if value is None
+        else escape_formula(value)
+        if isinstance(value, str)
+        else json.dumps(value)
+    )
 
 
 def write(tables: Iterable[EventTable], stream: TextIO, columns: Sequence[str]) -> None:

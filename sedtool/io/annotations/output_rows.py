@@ -12,7 +12,7 @@ from sedtool.core.checked import are_verdicts
 from sedtool.core.events import FREQUENCY_COLUMNS, OPTIONAL_COLUMNS, EventTable
 from sedtool.core.labels import Labels
 from sedtool.io.annotations.extra_columns import extra_cells
-from sedtool.io.annotations.sheet import as_text
+from sedtool.io.annotations.sheet import escape_formula
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,7 +53,7 @@ def rows_of(table: EventTable, columns: Sequence[str], *, spreadsheet: bool) -> 
     A recording without events has a row with its name and fold. For a `spreadsheet`, text that
     looks like a formula is escaped.
     """
-    text = as_text if spreadsheet else str
+    text = escape_formula if spreadsheet else str
     names, classes = list(map(text, table.recordings)), list(map(text, table.classes))
     folds = list(map(getattr(table, "folds", {}).get, table.recordings))
     recording = table.recording.tolist()

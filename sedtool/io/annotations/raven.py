@@ -13,13 +13,14 @@ import numpy as np
 
 from sedtool.core.events import FREQUENCY_COLUMNS, EventTable
 from sedtool.core.labels import Labels
+from sedtool.core.wording import first_few
 from sedtool.io.annotations.document import Document, tidy_label
 from sedtool.io.annotations.header import find_event_header
 from sedtool.io.annotations.numbers import read_numbers
 from sedtool.io.annotations.output_rows import rows_of
-from sedtool.io.annotations.sheet import as_text, from_text
+from sedtool.io.annotations.sheet import escape_formula, from_text
 from sedtool.io.annotations.table import TimedRows, read_rows
-from sedtool.io.names import parts, some
+from sedtool.io.names import parts
 
 log = logging.getLogger(__name__)
 
@@ -147,12 +148,12 @@ def write(tables: Iterable[EventTable], stream: TextIO, columns: Sequence[str]) 
             times = [round(start + time, 9) if start else time for time in (onset, offset)]
             band = [FULL_BAND[0] if low is None else low, FULL_BAND[1] if high is None else high]
             selection = [next(numbers), "Spectrogram 1", 1, *times, *band]
-            writer.writerow([*selection, path, onset, as_text(label), *rest])
+            writer.writerow([*selection, path, onset, escape_formula(label), *rest])
     if sequence.missing and len(sequence.places) > 1:
         log.warning(
             "the audio of %s was not found, so Raven cannot lay the recordings end to end; "
             "run convert with --audio FOLDER, or give -o a folder for a table each",
-            some(sequence.missing),
+            first_few(sequence.missing),
         )
 
 
@@ -175,5 +176,5 @@ class _FileSequence:
             self._last = Path(name).absolute() if Path(name).is_file() else None
             if self._last is None:
                 self.missing.append(name)
-            self.places[name] = as_text(str(self._last or name)), self._start
+            self.places[name] = escape_formula(str(self._last or name)), self._start
         return self.places[name]

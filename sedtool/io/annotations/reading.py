@@ -12,6 +12,7 @@ from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.labels import Labels
 from sedtool.core.paths import Paths, Source, as_list
+from sedtool.core.wording import first_few
 from sedtool.io.annotations import (
     audacity,
     dcase_frames,
@@ -34,7 +35,7 @@ from sedtool.io.annotations.document import STDIN, Document
 from sedtool.io.annotations.header import name_and_unit
 from sedtool.io.annotations.label_files import recording_name, without_other_files
 from sedtool.io.folders import files_below
-from sedtool.io.names import some, suffix, without_extension
+from sedtool.io.names import suffix, without_extension
 
 log = logging.getLogger(__name__)
 
@@ -130,7 +131,7 @@ def parse_documents(documents: Sequence[Document], *, source: str) -> Labels:
     parts = []
     owners: dict[str, Labels] = {}
     mentioned = documents[0].mentioned
-    for document in with_own_columns(documents):
+    for document in with_relevant_columns(documents):
         # A copy, so that each file's text is freed once it has been read.
         labels = parse_document(replace(document, mentioned=mentioned))
         labels = _in_own_folder(labels, document.recording)
@@ -148,7 +149,7 @@ def parse_documents(documents: Sequence[Document], *, source: str) -> Labels:
     return Labels.concatenate(parts, source=source)
 
 
-def with_own_columns(documents: Sequence[Document]) -> list[Document]:
+def with_relevant_columns(documents: Sequence[Document]) -> list[Document]:
     """The documents, each without the `--column` names that only the others have."""
     if len(documents) < 2 or not any(document.options.columns for document in documents):
         return list(documents)
@@ -207,7 +208,7 @@ def documents_in(
     for path in paths:
         files, is_folder = label_files(path, options), Path(path).is_dir()
         if is_folder and (others := {f for f in files if not may_hold_labels(f, options)}):
-            log.info("%s: no events in %s", path, some(sorted(file.name for file in others)))
+            log.info("%s: no events in %s", path, first_few(sorted(file.name for file in others)))
             files = [file for file in files if file not in others]
         if not files:
             known = ", ".join(sorted(label_suffixes(options)))

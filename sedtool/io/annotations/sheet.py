@@ -21,14 +21,14 @@ DELIMITERS = ("\t", ";", ",", "|", " ")
 _FORMULA = re.compile(r"'*[=+\-@]")
 
 
-def as_text(cell: str) -> str:
+def escape_formula(cell: str) -> str:
     """Put an apostrophe before what a spreadsheet would run as a formula."""
     cell = cell.replace("\r", "\n")  # The csv module would leave it unquoted, to start a new row.
     return f"'{cell}" if _FORMULA.match(cell.lstrip()) else cell
 
 
 def from_text(cells: list[str]) -> list[str]:
-    """Undo `as_text` for a column."""
+    """Undo `escape_formula` for a column."""
     if "'" not in "".join(cells):
         return cells
     return [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]

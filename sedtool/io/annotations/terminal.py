@@ -13,7 +13,7 @@ _DECIMALS = {"score": 2, "azimuth": 0, "elevation": 0, "low_hz": 0, "high_hz": 0
 _DECIMALS |= {"laeq": 1, "lafmax": 1, "sel": 1, "active_share": 4, "count_per_hour": 2}
 
 
-def is_for_a_person(output: object, format: str | None) -> bool:
+def goes_to_terminal(output: object, format: str | None) -> bool:
     """Whether a table goes to a terminal, without a format having been asked for."""
     return output is None and format is None and sys.stdout.isatty()
 

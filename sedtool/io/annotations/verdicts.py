@@ -17,7 +17,7 @@ from sedtool.core.paths import Source
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_event_header
 from sedtool.io.annotations.numbers import read_numbers
-from sedtool.io.annotations.sheet import as_text, from_text
+from sedtool.io.annotations.sheet import escape_formula, from_text
 from sedtool.io.annotations.table import TimedRows, read_rows
 
 
@@ -124,7 +124,7 @@ def parse_verdicts(rows: TimedRows) -> tuple[list[Verdict], list[str]]:
 def table_line(cells: Sequence[object]) -> str:
     """Cells as one line with tabs, in which a spreadsheet finds no formula."""
     line = io.StringIO()
-    safe = [as_text(cell) if isinstance(cell, str) else cell for cell in cells]
+    safe = [escape_formula(cell) if isinstance(cell, str) else cell for cell in cells]
     csv.writer(line, delimiter="\t", lineterminator="\n").writerow(safe)
     return line.getvalue()
 

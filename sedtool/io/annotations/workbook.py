@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from sedtool.core.errors import InputError
 from sedtool.core.label_options import DEFAULTS
+from sedtool.core.wording import first_few
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_event_header
-from sedtool.io.names import some
 
 SUFFIXES = (".xlsx", ".xls", ".ods")
 
@@ -33,7 +33,8 @@ def sheet_with_events(document: Document) -> Document:
         raise InputError(f"{document}: is an empty workbook; check the path")
     if names[1:]:
         raise InputError(
-            f"{document}: has the sheets {some(names, 6)}; choose one, as in --tier {names[0]!r}"
+            f"{document}: has the sheets {first_few(names, 6)}; "
+            f"choose one, as in --tier {names[0]!r}"
         )
     return sheets[names[0]]
 

@@ -16,7 +16,7 @@ from sedtool.core.labels import Labels
 from sedtool.io.annotations import audacity, headerless, json_tables, raven
 from sedtool.io.annotations.output_rows import LabelRows, optional_columns, write_desed, write_table
 from sedtool.io.names import parts, without_extension
-from sedtool.io.outputs import OutputFile, OutputFolder, open_text
+from sedtool.io.writer.outputs import OutputFile, OutputFolder, open_text
 
 log = logging.getLogger(__name__)
 

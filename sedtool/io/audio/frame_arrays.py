@@ -7,7 +7,7 @@ import numpy as np
 
 from sedtool.core.errors import InputError
 
-VALUES_A_BLOCK = 2**20
+VALUES_PER_BLOCK = 2**20
 
 
 class FrameArray:
@@ -26,7 +26,7 @@ class FrameArray:
 
     def blocks(self) -> Iterator[np.ndarray]:
         """The array in blocks of float32 (frames, bands, planes)."""
-        size = max(1, VALUES_A_BLOCK // int(np.prod(self.frame_shape)))
+        size = max(1, VALUES_PER_BLOCK // int(np.prod(self.frame_shape)))
         for first in range(0, self.frames, size):
             # Mapped anew for each block, so that what has been read does not stay in memory.
             with np.errstate(over="ignore"):

@@ -9,7 +9,7 @@ from sedtool.core.errors import InputError, choose
 
 # ffmpeg's names, each with its numpy type and its full scale.
 FORMATS = {"s16le": ("<i2", 2**15), "s32le": ("<i4", 2**31), "f32le": ("<f4", 1)}
-BYTES_AT_MOST = 2**20
+MAX_READ_BYTES = 2**20
 
 
 class PcmStream:
@@ -22,7 +22,7 @@ class PcmStream:
 
     def __iter__(self) -> Iterator[np.ndarray]:
         width, held = np.dtype(self._type).itemsize * self._channels, b""
-        while arrived := self._read(BYTES_AT_MOST):
+        while arrived := self._read(MAX_READ_BYTES):
             held += arrived
             if not self.samples and held.startswith((b"RIFF", b"RF64", b"fLaC", b"OggS", b"ID3")):
                 raise InputError(

@@ -9,17 +9,18 @@ from itertools import groupby
 from sedtool.core.label_options import LabelOptions
 from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
+from sedtool.core.wording import first_few
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.label_files import recording_name, without_other_files
 from sedtool.io.annotations.reading import (
     label_suffixes,
     may_hold_labels,
     parse_documents,
-    with_own_columns,
+    with_relevant_columns,
 )
 from sedtool.io.datasets.layout import tie_labels
 from sedtool.io.folders import is_hidden
-from sedtool.io.names import fold_case, has_extension, some, stem, suffix
+from sedtool.io.names import fold_case, has_extension, stem, suffix
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +59,9 @@ def labels_beside(recordings: Sequence[Recording], options: LabelOptions) -> Ite
         log.warning(
             "not used, since no recording has the same name: %s; "
             "give a table of labels with --labels, or name each file after its recording",
-            some(unused),
+            first_few(unused),
         )
-    for folder, group in groupby(with_own_columns(documents), lambda each: _folder(each.path)):
+    for folder, group in groupby(with_relevant_columns(documents), lambda each: _folder(each.path)):
         yield tie_labels(parse_documents(list(group), source=folder), folders[folder])
 
 

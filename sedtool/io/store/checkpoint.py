@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sedtool.io.atomic import replacing
 from sedtool.io.store import container
 from sedtool.io.store.container import Container
+from sedtool.io.writer.atomic import replacing
 
 KIND = "checkpoint"
 

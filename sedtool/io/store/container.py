@@ -17,8 +17,8 @@ import numpy as np
 from sedtool.core.blocks import chunks
 from sedtool.core.errors import InputError
 from sedtool.core.version import VERSION
-from sedtool.io.atomic import mark_in_use
 from sedtool.io.signature import is_hdf5
+from sedtool.io.writer.atomic import mark_in_use
 
 T = TypeVar("T")
 
@@ -59,11 +59,11 @@ class StoredRows:
         return self.array[self.start + first : self.start + stop]
 
     def blocks(self, size: int | None = None) -> Iterator[np.ndarray]:
-        size = size or rows_a_block(self.array.shape[1:])
+        size = size or rows_per_block(self.array.shape[1:])
         return (self[first : first + size] for first in range(0, len(self), size))
 
 
-def rows_a_block(shape: Sequence[int]) -> int:
+def rows_per_block(shape: Sequence[int]) -> int:
     """Return how many float32 rows of that shape to read or write at a time."""
     return max(1, BLOCK_BYTES // (4 * math.prod(shape)))
 
@@ -138,7 +138,7 @@ def write(path: Path, kind: str, digest: str, header: Any, arrays: Mapping[str, 
 def _fill(stored: Any, blocks: Iterable[np.ndarray], disk: _DeferredErrorFile) -> None:
     position = 0
     # Regrouped, since each write costs as much as a short recording's frames.
-    for chunk in chunks(blocks, rows_a_block(stored.shape[1:])):
+    for chunk in chunks(blocks, rows_per_block(stored.shape[1:])):
         stored[chunk.first : chunk.stop] = chunk.values
         position = chunk.stop
         disk.check()

@@ -16,9 +16,9 @@ import numpy as np
 from xxhash import xxh3_128
 
 from sedtool.core.errors import InputError
-from sedtool.io.atomic import replacing
 from sedtool.io.store.container import to_json
 from sedtool.io.store.workspace import file_state
+from sedtool.io.writer.atomic import replacing
 
 PICTURE_SHAPE = (64, 64)  # frames and bands
 PICTURE_BYTES = math.prod(PICTURE_SHAPE)

@@ -12,11 +12,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sedtool.core.errors import InputError
-from sedtool.io.atomic import unless_in_use
-from sedtool.io.outputs import file_names
 from sedtool.io.store import features, model, probabilities
 from sedtool.io.store.container import Container
 from sedtool.io.store.keys import stored_keys
+from sedtool.io.writer.atomic import unless_in_use
+from sedtool.io.writer.outputs import file_names
 
 # The names that `Target` gives, so that a file which the user named with -o is never touched.
 _FILE_NAME = re.compile(r"[\w.+-]*-[0-9a-f]{12}\.h5")
@@ -27,7 +27,7 @@ _EMBEDDINGS_NAME = re.compile(
 )
 
 EMBEDDINGS, UNFINISHED, OTHER_FILE = "embeddings", "unfinished work", "other"
-SECONDS_A_DAY = 86400
+SECONDS_PER_DAY = 86400
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def list_entries(folder: Path) -> list[FolderEntry]:
         kind, keys = _kind_and_keys(path)
         statuses = list(_statuses(path))
         latest = max((status.st_mtime for status in statuses), default=written[path])
-        days = max(time.time() - latest, 0) / SECONDS_A_DAY
+        days = max(time.time() - latest, 0) / SECONDS_PER_DAY
         superseded = bool(keys) and newer_keys.issuperset(keys)
         entries.append(FolderEntry(path, kind, sum(s.st_size for s in statuses), days, superseded))
         newer_keys.update(keys)

@@ -18,15 +18,15 @@ import numpy as np
 from sedtool.core.settings import DetectionSettings
 from sedtool.io.store.container import ByteBlocks, Container
 
-CELLS_A_BLOCK = 2**18
-MOST_BINS = 2**16
-LEAST_ALLOWANCE = 100  # bytes, since even a very short block has its tables of codes
+CELLS_PER_BLOCK = 2**18
+MAX_BINS = 2**16
+MIN_ALLOWANCE = 100  # bytes, since even a very short block has its tables of codes
 HUNDREDTHS = (np.arange(1, 100) / 100).astype(np.float32)
 
 
 def frames_a_block(classes: int) -> int:
     """Return how many frames are packed together. Each recording begins a new block."""
-    return max(1, CELLS_A_BLOCK // classes)
+    return max(1, CELLS_PER_BLOCK // classes)
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,12 @@ class ProbabilityBins:
 
     edges: np.ndarray
     # A block of more bytes a frame keeps only two decimals up to each class's `coarse_limit`.
-    bytes_a_frame: float
+    bytes_per_frame: float
     coarse_limit: np.ndarray
 
     @classmethod
     def keeping_events(
-        cls, settings: Iterable[DetectionSettings], classes: tuple[str, ...], bytes_a_frame: float
+        cls, settings: Iterable[DetectionSettings], classes: tuple[str, ...], bytes_per_frame: float
     ) -> "ProbabilityBins":
         """Return bins that give the same events, with the same scores, under all `settings`."""
         # Scores have four decimals, so there is an edge wherever they would be rounded otherwise.
@@ -58,7 +58,7 @@ class ProbabilityBins:
             decisive.append(np.where(min_scores > 0, _float32_below(min_scores), 1))
             decisive.append(each.by_class("threshold", classes))
         merged = np.unique(np.concatenate(edges + decisive, dtype=np.float32))
-        return cls(merged[merged < 1], bytes_a_frame, np.min(decisive, axis=0).astype(np.float32))
+        return cls(merged[merged < 1], bytes_per_frame, np.min(decisive, axis=0).astype(np.float32))
 
     @cached_property
     def levels(self) -> np.ndarray:
@@ -71,7 +71,7 @@ class ProbabilityBins:
         """Return a block of (frames, classes) in its stored form."""
         by_class = np.ascontiguousarray(probabilities.T, np.float32)
         block = self._compressed(by_class)
-        if len(block) <= self.bytes_a_frame * len(probabilities) + LEAST_ALLOWANCE:
+        if len(block) <= self.bytes_per_frame * len(probabilities) + MIN_ALLOWANCE:
             return block
         hundredth = HUNDREDTHS.searchsorted(by_class).astype(np.float32)
         rounded = np.where(hundredth > 0, (hundredth + 0.5) / 100, 0)

@@ -17,8 +17,8 @@ import numpy as np
 from msgspec import ValidationError
 
 from sedtool.core.recording import Recording
-from sedtool.io.atomic import replacing
-from sedtool.io.store.container import from_json, rows_a_block, to_json
+from sedtool.io.store.container import from_json, rows_per_block, to_json
+from sedtool.io.writer.atomic import replacing
 
 LENGTH_BYTES = 4
 
@@ -56,7 +56,7 @@ class Piece:
 
     def blocks(self, rows: int, shape: tuple[int, ...], *, skip: int = 0) -> Iterator[np.ndarray]:
         """Yield rows of a piece that was written from arrays, after its first `skip` values."""
-        row_bytes, size = 4 * math.prod(shape), rows_a_block(shape)
+        row_bytes, size = 4 * math.prod(shape), rows_per_block(shape)
         with self.path.open("rb") as file:
             file.seek(4 * skip)
             for first in range(0, rows, size):

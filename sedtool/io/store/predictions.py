@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from sedtool.core.errors import InputError, UsageError
-from sedtool.core.outputs import Prediction, SystemOutput
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
-from sedtool.io.names import match_names, some
+from sedtool.core.system_output import Prediction, SystemOutput
+from sedtool.core.wording import first_few
+from sedtool.io.names import match_names
 from sedtool.io.store.probabilities import ProbabilitiesFile, TrackKey, choose_tracks
 
 # For each of a recording's tracks: the file that holds it, and that file's entry for the recording.
@@ -60,7 +61,7 @@ def check_classes(path: Path, classes: Sequence[str], other: Path, expected: Seq
     if tuple(classes) != tuple(expected):
         odd = sorted(set(classes) ^ set(expected))
         raise InputError(
-            f"{path}: has other classes than {other} (only one has {some(odd)}); "
+            f"{path}: has other classes than {other} (only one has {first_few(odd)}); "
             "train both on the same classes"
         )
 
@@ -72,7 +73,9 @@ def counterparts(file: ProbabilitiesFile, other: ProbabilitiesFile) -> dict[str,
     names = match_names((r.name for r in file.info.recordings), theirs, where=str(other.path))
     remedy = "predict both on the same recordings"
     if absent := [r.name for r in file.info.recordings if r.name not in names]:
-        raise InputError(f"{other.path}: lacks {some(absent)}, which {file.path} has; {remedy}")
+        raise InputError(
+            f"{other.path}: lacks {first_few(absent)}, which {file.path} has; {remedy}"
+        )
     for ours in file.info.recordings:
         match = theirs[names[ours.name]]
         if ours.channels and match.channels:

@@ -12,21 +12,21 @@ from msgspec import Meta
 from sedtool.core.events import EventTable
 from sedtool.core.grid import TimeGrid
 from sedtool.core.labels import Labels
-from sedtool.core.outputs import TrainingCurve
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings, Output
+from sedtool.core.system_output import TrainingCurve
 from sedtool.core.track import Sliceable, Track, TrackKind
 from sedtool.io.store import container
 from sedtool.io.store.catalogue import FrameIndex, LabelNames, label_arrays, stored_labels
 from sedtool.io.store.container import Blocks, ByteBlocks, Container
 from sedtool.io.store.keys import key_arrays, stored_keys
-from sedtool.io.store.packing import MOST_BINS, PackedTrack, ProbabilityBins, pack_track
+from sedtool.io.store.packing import MAX_BINS, PackedTrack, ProbabilityBins, pack_track
 
 KIND = "probabilities"
 
 # Up to this many probabilities per second are stored exactly, which is 0.9 GB for 100 hours.
 EXACT_PER_SECOND = 625
-PACKED_BYTES_A_SECOND = 2700  # Beyond this (0.97 GB for 100 h), low values get coarser bins.
+PACKED_BYTES_PER_SECOND = 2700  # Beyond this (0.97 GB for 100 h), low values get coarser bins.
 
 
 @dataclass(frozen=True, order=True)
@@ -74,8 +74,8 @@ def choose_bins(
     kinds = [key.kind for key in tracks]
     if "guide" in kinds or kinds.count("activity") * len(classes) <= EXACT_PER_SECOND * hop:
         return None
-    bins = ProbabilityBins.keeping_events(settings, classes, PACKED_BYTES_A_SECOND * float(hop))
-    return bins if len(bins.levels) <= MOST_BINS else None
+    bins = ProbabilityBins.keeping_events(settings, classes, PACKED_BYTES_PER_SECOND * float(hop))
+    return bins if len(bins.levels) <= MAX_BINS else None
 
 
 @dataclass(frozen=True, kw_only=True)

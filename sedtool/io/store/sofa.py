@@ -9,7 +9,7 @@ import numpy as np
 from sedtool.core.directions import to_vectors
 from sedtool.core.errors import InputError
 
-MOST_VALUES = 250_000_000
+MAX_VALUES = 250_000_000
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ def _array(file: h5py.File, name: str, default: list[int] | None = None) -> np.n
         return np.array([default], dtype=np.float32)
     if not isinstance(link, h5py.HardLink) or not isinstance(data := file[name], h5py.Dataset):
         raise ValueError(f"it holds no {name}")
-    if data.external or data.is_virtual or data.size > MOST_VALUES:
-        raise ValueError(f"its {name} is stored elsewhere or has over {MOST_VALUES:,} values")
+    if data.external or data.is_virtual or data.size > MAX_VALUES:
+        raise ValueError(f"its {name} is stored elsewhere or has over {MAX_VALUES:,} values")
     values = data.astype(np.float32)[()]
     if not np.isfinite(values).all():
         raise ValueError(f"its {name} is not all numbers")

@@ -14,9 +14,9 @@ from typing import Any
 from xxhash import xxh3_128
 
 from sedtool.core.errors import InputError, UsageError
-from sedtool.io.atomic import cannot_write, remove_abandoned_drafts
-from sedtool.io.outputs import OutputFile
 from sedtool.io.store.container import Container, to_json
+from sedtool.io.writer.atomic import cannot_write, remove_abandoned_drafts
+from sedtool.io.writer.outputs import OutputFile
 
 log = logging.getLogger(__name__)
 

@@ -99,14 +99,14 @@ class TrainingLoop:
             raise Diverged(f"{self.task.title}: training diverged; --set a lower learning_rate")
         return float(np.mean(losses))
 
-    def _log_time_estimate(self, seconds_a_step: float) -> None:
+    def _log_time_estimate(self, seconds_per_step: float) -> None:
         self._estimated = True
-        epochs, seconds_an_epoch = self.task.settings.epochs, seconds_a_step * self.plan.steps
-        seconds = seconds_an_epoch * (epochs - len(self.history))
+        epochs, seconds_per_epoch = self.task.settings.epochs, seconds_per_step * self.plan.steps
+        seconds = seconds_per_epoch * (epochs - len(self.history))
         message = f"takes about {_clock(seconds)}"
         if self.validate:
             message += " plus validation, unless it stops early"
-        if later := seconds_an_epoch * epochs * self.task.work_after:
+        if later := seconds_per_epoch * epochs * self.task.work_after:
             message += f"; with the members after it, roughly {_clock(seconds + later)}"
         log.info("%s: %s", self.task.title, message)
 

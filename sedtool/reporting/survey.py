@@ -8,17 +8,17 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.frames import to_events
 from sedtool.core.label_options import LabelOptions
-from sedtool.core.outputs import Prediction
 from sedtool.core.paths import Source, as_paths
+from sedtool.core.system_output import Prediction
+from sedtool.core.wording import first_few
 from sedtool.detection.batches import detect_all
-from sedtool.detection.checking import checked
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.overrides import with_options
-from sedtool.io.annotations.classes import settle_classes
+from sedtool.detection.verdicts import checked
+from sedtool.io.annotations.classes import with_class_options
 from sedtool.io.annotations.plausibility import check_plausible
-from sedtool.io.audio_lookup import AudioLookup, find_durations, match_audio
+from sedtool.io.datasets.audio_lookup import AudioLookup, find_durations, match_audio
 from sedtool.io.datasets.finding import find_labels
-from sedtool.io.names import some
 from sedtool.io.signature import is_hdf5
 from sedtool.io.store.predictions import read_one_run
 
@@ -46,7 +46,9 @@ class Survey:
         hints = {name: [stored.get(name, name), name] for name in self.events.recordings}
         files = lookup.find(hints) if needed else {}
         if missing := [name for name in needed if name not in files]:
-            raise InputError(f"no audio is found for {some(missing)}; give --audio their folder")
+            raise InputError(
+                f"no audio is found for {first_few(missing)}; give --audio their folder"
+            )
         return files
 
     def durations_and_files(
@@ -76,7 +78,7 @@ def read_survey(
         output = read_one_run(as_paths(paths), run=run, guide=detection.get("long"))
         predictions = list(with_options(output, detection).predictions.values())
         events = checked(detect_all(predictions).events, verdicts, confirmed)
-        events = settle_classes(events, replace(options, exact=True), where=paths[0])
+        events = with_class_options(events, replace(options, exact=True), where=paths[0])
         return Survey(paths[0], events, predictions)
     if run is not None or any(value is not None for value in detection.values()):
         raise UsageError(f"{paths[0]}: holds events; detection options need probabilities")
@@ -89,5 +91,5 @@ def read_survey(
             f"{paths[0]}: has levels, which verdicts would outdate; give --verdicts to `levels`"
         )
     events = checked(events, verdicts, confirmed)
-    events = settle_classes(events, options, where=paths[0]) if verdicts else events
+    events = with_class_options(events, options, where=paths[0]) if verdicts else events
     return Survey(paths[0], events)

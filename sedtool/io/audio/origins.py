@@ -11,11 +11,12 @@ from pathlib import Path
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.paths import Source
+from sedtool.core.wording import first_few
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_header
 from sedtool.io.annotations.sheet import from_text, split
 from sedtool.io.audio.clock import DEFAULT_PATTERN, start_time
-from sedtool.io.names import fold_case, match_names, parts, some
+from sedtool.io.names import fold_case, match_names, parts
 
 _DATE = re.compile(r"(19|20)\d\d[-_]?[01]\d[-_]?[0-3]\d")
 
@@ -84,9 +85,9 @@ def _folder_sites(
     else:
         folders, given = [parts(name)[:-1] for name in names], []
     root = os.path.commonprefix([*folders, *given])  # noqa: RUF071
-    own_name = next((folder for folder in reversed(root) if not _DATE.fullmatch(folder)), "")
+    root_name = next((folder for folder in reversed(root) if not _DATE.fullmatch(folder)), "")
     below = (folder[len(root) :] for folder in folders)
-    return [rest[0] if rest and not _DATE.fullmatch(rest[0]) else own_name for rest in below]
+    return [rest[0] if rest and not _DATE.fullmatch(rest[0]) else root_name for rest in below]
 
 
 def _matched_sites(names: Sequence[str], pattern: str) -> list[str]:
@@ -133,5 +134,7 @@ def _listed_sites(names: Sequence[str], table: Source) -> list[str]:
 
     sites = list(map(site_of, names))
     if missing := [name for name, site in zip(names, sites, strict=True) if not site]:
-        raise InputError(f"{table}: has no site for {some(missing)}; list them, or their folders")
+        raise InputError(
+            f"{table}: has no site for {first_few(missing)}; list them, or their folders"
+        )
     return sites

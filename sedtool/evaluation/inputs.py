@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sedtool.detection.options import DetectionOptions
 from sedtool.execution.jobs import map_many
-from sedtool.io.scoring_inputs import ScoringInputs, ScoringPaths
+from sedtool.io.scoring.inputs import ScoringInputs, ScoringPaths
 
 
 def read_inputs(

@@ -8,10 +8,11 @@ from pathlib import Path
 from sedtool.core.errors import InputError
 from sedtool.core.label_options import LabelOptions
 from sedtool.core.paths import Source
+from sedtool.core.wording import first_few
 from sedtool.io.annotations.durations import read_durations
 from sedtool.io.audio.decoding import probe
 from sedtool.io.datasets import find_recordings
-from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
+from sedtool.io.names import AUDIO_SUFFIXES, match_names, suffix
 
 log = logging.getLogger(__name__)
 
@@ -83,13 +84,17 @@ def _in_folder(names: Sequence[str], folder: Path, unnamed: bool) -> dict[str, s
         return dict(zip(names, found.values(), strict=True))
     if matches := match_names(names, found, where=str(folder)):
         return {name: found[match] for name, match in matches.items()}
-    raise InputError(f"{folder}: holds none of {some(names)}; give --audio the recordings' folder")
+    raise InputError(
+        f"{folder}: holds none of {first_few(names)}; give --audio the recordings' folder"
+    )
 
 
 def _match_all(names: Sequence[str], known: Sequence[str], where: str) -> dict[str, str]:
     matches = match_names(names, known, where=where)
     if absent := [name for name in names if name not in matches]:
-        raise InputError(f"{where}: lacks {some(absent)}; give every recording that has labels")
+        raise InputError(
+            f"{where}: lacks {first_few(absent)}; give every recording that has labels"
+        )
     if unlisted := len(known) - len(names):
         log.warning(
             "%s: recordings that the labels do not list (%d) are not counted as recorded time",

@@ -8,7 +8,7 @@ from pathlib import Path
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.outputs import SystemOutput, has_directions
+from sedtool.core.system_output import SystemOutput, has_directions
 from sedtool.io.annotations.document import STDIN, Document
 from sedtool.io.annotations.frame_files import HOP_2019, is_frame_file, read_frames
 from sedtool.io.annotations.reading import label_files, read_events

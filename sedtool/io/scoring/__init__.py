@@ -1,0 +1,1 @@
+"""Read what is scored: a system's output and its reference, whatever kind of file holds them."""
