@@ -1,6 +1,6 @@
 """How well and how fast `find` searches, beside spectrogram cross-correlation.
 
-    python -m tests.benchmarks.find CORPUS [ENCODER] [--part validation] [--draws 3] [--hours 100]
+    python -m tests.benchmarks.find CORPUS [ENCODER] [--part validation] [--draws 2] [--hours 100]
 
 CORPUS holds train/, train.tsv, test/ and test.tsv. Each class that is in three or more of the
 searched recordings gets five training events, drawn at random. A recording's score is that of its
@@ -187,6 +187,6 @@ if __name__ == "__main__":
     parser.add_argument("corpus", type=Path)
     parser.add_argument("encoder", nargs="?")
     parser.add_argument("--part", choices=["test", "validation"], default="test")
-    parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--draws", type=int, default=2)
     parser.add_argument("--hours", type=float, default=100)
     main(**vars(parser.parse_args()))
