@@ -51,7 +51,7 @@ def extract(
         Option(
             "--keep-unlabelled",
             metavar=FLAG,
-            help="Also store the recordings that --labels does not cover.",
+            help="Also store the recordings and long stretches that the labels do not cover.",
         ),
     ] = False,
     feature: Annotated[

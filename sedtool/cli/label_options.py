@@ -23,7 +23,7 @@ Checked = Annotated[
         metavar="whole|span|events|FILE",
         help="Where unmarked time means absence: in all of each annotated recording, from its "
         "first to its last event, nowhere, or in a table's stretches.",
-        show_default="whole, unless the labels evidently stop early",
+        show_default="whole; training notices labels that stop early",
     ),
 ]
 Format = Annotated[

@@ -11,7 +11,7 @@ from sedtool.core.events import EventTable
 # The values of our table's `status` column, and the field of `Labels` that holds such rows.
 STATUSES = {"present": "events", "absent": "absent", "unsure": "unsure"}
 # The fields of `Labels` that are tables.
-TABLES = (*STATUSES.values(), "checked", "tags")
+TABLES = (*STATUSES.values(), "checked", "tags", "guessed")
 EVERY_CLASS = ""  # The label of a stretch that was checked for all classes.
 END = 1e9  # Seconds. It stands for the end of a recording whose duration is not known.
 
@@ -26,6 +26,8 @@ class Labels:
     - `checked.recordings` were checked only in the stretches that `checked` and `absent` list.
     - In the stretches of `unsure`, the annotator could not tell.
     - A row of `tags`, from 0 to `END`, says that its class occurs at unknown times.
+
+    `guessed` repeats those rows of `checked` that nobody stated, and that no score may rest on.
     """
 
     source: str  # The file or folder, for messages.
@@ -35,6 +37,7 @@ class Labels:
     unsure: EventTable | None = None
     checked: EventTable | None = None
     tags: EventTable | None = None
+    guessed: EventTable | None = None
 
     @property
     def partly_checked(self) -> tuple[str, ...]:

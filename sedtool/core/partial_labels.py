@@ -32,11 +32,48 @@ def with_evident_checked_time(labels: Labels, durations: Mapping[str, float]) ->
     Recordings without an entry in `durations`, and those that are partly checked or tagged already,
     stay as they are.
     """
+    if (guessed := _evidently_checked(labels, durations)) is None:
+        return labels
+    log.warning(
+        "%s, so training leaves the rest out; if nothing occurs there, give --checked whole",
+        _finding(labels.source, guessed, durations),
+    )
+    stated = [] if labels.checked is None else [labels.checked]
+    return replace(labels, checked=EventTable.concatenate([guessed, *stated]), guessed=guessed)
+
+
+def without_guesses(labels: Labels) -> Labels:
+    """The labels as they were before `with_evident_checked_time`."""
+    if not labels.guessed or labels.checked is None:
+        return labels
+    guessed = {name for name, _ in labels.guessed}
+    stated = [name for name in labels.partly_checked if name not in guessed]
+    checked = labels.checked.reindex(recordings=stated) if stated else None
+    return replace(labels, checked=checked, guessed=None)
+
+
+def warn_if_stopping_early(labels: Labels, durations: Mapping[str, float]) -> None:
+    """Say so if a reference evidently stops early. A score never rests on that guess."""
+    if guessed := _evidently_checked(labels, durations):
+        log.warning(
+            "%s, but all of the audio is scored; if nobody checked the rest, give --checked span",
+            _finding(labels.source, guessed, durations),
+        )
+
+
+def _finding(source: str, guessed: EventTable, durations: Mapping[str, float]) -> str:
+    shares = [row.offset / durations[name] for name, row in guessed]
+    count, typical = len(shares), np.median(shares)
+    return f"{source}: the labels stop early in {count} recording(s), typically after {typical:.0%}"
+
+
+def _evidently_checked(labels: Labels, durations: Mapping[str, float]) -> EventTable | None:
+    """A stretch up to the last event of each recording that stops early, if they evidently do."""
     stated = {*labels.partly_checked, *labels.weakly_labelled}
     names = [name for name in labels.events.recordings if name in durations and name not in stated]
     marks = EventTable.concatenate(list(labels.by_status().values())).reindex(recordings=names)
     if not len(marks):
-        return labels
+        return None
     seconds = np.array([durations[name] for name in names])
     counts = np.bincount(marks.recording, minlength=len(names))
     last, pause = _last_offsets_and_longest_pauses(marks)
@@ -63,17 +100,9 @@ def with_evident_checked_time(labels: Labels, durations: Mapping[str, float]) ->
         cut = np.ones(len(names), bool)
         last[~marked] = np.median(last[marked] / seconds[marked]) * seconds[~marked]
     else:
-        return labels
-    log.warning(
-        "%s: the labels stop early in %d recording(s), typically after %.0f%%, so the rest counts "
-        "as unchecked; if nothing occurs there, give --checked whole",
-        *(labels.source, cut.sum(), 100 * np.median(last[cut] / seconds[cut])),
-    )
+        return None
     stretches = whole_recordings({names[index]: [EVERY_CLASS] for index in np.flatnonzero(cut)})
-    tables = [replace(stretches, offset=last[cut])]
-    if labels.checked is not None:
-        tables.append(labels.checked)
-    return replace(labels, checked=EventTable.concatenate(tables))
+    return replace(stretches, offset=last[cut])
 
 
 def _last_offsets_and_longest_pauses(events: EventTable) -> tuple[np.ndarray, np.ndarray]:

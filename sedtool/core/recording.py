@@ -19,6 +19,8 @@ class Recording:
     fingerprint: str = ""
     rate: int = 0  # of the audio file, in Hz; 0 for arrays, and in files of format 1
     source: str = ""  # For a clip that `clips` cut: the fingerprint of the whole recording.
+    is_unreviewed: bool = False  # for such a clip, if nobody has changed anything in its folder
+    in_evaluation_set: bool = False  # of a published data set, beside its development set
 
     @property
     def origin(self) -> str:
@@ -36,6 +38,7 @@ class Dataset:
     validation_folds: dict[int, int] = field(default_factory=dict)
     # "tetrahedral" (the DCASE microphone array) or "foa" (first-order Ambisonics), where known.
     array: str | None = None
+    is_published: bool = False  # in a challenge's layout, whose labels are known to be complete
 
     @property
     def events(self) -> EventTable:

@@ -9,11 +9,10 @@ import numpy as np
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.frames import to_events
-from sedtool.core.label_options import LabelOptions
 from sedtool.core.labels import Labels
 from sedtool.core.movement import as_events
 from sedtool.core.outputs import Reference, SystemOutput
-from sedtool.core.partial_labels import with_evident_checked_time
+from sedtool.core.partial_labels import warn_if_stopping_early, without_guesses
 from sedtool.evaluation.classes import shared_classes
 from sedtool.evaluation.trial import Estimate, Trial
 from sedtool.io.annotations.checked_time import with_checked_time
@@ -32,7 +31,7 @@ def make_trials(
 ) -> list[list[Trial]]:
     """For each system, a trial for each of its runs. All share the reference and the classes."""
     outputs = [output for runs in inputs.systems for output in runs]
-    reference = inputs.reference or _carried_reference(outputs, inputs.label_options)
+    reference = inputs.reference or _carried_reference(outputs, inputs)
     table, class_names = shared_classes(reference, outputs, inputs.classes, inputs.label_options)
     reference = _as_checked(replace(reference, table=table), outputs[0], inputs)
     trials = [
@@ -72,7 +71,7 @@ def _as_checked(reference: Reference, output: SystemOutput, inputs: ScoringInput
     return replace(reference, table=scored.cut(table), labels=labels)
 
 
-def _carried_reference(outputs: Sequence[SystemOutput], options: LabelOptions) -> Reference:
+def _carried_reference(outputs: Sequence[SystemOutput], inputs: ScoringInputs) -> Reference:
     """The labels stored in probabilities files. Files that share a recording must agree on it."""
     carried = {path: labels for output in outputs for path, labels in output.references.items()}
     tables = {path: labels.events for path, labels in carried.items()}
@@ -96,7 +95,13 @@ def _carried_reference(outputs: Sequence[SystemOutput], options: LabelOptions) -
         first_in |= dict.fromkeys(new, path)
         parts.append(carried[path].for_recordings(new))
     labels = Labels.concatenate(parts, source=next(iter(tables)))
-    return reference_of(labels, replace(options, exact=True))
+    if labels.guessed and inputs.checked is None:
+        log.warning(
+            "%s: the labels seem to stop early, but all of the audio is scored; if nobody checked "
+            "the rest, give --checked span",
+            source,
+        )
+    return reference_of(without_guesses(labels), replace(inputs.label_options, exact=True))
 
 
 def _rows(table: EventTable, recordings: Sequence[str]) -> set[tuple[str, float, float, str]]:
@@ -141,10 +146,9 @@ def _trial(
     durations = _durations(replace(reference, table=table), estimate, inputs.durations)
     assert reference.labels is not None
     labels = reference.labels
-    if durations is not None:
-        seconds = dict(zip(recordings, durations.tolist(), strict=True))
-        if inputs.reference and inputs.checked is None:  # `extract` has judged carried labels.
-            labels = with_evident_checked_time(labels, seconds)
+    # `extract` has judged the labels that probabilities carry.
+    if durations is not None and inputs.reference and inputs.checked is None:
+        warn_if_stopping_early(labels, dict(zip(recordings, durations.tolist(), strict=True)))
     return Trial(
         reference=table,
         labels=labels,

@@ -19,12 +19,14 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.encoders.loading import load_encoder, located
 from sedtool.execution.resumable import ResumableRun
 from sedtool.features.catalogue import ARRAY, array_settings, audio_settings, stored_feature
+from sedtool.features.checked_excerpts import CONTEXT, checked_excerpts
 from sedtool.features.extractor import Extractor
 from sedtool.features.feature import FeatureOptions
 from sedtool.io.annotations.plausibility import check_labels
 from sedtool.io.audio import decoding as audio
 from sedtool.io.audio.frame_arrays import FrameArray
 from sedtool.io.datasets.arrays import check_array
+from sedtool.io.store.excerpts import Excerpts, count_stored, only_excerpts
 from sedtool.io.store.features import FeaturesFile, write_features
 from sedtool.io.store.model import Model
 from sedtool.io.store.pieces import Piece
@@ -51,8 +53,9 @@ class Extraction:
         encoder: str | Path | None = None,
         allow_truncated: bool,
         checked_is_given: bool = False,
+        keep_unchecked: bool = False,
     ) -> None:
-        self._checked_is_given = checked_is_given
+        self._trusts_labels = checked_is_given or dataset.is_published
         self._dataset, self._run, self._allow_truncated = dataset, run, allow_truncated
         if like is None:
             self._extractor = self._suited_extractor(feature, options, encoder)
@@ -67,13 +70,17 @@ class Extraction:
             run.screen(dataset.recordings, self._extractor.check)
         self.settings = self._extractor.settings
         log.info("%s", describe(self.settings))
-        self._file_states = {r.name: (file_state(r.path), allow_truncated) for r in self._usable()}
+        self._excerpts = {} if keep_unchecked else self._needed_excerpts()
+        self._file_states = {
+            r.name: (file_state(r.path), allow_truncated, self._excerpts.get(r.name))
+            for r in self._usable()
+        }
 
     @property
     def digest(self) -> str:
         """A hash of all that the features file depends on."""
         dataset = self._dataset
-        labels = dataset.labels.content(), self._checked_is_given, dataset.validation_folds
+        labels = dataset.labels.content(), self._trusts_labels, dataset.validation_folds
         return digest_of(self.settings, dataset.recordings, self._file_states, labels)
 
     def write(self, target: Target, provenance: dict[str, Any], draft: Path) -> None:
@@ -81,7 +88,7 @@ class Extraction:
         run = self._run
         self._announce_size()
         pieces = self._run.run(
-            partial(_write_piece, self._extractor),
+            partial(_write_piece, self._extractor, self._excerpts),
             self._dataset.recordings,
             target=target,
             state=lambda recording: (self.settings, self._file_states[recording.name]),
@@ -89,15 +96,29 @@ class Extraction:
         )
         write_features(
             draft,
-            _frame_blocks(pieces, self.settings),
+            _frame_blocks(pieces, self.settings, self._excerpts),
             dataset=replace(self._dataset, recordings=tuple(pieces), labels=self._labels(pieces)),
             settings=self.settings,
             banks=self._extractor.banks,
             digest=run.digest(target),
             provenance=provenance,
             keys=[piece.key for piece in pieces.values()],
-            embeddings=_embedding_blocks(pieces, self.settings),
+            embeddings=_embedding_blocks(pieces, self.settings, self._excerpts),
+            excerpts=self._excerpts,
         )
+
+    def _needed_excerpts(self) -> dict[str, Excerpts]:
+        """Return the frames to store of the recordings of which little was checked."""
+        if self.settings.name == ARRAY:
+            return {}
+        dataset = replace(self._dataset, recordings=self._usable())
+        if excerpts := checked_excerpts(dataset, self.settings.grid, _duration):
+            log.info(
+                "of %d recording(s), only what was checked is stored, with %g s on each side; "
+                "--keep-unlabelled stores them whole",
+                *(len(excerpts), CONTEXT),
+            )
+        return excerpts
 
     def _labels(self, recordings: Collection[Recording]) -> Labels:
         """Return the labels of the recordings that were read, checked against their durations."""
@@ -105,20 +126,21 @@ class Extraction:
         labels = self._dataset.labels
         labels = labels.for_recordings([n for n in labels.events.recordings if n in durations])
         check_labels(labels, durations, where=labels.source)
-        if self._checked_is_given:
+        if self._trusts_labels:
             return labels
         uncut = {r.name: durations[r.name] for r in recordings if not r.source}
         return with_evident_checked_time(labels, uncut)
 
     def _announce_size(self) -> None:
         """Say how large the file will be if that is a gigabyte or more, as a sample suggests."""
-        settings, recordings = self.settings, self._usable()
+        settings = self.settings
+        recordings = [r for r in self._usable() if r.name not in self._excerpts]
         sizes = [Path(recording.path).stat().st_size for recording in recordings]
-        if settings.name == ARRAY or sum(sizes) < LARGE_FILE / 1000:
-            return
-        step = math.ceil(len(recordings) / HEADERS_SAMPLED)
-        sample = [audio.probe(r.path, allow_truncated=True).duration for r in recordings[::step]]
-        seconds = float(sum(sample)) * sum(sizes) / sum(sizes[::step])
+        frames = sum(stop - first for own in self._excerpts.values() for first, stop in own)
+        seconds = float(frames * settings.hop)
+        if settings.name != ARRAY and sum(sizes) >= LARGE_FILE / 1000:
+            step = math.ceil(len(recordings) / HEADERS_SAMPLED)
+            seconds += sum(map(_duration, recordings[::step])) * sum(sizes) / sum(sizes[::step])
         size = 4 * settings.bands * settings.planes * seconds / settings.hop
         if settings.encoder:
             size += 4 * settings.encoder.size * seconds / settings.encoder.grid.hop
@@ -171,21 +193,34 @@ def describe(settings: FeatureSettings) -> str:
     )
 
 
-def _write_piece(extractor: Extractor, recording: Recording, piece: Piece) -> Recording:
-    stream = extractor.read(recording)
-    return piece.write(chain(stream.frames, extractor.read_embeddings(recording)), stream.recording)
+def _duration(recording: Recording) -> float:
+    return float(audio.probe(recording.path, allow_truncated=True).duration)
+
+
+def _write_piece(
+    extractor: Extractor, excerpts: Mapping[str, Excerpts], recording: Recording, piece: Piece
+) -> Recording:
+    stream, kept = extractor.read(recording), excerpts.get(recording.name)
+    frames = only_excerpts(stream.frames, kept) if kept else stream.frames
+    return piece.write(chain(frames, extractor.read_embeddings(recording)), stream.recording)
 
 
 def _frame_blocks(
-    pieces: Mapping[Recording, FinishedPiece], settings: FeatureSettings
+    pieces: Mapping[Recording, FinishedPiece],
+    settings: FeatureSettings,
+    excerpts: Mapping[str, Excerpts],
 ) -> Iterator[np.ndarray]:
     for recording, piece in pieces.items():
-        frames = settings.grid.frames(recording.duration)
+        frames = count_stored(
+            excerpts.get(recording.name), settings.grid.frames(recording.duration)
+        )
         yield from piece.blocks(frames, (settings.bands, settings.planes))
 
 
 def _embedding_blocks(
-    pieces: Mapping[Recording, FinishedPiece], settings: FeatureSettings
+    pieces: Mapping[Recording, FinishedPiece],
+    settings: FeatureSettings,
+    excerpts: Mapping[str, Excerpts],
 ) -> Iterator[np.ndarray]:
     """Yield the embeddings, which follow the frames in a piece."""
     encoder = settings.encoder
@@ -195,6 +230,11 @@ def _embedding_blocks(
             assert isinstance(piece.file, FeaturesFile)
             yield from piece.file.embedding_blocks(piece.recording)
         else:
-            skip = settings.grid.frames(recording.duration) * settings.bands * settings.planes
+            frames = settings.grid.frames(recording.duration)
+            skip = (
+                count_stored(excerpts.get(recording.name), frames)
+                * settings.bands
+                * settings.planes
+            )
             rows = encoder.grid.frames(recording.duration)
             yield from piece.blocks(rows, (encoder.size,), skip=skip)

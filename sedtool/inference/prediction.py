@@ -43,8 +43,7 @@ class Predictor:
     encoder: str | None = None  # where the model's encoder is, if it has moved
 
     def __call__(self, recording: Recording, piece: Piece) -> Recording:
-        if recording.name in self.extracted:
-            file = self.extracted[recording.name]
+        if file := self._stored_whole(recording):
             frames, embeddings = file.frames(recording).blocks(), file.embedding_blocks(recording)
             return piece.write(self._parts(frames, embeddings, recording), lambda: recording)
         reading = self.extractor.read(recording)
@@ -104,8 +103,13 @@ class Predictor:
 
     def check(self, recording: Recording) -> None:
         """Refuse a recording that the model cannot run on, judging by its header alone."""
-        if recording.name in self.extracted:
+        if self._stored_whole(recording):
             self.extractor.check_rate(recording.name, recording.rate)
+        elif recording.name in self.extracted and not Path(recording.path).is_file():
+            raise InputError(
+                f"{recording.path}: is gone, and the features hold only its checked part; "
+                "put it back, or extract with --keep-unlabelled"
+            )
         else:
             self.extractor.check(recording)
 
@@ -117,6 +121,11 @@ class Predictor:
         else:
             content = file_state(recording.path)
         return self.model_digest, self.members(recording), content, self.allow_truncated
+
+    def _stored_whole(self, recording: Recording) -> FeaturesFile | None:
+        """Return the file that has all of the recording's features. Others are read from audio."""
+        file = self.extracted.get(recording.name)
+        return file if file and recording.name not in file.excerpts else None
 
     def _parts(
         self, frames: Iterable[np.ndarray], embeddings: Iterable[np.ndarray], recording: Recording

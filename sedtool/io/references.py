@@ -16,8 +16,7 @@ from sedtool.io.annotations.frame_files import LAYOUTS as FRAME_LAYOUTS
 from sedtool.io.annotations.frame_files import is_frame_file, read_frames
 from sedtool.io.annotations.label_files import recording_name
 from sedtool.io.annotations.reading import documents_in, read_label_files
-from sedtool.io.datasets.finding import LAYOUTS, find_dataset
-from sedtool.io.names import AUDIO_SUFFIXES
+from sedtool.io.datasets.finding import root_labels
 
 # As the DCASE localization tasks name their files.
 _FOLD_IN_NAME = re.compile(r"(?:^|/)(?:split|fold)(\d+)_[^/]*$")
@@ -30,12 +29,8 @@ def read_reference(path: Path, options: LabelOptions, mapper: Callable = map) ->
     The class options are applied to events. Frames keep their class numbers.
     """
     layout, options = split_layout(options)
-    if path.is_dir() and any(recognise(path, AUDIO_SUFFIXES) for recognise in LAYOUTS.values()):
-        as_typed = replace(options, rename={}, class_map=None, only=(), ignore=(), exact=True)
-        dataset = find_dataset([path], options=as_typed)
-        if dataset.events.recordings:
-            folds = {each.name: each.fold for each in dataset.recordings if each.fold is not None}
-            return reference_of(replace(dataset.labels, source=str(path), folds=folds), options)
+    if (own := root_labels(path, options)) and own.events.recordings:
+        return reference_of(own, options)
 
     documents = text_documents([path], options)
     table: EventTable | FrameTable

@@ -16,7 +16,14 @@ from sedtool.io.names import some
 from sedtool.io.store.model import read_model
 from sedtool.recipes.loading import Recipe, checked_recipe, default_recipe, load_recipe
 from sedtool.recipes.schema import NetworkRecipe
-from sedtool.sampling.splits import HOLD_OUT, Fold, FoldOption, member_folds, split
+from sedtool.sampling.splits import (
+    HOLD_OUT,
+    Fold,
+    FoldOption,
+    development_part,
+    member_folds,
+    split,
+)
 from sedtool.sampling.training_data import TrainingData
 from sedtool.sampling.warm_start import inherited_recipe
 
@@ -95,9 +102,17 @@ def member_tasks(
 def log_use_of_labels(data: TrainingData, tasks: Sequence[MemberTask], fold: FoldOption) -> None:
     """Tell the user which recordings are held out, and what will not be learned."""
     dataset = data.dataset
-    labelled = dataset.annotated()
-    if unused := len(dataset.recordings) - len(labelled):
+    annotated, labelled = dataset.annotated(), development_part(dataset)
+    if unused := len(dataset.recordings) - len(annotated):
         log.info("%d recordings are not annotated, and are not used", unused)
+    if reserved := len(annotated) - len(labelled):
+        log.info("%d recordings belong to an evaluation set, and are not trained on", reserved)
+    if guesses := sum(recording.is_unreviewed for recording in labelled):
+        log.warning(
+            "%d clips are from a folder in which nothing was changed, so a model's own guesses are "
+            "learned as truth; delete or move the wrong clips, and extract again",
+            guesses,
+        )
     if unopposed := data.never_absent:
         log.warning(
             "the labels never say where %s is absent, so the model may hear it everywhere; add "

@@ -28,6 +28,12 @@ class Split:
     test: tuple[Recording, ...]
 
 
+def development_part(dataset: Dataset) -> list[Recording]:
+    """Return the annotated recordings, less a published evaluation set that lies beside others."""
+    recordings = dataset.annotated()
+    return [r for r in recordings if not r.in_evaluation_set] or recordings
+
+
 def member_folds(dataset: Dataset, wanted: FoldOption) -> list[Fold]:
     """Return the test part of each member to train.
 
@@ -42,7 +48,7 @@ def member_folds(dataset: Dataset, wanted: FoldOption) -> list[Fold]:
 
 def choose_folds(dataset: Dataset, wanted: FoldOption) -> list[Fold]:
     """Return the test parts that `wanted` names."""
-    recordings = dataset.annotated()
+    recordings = development_part(dataset)
     folds = {recording.fold for recording in recordings}
     known = sorted(fold for fold in folds if fold is not None)
     if wanted == "none":
@@ -64,12 +70,15 @@ def choose_folds(dataset: Dataset, wanted: FoldOption) -> list[Fold]:
 
 def split(dataset: Dataset, fold: Fold, validate: str) -> Split:
     """Return a member's parts. Validation is empty where training cannot spare a recording."""
-    recordings = dataset.annotated()
+    recordings = development_part(dataset)
+    developed = set(recordings)
     if fold == HOLD_OUT:
         test = _set_aside(recordings, dataset)
     else:
         test = {r for r in recordings if fold is not None and r.fold == fold}
-    rest = [recording for recording in recordings if recording not in test]
+    # A copy of a test recording may have been given another fold, or none.
+    tested = {r.origin for r in dataset.annotated() if r in test or r not in developed} - {""}
+    rest = [r for r in recordings if r not in test and r.origin not in tested]
     if fold is not None and not (test and rest):
         raise InputError(
             f"{len(recordings)} annotated recording(s) are too few to test on some and learn "

@@ -18,6 +18,7 @@ from sedtool.metrics.tally import class_spans
 from sedtool.recipes.schema import NetworkRecipe
 from sedtool.sampling.corpus import Corpus, LabelledClip
 from sedtool.sampling.mixed_rates import with_other_bandwidths
+from sedtool.sampling.plain_background import with_plain_background
 from sedtool.sampling.splits import Fold, split
 
 
@@ -88,7 +89,17 @@ class TrainingData:
                 "the training recordings have no events; label more of them, or give --fold none"
             )
         validation = self.corpus(parts.validation, classes) if parts.validation else None
-        return with_other_bandwidths(self.corpus(parts.training, classes)), validation
+        training = with_other_bandwidths(self.corpus(parts.training, classes))
+        if self._lacks_background(parts.training):
+            training = with_plain_background(training)
+        return training, validation
+
+    def _lacks_background(self, recordings: Sequence[Recording]) -> bool:
+        """Whether the labels are known only in their own rows, as verdicts and examples are."""
+        labels = self.dataset.labels.for_recordings([recording.name for recording in recordings])
+        only_rows = len(labels.partly_checked) == len(recordings) and not labels.checked
+        has_log_energies = bool(self.features.windows) and self.features.name != "bin-fft"
+        return only_rows and not labels.tags and has_log_energies
 
     def classes_in(self, recordings: Sequence[Recording]) -> tuple[str, ...]:
         """Return the classes with an event or a tag in the recordings, in alphabetical order."""

@@ -50,9 +50,9 @@ def extract(
 ) -> Path:
     """Write the features of audio files, folders or a data set, and return the file's path.
 
-    `labels` are one or several files or folders of events, tags or verdicts. Recordings that they
-    do not cover are stored only with `keep_unlabelled`. `checked` is where the labels are complete:
-    "whole", "span", "events" or a table of stretches.
+    `labels` are one or several files or folders of events, tags or verdicts. Recordings and long
+    stretches that they do not cover are stored only with `keep_unlabelled`. `checked` is where the
+    labels are complete: "whole", "span", "events" or a table of stretches.
 
     `hop` and `windows` are seconds, also as a ratio such as "1024/44100". With `keep_going`, bad
     recordings raise `PartialResult` once the good ones are written. `allow_truncated` keeps what
@@ -87,6 +87,7 @@ def extract(
         encoder=encoder,
         allow_truncated=allow_truncated,
         checked_is_given=checked is not None,
+        keep_unchecked=keep_unlabelled,
     )
 
     # The name of the one input, or of the folder that holds them all.

@@ -123,6 +123,13 @@ def tuned_model(model: Model, data: TuningSet, jobs: int | None) -> tuple[Model,
         flags = (f"--{name.replace('_', '-')} {value:g}" for name, value in values)
         log.info("%s: %s", label, " ".join(flags))
     overall = with_choice(ensemble.detection(ensemble.for_new_audio), choice)
+    if any(
+        m.info.evaluation_only and not s.any() for m, s in zip(model.members, saw.T, strict=True)
+    ):
+        log.warning(
+            "`predict | evaluate` on these features will still give the untuned score, since the "
+            "held-out recordings chose the settings; score other recordings to see them in use"
+        )
     return replace(model, members=members, detection=overall), _cross_validate(data, folds, best_on)
 
 

@@ -9,6 +9,8 @@ from sedtool.io.annotations.verdicts import RandomSample
 
 # A class needs so many verdicts in all, and so many on the detections that it keeps.
 FEWEST_VERDICTS, FEWEST_KEPT = 20, 5
+# A threshold promises nothing if its interval reaches further than this below the target.
+WIDEST_MARGIN = 0.3
 # How alike the verdicts within one recording are taken to be before any is seen, as a correlation,
 # and how many recordings that guess is worth.
 USUAL_CORRELATION, WORTH_IN_RECORDINGS = 0.5, 3
@@ -26,6 +28,10 @@ class PrecisionEstimate:
     recordings: int  # that those verdicts come from
     yes: int  # how many of them are yes
     true_share: float  # the share of the correct detections that is kept
+
+    def supports(self, target: float) -> bool:
+        """Whether it reaches the precision, on enough verdicts and recordings to rely on."""
+        return self.precision >= target and self.low >= target - WIDEST_MARGIN
 
 
 def estimate_precision(

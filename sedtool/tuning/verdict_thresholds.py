@@ -66,7 +66,7 @@ def model_for_precision(
     if not estimates:
         raise InputError(
             f"{verdicts}: shows a precision of {target:g} for no class; "
-            "review more, or give a lower --precision"
+            "review more, from more recordings, or give a lower --precision"
         )
     lowest = {label: _lowest_peak(each.min_score) for label, each in estimates.items()}
 
@@ -180,7 +180,7 @@ def _estimates(sample: RandomSample, target: float) -> dict[str, PrecisionEstima
         found = estimate_precision(own, target, correlation)
         figures = f"{found.precision:.2f} (90% interval {found.low:.2f} to {found.high:.2f})"
         basis = f"{found.yes} of {found.verdicts} verdicts in {found.recordings} recording(s)"
-        if found.precision >= target:
+        if found.supports(target):
             reached[label] = found
             log.info(
                 "%s: --min-score %g gives a precision of %s, and keeps %.0f%% of the correct "
@@ -189,6 +189,12 @@ def _estimates(sample: RandomSample, target: float) -> dict[str, PrecisionEstima
             )
             if found.low < target - WIDE_MARGIN:
                 log.warning("%s: the interval is wide; review more, from more recordings", label)
+        elif found.precision >= target:
+            log.warning(
+                "%s: unchanged; %s are yes from --min-score %g, but that is too few verdicts or "
+                "recordings: elsewhere the precision may be %.2f; review more, in more recordings",
+                *(label, basis, found.min_score, found.low),
+            )
         else:
             too_few = found.yes >= target * found.verdicts
             log.warning(

@@ -71,10 +71,11 @@ def row(path, options):
     correct = correct_detections(events, reference)
     settings = {"count": options.verdicts, "target": options.precision, "splits": options.splits}
     results = [
-        (e.low, e.high, e.precision, true) for e, true in trials(events, correct, **settings)
+        (e.low, e.high, e.supports(options.precision), true)
+        for e, true in trials(events, correct, **settings)
     ]
-    low, high, estimated, true = np.reshape(results, (-1, 4)).T
-    inside, reached = (low <= true) & (true <= high), estimated >= options.precision
+    low, high, is_set, true = np.reshape(results, (-1, 4)).T
+    inside, reached = (low <= true) & (true <= high), is_set > 0
 
     def mean(values, format):
         return f"{values.mean():{format}}" if len(values) else "-"

@@ -8,6 +8,7 @@ import soundfile
 
 import sedtool
 from sedtool.io.datasets import find_dataset
+from sedtool.sampling.member_tasks import choose_recipe, log_use_of_labels, member_tasks
 from sedtool.sampling.splits import HOLD_OUT, split
 from sedtool.sampling.training_data import TrainingData
 from tests.evaluation.files import HEADER, text
@@ -22,6 +23,11 @@ def review():
         soundfile.write(f"audio/{name}.wav", np.random.default_rng(seed).random(48000), 8000)
     rows = [f"audio/{name}.wav {times}" for name in SOURCES for times in ("1 2 owl", "4 5 a/b")]
     return sedtool.clips(text("events.tsv", HEADER, *rows), padding=0.5, output="review")
+
+
+def tasks_of(data):
+    recipe = choose_recipe(data, None, init=None, settings=None)
+    return member_tasks(data, recipe, fold="none", runs=[1], member=None, seed=0)
 
 
 def source_of(recording):
@@ -53,6 +59,8 @@ def test_folds_are_dealt_by_source(review):
 def test_an_untouched_folder_is_called_a_guess(review, caplog):
     find_dataset([review])
     assert "the model's own guesses" in caplog.text
+    log_use_of_labels(data := TrainingData([sedtool.extract(review)]), tasks_of(data), "none")
+    assert "10 clips are from a folder in which nothing was changed" in caplog.text
     caplog.clear()
     for path in review.glob("owl/r0*"):
         path.unlink()

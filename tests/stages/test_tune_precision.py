@@ -110,3 +110,13 @@ def test_verdicts_count_by_their_weights_and_less_within_one_recording():
     assert (apart.min_score, apart.precision) == pytest.approx((sample.score.min(), 0.9), abs=0.02)
     together = estimate_precision(replace(sample, recording=sample.recording % 3), 0.8, 0.3)
     assert together.high - together.low > 2 * (apart.high - apart.low)
+
+
+@pytest.mark.parametrize(("recordings", "is_enough"), [(2, False), (40, True)])
+def test_verdicts_from_a_few_recordings_promise_nothing(recordings, is_enough):
+    rng = np.random.default_rng(0)
+    events, _ = detections(recordings, 100, 0, rng)
+    sample = simulated_sample(events, np.ones(100, bool), 50, rng)
+    estimate = estimate_precision(sample, 0.85, correlation=0.5)
+    assert estimate.precision >= 0.85
+    assert estimate.supports(0.85) == is_enough

@@ -20,7 +20,9 @@ _ABOUT_EVENTS = re.compile(
     r"note|comment|remark|descri|annotator|observer|author|reviewer|scene|view|quality|certain"
     r"|sex|^age|behavio|channel|individual|uuid|^(event|annotation|selection|row)?(id|no|nr)$"
 )
-_ABOUT_RECORDINGS = re.compile(r"video|audio|^rec|clip|file|track|session|media|^ytid|^ur[il]")
+_ABOUT_RECORDINGS = re.compile(
+    r"video|audio|^rec|clip|file|track|session|media|^ytid|^ur[il]|^tape|^take|^wav(?!e)"
+)
 _ABOUT_PLACES = re.compile(r"date|site")
 _TIERS = ("tier", "speaker", "participant")
 _TO_DEGREES = dict.fromkeys(("", "deg", "degree", "degrees", "°"), 1.0)

@@ -110,19 +110,29 @@ def _fingerprint(path: str) -> str:
     return content.hexdigest()
 
 
-def as_reviewed(labels: Labels, clips: dict[str, CutClip]) -> Labels:
-    """The labels beside the clips, where a moved clip takes the class of its new folder.
-
-    A clip that was moved to a folder of negatives has no events. An untouched folder is warned of.
-    """
+def with_unreviewed_marked(
+    recordings: Sequence[Recording], clips: dict[str, CutClip]
+) -> list[Recording]:
+    """The recordings, where the clips of a folder that nobody has changed are `is_unreviewed`."""
+    untouched = set()
     for manifest in dict.fromkeys(clip.manifest for clip in clips.values()):
         tables = (name for name in manifest.files if not name.endswith(".wav"))
         if not (manifest.deleted() or any(map(manifest.is_edited, tables))):
+            untouched.add(manifest)
             log.warning(
                 "%s: no clip or table was changed, so these labels are the model's own guesses; "
-                "check them before you train on them",
+                "delete or move the wrong clips before you train on them",
                 manifest.folder,
             )
+    guesses = {path for path, clip in clips.items() if clip.manifest in untouched}
+    return [replace(r, is_unreviewed=True) if r.path in guesses else r for r in recordings]
+
+
+def as_reviewed(labels: Labels, clips: dict[str, CutClip]) -> Labels:
+    """The labels beside the clips, where a moved clip takes the class of its new folder.
+
+    A clip that was moved to a folder of negatives has no events.
+    """
     moved = {path: clip for path, clip in clips.items() if clip.was_moved}
     if not moved:
         return labels

@@ -27,9 +27,14 @@ from sedtool.io.annotations.reading import (
 )
 from sedtool.io.datasets import plain, starss, tau2019, tut2017
 from sedtool.io.datasets.arrays import shared_array
-from sedtool.io.datasets.clip_folders import as_reviewed, find_cut_clips, with_sources
+from sedtool.io.datasets.clip_folders import (
+    as_reviewed,
+    find_cut_clips,
+    with_sources,
+    with_unreviewed_marked,
+)
 from sedtool.io.datasets.folder_tags import folder_tags
-from sedtool.io.datasets.layout import Layout, tie_labels
+from sedtool.io.datasets.layout import Layout, match_recordings, tie_labels
 from sedtool.io.datasets.sidecar_labels import labels_beside
 from sedtool.io.folders import files_below
 from sedtool.io.names import (
@@ -86,6 +91,7 @@ def find_dataset(
     found = [_given_labels(path, recordings, options, skip_absent) for path in as_paths(labels)]
     if not found and (own := list(_own_labels(recordings, layouts, options, skip_absent))):
         found = [as_reviewed(Labels.concatenate(own, source=own[0].source), clips)]
+        recordings = with_unreviewed_marked(recordings, clips)
     if file := checked_file(checked):
         stretches = _tied(read_stretches(file, options), file, recordings, skip_absent)
         found = with_checked_time(found, stretches.tables()["checked"])
@@ -104,11 +110,14 @@ def find_dataset(
     validation = {k: v for layout in layouts for k, v in layout.validation_folds.items()}
     if folds is not None:
         dealt = _deal([r for r in recordings if r.path in annotated] or recordings, folds)
-        recordings = [replace(r, fold=dealt.get(r.path)) for r in recordings]
+        recordings = [
+            replace(r, fold=dealt.get(r.path), in_evaluation_set=False) for r in recordings
+        ]
         validation = {}
     elif known.folds:
         recordings = [replace(r, fold=known.folds.get(r.path, r.fold)) for r in recordings]
-    return Dataset(tuple(recordings), named, validation, shared_array(recordings))
+    published = not labels and bool(layouts) and all(layout.is_published for layout in layouts)
+    return Dataset(tuple(recordings), named, validation, shared_array(recordings), published)
 
 
 def without_unlabelled(dataset: Dataset) -> Dataset:
@@ -130,6 +139,20 @@ def find_labels(path: Paths, *, options: LabelOptions = DEFAULTS, estimate: bool
     if layout is None or (labels := layout.read_labels(options)) is None:
         return read_label_files(paths, options=options, estimate=estimate)
     return apply_class_options(labels, options)
+
+
+def root_labels(folder: Path, options: LabelOptions) -> Labels | None:
+    """The labels and folds of a data set's root, also of the recordings that it lacks."""
+    layout = _layout(str(folder), AUDIO_SUFFIXES)
+    if layout is None or (labels := layout.read_labels(options)) is None:
+        return None
+    by_path = {recording.path: recording for recording in layout.recordings}
+    paths = match_recordings(labels, layout.recordings)
+    labels = labels.with_recording_names({name: by_path[at].name for name, at in paths.items()})
+    folds = {r.name: r.fold for r in layout.recordings if r.fold is not None} | dict(labels.folds)
+    order = {recording.name: place for place, recording in enumerate(layout.recordings)}
+    names = sorted(labels.events.recordings, key=lambda name: order.get(name, len(order)))
+    return replace(labels.for_recordings(names), source=str(folder), folds=folds)
 
 
 def with_audio_paths(labels: Labels, audio: Source | None, *, near: Source) -> Labels:

@@ -24,11 +24,7 @@ def tie_labels(
     are left out and counted.
     """
     names = dict.fromkeys([*labels.events.recordings, *labels.folds])
-    # A name that is typed exactly as a recording's stands for its whole path.
-    exact = {recording.name: recording.path for recording in recordings}
-    wanted = {exact.get(name, name): name for name in names}
-    matches = match_names(wanted, exact.values(), where=labels.source, beside=labels.source)
-    paths = {wanted[name]: path for name, path in matches.items()}
+    paths = match_recordings(labels, recordings)
     if missing := [name for name in names if name not in paths]:
         if not (skip_missing and paths):
             if namesakes := _namesakes(missing[0], recordings):
@@ -53,6 +49,15 @@ def tie_labels(
     return labels.with_recording_names(paths)
 
 
+def match_recordings(labels: Labels, recordings: Sequence[Recording]) -> dict[str, str]:
+    """For each name in the labels that stands for one of the recordings, that one's path."""
+    # A name that is typed exactly as a recording's stands for its whole path.
+    exact = {recording.name: recording.path for recording in recordings}
+    wanted = {exact.get(name, name): name for name in [*labels.events.recordings, *labels.folds]}
+    matches = match_names(wanted, exact.values(), where=labels.source, beside=labels.source)
+    return {wanted[name]: path for name, path in matches.items()}
+
+
 def _namesakes(name: str, recordings: Sequence[Recording]) -> list[str]:
     return [recording.name for recording in recordings if stem(recording.path) == stem(name)]
 
@@ -65,6 +70,7 @@ class Layout:
     recordings: list[Recording]
     read_labels: Callable[[LabelOptions], Labels | None]
     validation_folds: dict[int, int] = field(default_factory=dict)
+    is_published: bool = True
 
 
 def recordings_below(root: Path, folder: str, suffixes: Container[str]) -> list[Recording]:

@@ -20,7 +20,7 @@ def recognise(folder: Path, suffixes: Container[str]) -> Layout | None:
         return None
     recordings = recordings_below(folder, "", suffixes)
     read_labels = partial(read_table, folder / LABELS)
-    return Layout(folder, recordings, read_labels)
+    return Layout(folder, recordings, read_labels, is_published=False)
 
 
 def read_table(path: Path, options: LabelOptions) -> Labels:

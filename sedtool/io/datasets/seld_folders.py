@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sedtool.core.recording import Recording
@@ -37,7 +37,8 @@ class SeldFolders:
     def recordings(self, suffixes: Container[str]) -> list[Recording]:
         if self.has_others:
             log.info("%s: using %s; for another part, give its folder", self.root, self.audio)
-        return recordings_below(self.root, self.audio, suffixes)
+        found = recordings_below(self.root, self.audio, suffixes)
+        return [replace(r, in_evaluation_set=True) for r in found] if self.part == "eval" else found
 
 
 def find_folders(folder: Path) -> SeldFolders | None:

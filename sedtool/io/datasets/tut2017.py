@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,9 @@ def recognise(folder: Path, suffixes: Container[str]) -> Layout | None:
     if not (lists and (folder / "audio").is_dir()):
         return None
     recordings = recordings_below(folder, "audio", suffixes)
+    tests = [path.name for path in folder.glob("evaluation_setup/*_test.txt")]
+    if tests and not any("fold" in name for name in tests):
+        recordings = [replace(recording, in_evaluation_set=True) for recording in recordings]
     names = [recording.name for recording in recordings]
     return Layout(folder, recordings, partial(_read_labels, folder, names))
 

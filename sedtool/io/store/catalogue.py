@@ -1,5 +1,6 @@
 """How features and probabilities files store their labels, and their recordings end to end."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any
@@ -11,6 +12,7 @@ from sedtool.core.grid import TimeGrid
 from sedtool.core.labels import TABLES, Labels
 from sedtool.core.recording import Recording
 from sedtool.io.store.container import Container, StoredRows
+from sedtool.io.store.excerpts import Excerpts, count_stored
 
 COLUMNS = ("recording", "label", "onset", "offset", *OPTIONAL_COLUMNS)
 
@@ -64,18 +66,29 @@ def _stored_table(file: Container, key: str, names: LabelNames) -> EventTable:
 class FrameIndex:
     """Where each recording's frames lie in an array that holds them all."""
 
-    def __init__(self, recordings: tuple[Recording, ...], grid: TimeGrid) -> None:
-        edges = [0, *accumulate(grid.frames(recording.duration) for recording in recordings)]
+    def __init__(
+        self,
+        recordings: tuple[Recording, ...],
+        grid: TimeGrid,
+        excerpts: Mapping[str, Excerpts] | None = None,
+    ) -> None:
+        kept = excerpts or {}
+        lengths = (count_stored(kept.get(r.name), grid.frames(r.duration)) for r in recordings)
+        edges = [0, *accumulate(lengths)]
         self.frames = edges[-1]
         self._spans = dict(zip((r.name for r in recordings), pairwise(edges), strict=True))
 
     @classmethod
     def stored(
-        cls, file: Container, recordings: tuple[Recording, ...], grid: TimeGrid
+        cls,
+        file: Container,
+        recordings: tuple[Recording, ...],
+        grid: TimeGrid,
+        excerpts: Mapping[str, Excerpts] | None = None,
     ) -> "FrameIndex":
         if grid.hop <= 0 or any(recording.duration <= 0 for recording in recordings):
             raise file.damaged("a hop or a duration is not positive")
-        return cls(recordings, grid)
+        return cls(recordings, grid, excerpts)
 
     def rows(self, array: Any, recording: Recording) -> StoredRows:
         return StoredRows(array, *self._spans[recording.name])

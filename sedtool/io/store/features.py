@@ -1,7 +1,7 @@
 """The features file: every recording's frames, with the labels, folds and filter banks."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +14,7 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.io.store import container
 from sedtool.io.store.catalogue import FrameIndex, LabelNames, label_arrays, stored_labels
 from sedtool.io.store.container import Blocks, Container, StoredRows
+from sedtool.io.store.excerpts import Excerpts, GappedFrames
 from sedtool.io.store.keys import key_arrays, stored_keys
 
 KIND = "features"
@@ -26,6 +27,8 @@ class _FeaturesHeader:
     labels: LabelNames
     validation_folds: dict[int, int]
     provenance: dict[str, Any]
+    # By name, the frames that are stored of the recordings that are not stored whole.
+    excerpts: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
 
 
 class FeaturesFile:
@@ -38,7 +41,8 @@ class FeaturesFile:
         labels = stored_labels(file, header.labels)
         self.dataset = Dataset(header.recordings, labels, header.validation_folds, settings.array)
         self.keys = dict(zip((r.name for r in header.recordings), stored_keys(file), strict=False))
-        self._index = FrameIndex.stored(file, header.recordings, settings.grid)
+        self.excerpts = header.excerpts
+        self._index = FrameIndex.stored(file, header.recordings, settings.grid, self.excerpts)
         self._frames = file.array("frames", (self._index.frames, settings.bands, settings.planes))
         if encoder := settings.encoder:
             self._coarse = FrameIndex(header.recordings, encoder.grid)
@@ -53,7 +57,17 @@ class FeaturesFile:
         return rows.blocks() if rows else ()
 
     def frames(self, recording: Recording) -> StoredRows:
-        """Return the recording's features, of shape (frames, bands, planes)."""
+        """Return the recording's features, of shape (frames, bands, planes).
+
+        If the recording has `excerpts`, the frames outside of them are only stand-ins.
+        """
+        stored = self.stored_frames(recording)
+        if not (excerpts := self.excerpts.get(recording.name)):
+            return stored
+        frames = self.settings.grid.frames(recording.duration)
+        return StoredRows(GappedFrames(stored, np.array(excerpts), frames), 0, frames)
+
+    def stored_frames(self, recording: Recording) -> StoredRows:
         return self._index.rows(self._frames, recording)
 
 
@@ -83,13 +97,16 @@ def write_features(
     provenance: dict[str, Any],
     keys: Iterable[str] = (),
     embeddings: Iterable[np.ndarray] = (),
+    excerpts: Mapping[str, Excerpts] | None = None,
 ) -> None:
     """Write a features file. `frames` and `embeddings` are all recordings' blocks, in order."""
     labels = LabelNames.of(dataset.labels)
+    kept = {name: list(own) for name, own in (excerpts or {}).items()}
     header = _FeaturesHeader(
-        settings, dataset.recordings, labels, dataset.validation_folds, provenance
+        settings, dataset.recordings, labels, dataset.validation_folds, provenance, kept
     )
-    shape = (FrameIndex(dataset.recordings, settings.grid).frames, settings.bands, settings.planes)
+    index = FrameIndex(dataset.recordings, settings.grid, kept)
+    shape = (index.frames, settings.bands, settings.planes)
     arrays = {
         "frames": Blocks(shape, frames),
         **container.numbered("bank", banks),

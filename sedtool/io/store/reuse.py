@@ -31,7 +31,7 @@ class ReusedPiece:
     def blocks(self, rows: int, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
         """Yield the recording's features, as `Piece.blocks` does."""
         assert isinstance(self.file, FeaturesFile)
-        return self.file.frames(self.recording).blocks()
+        return self.file.stored_frames(self.recording).blocks()
 
 
 FinishedPiece = Piece | ReusedPiece
