@@ -7,12 +7,14 @@ CORPORA := examples/corpora
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: help install demo test bench lock
+.PHONY: help install demo test accuracy bench docs lock
 
 help:
 	@echo "make demo    install, make a small corpus, train on it and print the score"
 	@echo "make test    install, then run ruff, mypy and the tests"
-	@echo "make bench   time sedtool beside its baselines (docs/speed.md)"
+	@echo "make accuracy   fetch the corpora, train on each and print the scores (docs/figures.md)"
+	@echo "make bench   time sedtool beside its baselines (docs/figures.md)"
+	@echo "make docs    write docs/commands.md from the help"
 	@echo "make table1 table2 table4 figure1 figure3 figure4   the papers' results (docs/papers.md)"
 
 install: $(INSTALLED)
@@ -36,9 +38,15 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-BENCH ?= pipeline commands hierarchical scoring labels synth
+accuracy: $(INSTALLED)
+	$(BIN)/python -m tests.benchmarks.models
+
+BENCH ?= pipeline commands hierarchical scoring labels synth surveys review signals
 bench: $(INSTALLED)
 	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+
+docs: $(INSTALLED)
+	$(BIN)/python -m tests.docs.command_reference
 
 lock: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --group dev \

@@ -9,7 +9,9 @@ from sedtool.core.errors import UsageError
 
 
 def download(
-    name: Annotated[str, Argument(metavar="NAME", help="tut2017 or tau2019.")],
+    name: Annotated[
+        str, Argument(metavar="NAME", help="finch (the tutorial's), tut2017 or tau2019.")
+    ],
     folder: Annotated[Path | None, Argument(metavar="DIR", help="Where to put it.")] = None,
     part: Annotated[
         list[str] | None,
@@ -33,7 +35,7 @@ def download(
         Option("--force", metavar=FLAG, help="Fetch everything anew, and replace edited files."),
     ] = False,
 ) -> None:
-    """Fetch one of the papers' data sets, verify its checksums, and print its folder.
+    """Fetch a public data set, verify its checksums, and print its folder.
 
     Example: sedtool download tut2017 data/ | sedtool extract --feature bin-mbe
     """

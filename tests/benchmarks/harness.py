@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support import ROOT, SHARED
+from tests.support import ROOT
 
 WORK = Path(os.environ.get("BENCH_DIR", ROOT / "build" / "bench"))
 SEDTOOL = [sys.executable, "-m", "sedtool"]
@@ -50,14 +50,19 @@ def _run(command, stdin, environment):
 
 
 def corpus(name):
-    """The folder of `yard` or `office`, rendered on first use."""
-    folder = WORK / name
+    """The folder of a corpus: in $BENCH_CORPORA if it is there, else laid out on first use."""
+    given, folder = Path(os.environ.get("BENCH_CORPORA", WORK), name), WORK / name
+    if given.exists():
+        return given
     if not folder.exists():
-        script = SHARED / "tools" / "make_scenes.py"
-        if not script.exists():
-            sys.exit(f"put the {name} corpus in {folder}, or set BENCH_DIR to the folder above it")
-        subprocess.run([sys.executable, script, name, folder.with_suffix(".draft")], check=True)
-        folder.with_suffix(".draft").rename(folder)
+        from tests.benchmarks.corpora.catalogue import CORPORA  # It imports this module.
+
+        WORK.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=WORK) as scratch:
+            draft = Path(scratch, name)
+            draft.mkdir()
+            CORPORA[name](draft)
+            draft.rename(folder)
     return folder
 
 

@@ -16,9 +16,8 @@ import pandas as pd
 import soundfile
 from scipy import fft, signal
 
-from tests.support import SHARED
+from tests.benchmarks.harness import corpus
 
-CLIPS = SHARED / "data" / "esc10"
 RATE, SECONDS, FOLDS = 22050, 180, (1, 2, 3, 4)
 AMBIENCE = ("rain", "fire_crackling", "sea_waves")
 # For each class: mean events a recording, median seconds, and whether it passes by like a vehicle.
@@ -85,11 +84,11 @@ def scene(bank, take, rng):
 def render(out):
     for folder in ("audio/street", "meta/street", "evaluation_setup"):
         (out / folder).mkdir(parents=True, exist_ok=True)
-    clips = pd.read_csv(CLIPS / "meta.csv")
+    clips = pd.read_csv(corpus("esc10") / "meta.csv")
     lines = dict.fromkeys(FOLDS, "")
     for fold in FOLDS:
         own = clips[clips.fold == fold].groupby("label").path
-        bank = {label: [read(CLIPS / path) for path in paths] for label, paths in own}
+        bank = {label: [read(corpus("esc10") / path) for path in paths] for label, paths in own}
         for take in range(6):
             mix, rows = scene(bank, take, np.random.default_rng([fold, take]))
             name = f"s{fold}{take:02}"

@@ -3,12 +3,10 @@
 python -m tests.benchmarks.synth
 """
 
-import runpy
 import shutil
 import sys
 
-from tests.benchmarks.harness import SEDTOOL, WORK, measure, print_table
-from tests.support import ROOT, SHARED
+from tests.benchmarks.harness import SEDTOOL, WORK, corpus, measure, print_table
 
 FOLDER = WORK / "synth"
 # As many clips a scene as synth mixes, but over white noise and with no rule for overlaps.
@@ -29,16 +27,8 @@ for number in range(int(sys.argv[3])):
 """
 
 
-def source_clips():
-    if (SHARED / "data" / "esc10").is_dir():
-        return SHARED / "data" / "esc10"
-    if not (FOLDER / "clips").exists():
-        runpy.run_path(str(ROOT / "examples" / "make_corpus.py"))["write_clips"](FOLDER / "clips")
-    return FOLDER / "clips"
-
-
 def synth_rows():
-    clips, scenes = source_clips(), FOLDER / "scenes"
+    clips, scenes = corpus("esc10"), FOLDER / "scenes"
 
     def row(title, count, command):
         shutil.rmtree(scenes, ignore_errors=True)

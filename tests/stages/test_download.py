@@ -7,11 +7,14 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+import soundfile
+from scipy.io import savemat
 
 from sedtool import InputError, UsageError, download
-from sedtool.io.datasets import find_dataset
-from sedtool.io.datasets.published import DATASETS
+from sedtool.io.datasets import finch, find_dataset
+from sedtool.io.datasets.published import DATASETS, FinchSongs
 from tests.support import run
 
 TUT = "TUT-sound-events-2017-development"
@@ -113,3 +116,24 @@ def test_the_command_holds_a_mirror_to_the_published_checksums(host, tmp_path):
 def test_an_unknown_name_is_bad_usage(host, tmp_path):
     with pytest.raises(UsageError, match="did you mean 'tut2017'"):
         download("tut17", tmp_path)
+
+
+def test_finch_songs_become_flac_and_a_table(host, tmp_path, monkeypatch):
+    song, files = np.arange(-500, 500, dtype=np.int16), {}
+    notes = {"onsets": [[5.0], [20.21]], "offsets": [[10.0], [30.5]], "labels": "ab"}
+    for part, stem in ("train", "bird_240312_0811.7"), ("test", "bird_230312_0808.9"):
+        folder = tmp_path.joinpath("host", finch.REPOSITORY, *finch.DAYS[part])
+        folder.mkdir(parents=True)
+        np.stack([song, -song], axis=1).astype(">i2").tofile(folder / f"{stem}.cbin")
+        savemat(folder / f"{stem}.cbin.not.mat", notes)
+        files |= {f.name: hashlib.md5(f.read_bytes()).hexdigest() for f in folder.iterdir()}
+    monkeypatch.setattr("sedtool.io.datasets.published.GITHUB_FILES", host.address)
+    monkeypatch.setitem(DATASETS["finch"].parts, "songs", (FinchSongs("finch", files),))
+
+    [root] = download("finch", tmp_path / "data")
+    samples, rate = soundfile.read(root / "test/bird_230312_0808_9.flac", dtype="int16")
+    assert (samples.tolist(), rate) == (song.tolist(), 32000)
+    assert (root / "train.tsv").read_text().splitlines()[1:] == [
+        "bird_240312_0811_7.flac\t0.005\t0.01\ta",
+        "bird_240312_0811_7.flac\t0.0202\t0.0305\tb",
+    ]

@@ -9,9 +9,8 @@ from filelock import FileLock
 
 from sedtool.core.errors import InputError
 from sedtool.io.atomic import replacing
-from sedtool.io.datasets import published
-from sedtool.io.datasets.archives import unpack
 from sedtool.io.datasets.fetching import ProgressMeter, fetch, has_checksum
+from sedtool.io.datasets.published import Archive, FinchSongs
 from sedtool.io.outputs import draft_folder, file_names, refuse_file_as_folder
 
 log = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ class Installer:
     force: bool
     progress: ProgressMeter
 
-    def install(self, archive: published.Archive) -> None:
+    def install(self, archive: Archive | FinchSongs) -> None:
         """Fetch and unpack the archive, unless all its files are there."""
         refuse_file_as_folder(self.folder)
         state = self.folder / STATE
@@ -42,9 +41,9 @@ class Installer:
                 if all((self.folder / name).exists() for name in listed):
                     return
             parts = [self._obtain(archive, name) for name in archive.files]
-            log.info("unpacking %s", parts[-1].name)
+            log.info("unpacking into %s", self.folder / archive.folder)
             with draft_folder(self.folder) as scratch:
-                unpack(parts, scratch)
+                archive.unpack(parts, scratch)
                 placed = self._place(scratch, archive.folder)
             with replacing(listing) as draft:
                 draft.write_text("".join(f"{name}\n" for name in placed), encoding="utf-8")
@@ -54,7 +53,7 @@ class Installer:
                 else:
                     fetched.unlink()
 
-    def _obtain(self, archive: published.Archive, name: str) -> Path:
+    def _obtain(self, archive: Archive | FinchSongs, name: str) -> Path:
         """One verified file of the archive. One that the user put in the folder is used."""
         given, fetched, md5 = self.folder / name, self.folder / STATE / name, archive.files[name]
         if given.exists():
@@ -64,7 +63,7 @@ class Installer:
                 )
             return given
         if not (fetched.exists() and has_checksum(fetched, md5)):
-            address = self.mirror or f"{published.HOST}/record/{archive.record}/files"
+            address = self.mirror or archive.address(name)
             remedy = f"try again, give --mirror, or put the file in {self.folder} yourself"
             url = f"{address.rstrip('/')}/{name}"
             fetch(url, md5, fetched, progress=self.progress, remedy=remedy)

@@ -1,8 +1,14 @@
-"""Where the papers' data sets are published. Addresses and checksums are soundata 1.0.1's."""
+"""Where the data sets are published. Zenodo's addresses and checksums are soundata 1.0.1's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+from sedtool.io.datasets import finch
+from sedtool.io.datasets.archives import unpack
 
 HOST = "https://zenodo.org"
+GITHUB_FILES = "https://raw.githubusercontent.com"
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,28 @@ class Archive:
     folder: str
     files: dict[str, str]
 
+    def address(self, name: str) -> str:
+        """The address of the folder that holds the file `name`."""
+        return f"{HOST}/record/{self.record}/files"
+
+    def unpack(self, files: Sequence[Path], folder: Path) -> None:
+        unpack(files, folder)
+
+
+@dataclass(frozen=True)
+class FinchSongs:
+    """Single songs and their labels on GitHub, with their MD5 sums. They stand for an archive."""
+
+    folder: str
+    files: dict[str, str]
+
+    def address(self, name: str) -> str:
+        commit, folder = finch.DAYS[finch.part_of(name)]
+        return f"{GITHUB_FILES}/{finch.REPOSITORY}/{commit}/{folder}"
+
+    def unpack(self, files: Sequence[Path], folder: Path) -> None:
+        finch.convert_songs(files, folder)
+
 
 @dataclass(frozen=True)
 class PublishedDataset:
@@ -24,7 +52,7 @@ class PublishedDataset:
     title: str
     credit: str
     licence: str
-    parts: dict[str, tuple[Archive, ...]]
+    parts: dict[str, tuple[Archive | FinchSongs, ...]]
 
 
 def _tut(record: int, part: str, checksums: dict[str, str]) -> tuple[Archive, ...]:
@@ -39,10 +67,22 @@ def _tau(folder: str, **checksums: str) -> Archive:
     return Archive(record, folder, {f"{folder}.{end}": md5 for end, md5 in checksums.items()})
 
 
+def _finch() -> FinchSongs:
+    lines = Path(__file__).with_name("finch.md5").read_text(encoding="ascii").splitlines()
+    return FinchSongs("finch", {name: md5 for md5, name in map(str.split, lines)})
+
+
 _TAU_DEV = _tau("metadata_dev", zip="c2e5c8b0ab430dfd76c497325171245d")
 _TAU_EVAL = _tau("metadata_eval", zip="a0ec7640284ade0744dfe299f7ba107b")
 
 DATASETS = {
+    "finch": PublishedDataset(
+        title="Twenty songs of a Bengalese finch, from two days",
+        credit="Nicholson, Queen and Sober (2017), Bengalese Finch song repository, "
+        "doi:10.6084/m9.figshare.4805749",
+        licence="CC BY 4.0",
+        parts={"songs": (_finch(),)},
+    ),
     "tut2017": PublishedDataset(
         title="TUT Sound Events 2017",
         credit="Mesaros et al. (2017), DCASE 2017 Challenge Setup: Tasks, Datasets and Baseline "
