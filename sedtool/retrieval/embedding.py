@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # Raise it with every change to the stored values, so that archives are embedded again.
 REVISION = 2
 # The lengths below count steps of the embeddings' grid. A step is 0.74 s for audible sound.
-FRAMES_A_STEP = 256
+FRAMES_PER_STEP = 256
 POOLED_STEPS = (1.25, 5)
 CHUNK_STEPS, CONTEXT_STEPS = 64, 3
 PICTURE_FLOOR = 0.7
@@ -44,7 +44,7 @@ class Analysis(NamedTuple):
 
     def picture(self) -> np.ndarray:
         """Return the spectrogram as bytes, with fewer frames and bands, and without faint noise."""
-        smaller = _merged(self.spectrogram, FRAMES_A_STEP // PICTURE_SHAPE[0])
+        smaller = _merged(self.spectrogram, FRAMES_PER_STEP // PICTURE_SHAPE[0])
         return np.rint((smaller - PICTURE_FLOOR) * PICTURE_LEVELS).clip(0, 255).astype(np.uint8)
 
 
@@ -58,7 +58,7 @@ class Embedder:
             GaborFilters(64, 16, in_time=(0, 1.5, 3.5), in_frequency=(0, 1.5, 3, 5, 8)),
             GaborFilters(256, 32, in_time=(1.5, 2.5, 4, 6, 8, 10), in_frequency=(0, 2)),
         )
-        self.grid = TimeGrid(self._foreground.hop * FRAMES_A_STEP)
+        self.grid = TimeGrid(self._foreground.hop * FRAMES_PER_STEP)
         self.picture_grid = TimeGrid(self.grid.hop / PICTURE_SHAPE[0])
         self.context_seconds = float(CONTEXT_STEPS * self.grid.hop)
         sizes = [*(filters.size for filters in self._filters), BANDS // 2]

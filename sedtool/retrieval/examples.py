@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-MOST_EXAMPLES = 50  # of one class and status
+MAX_EXAMPLES = 50  # of one class and status
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ def examples_to_learn(examples: Sequence[Example]) -> list[Example]:
     for example in examples:
         if example.status != "unsure" and example.label in wanted:
             groups[example.label, example.status].append(example)
-    if any(len(group) > MOST_EXAMPLES for group in groups.values()):
-        log.info("learning from %d evenly spread examples where there are more", MOST_EXAMPLES)
-    return [example for group in groups.values() for example in spread(group, MOST_EXAMPLES)]
+    if any(len(group) > MAX_EXAMPLES for group in groups.values()):
+        log.info("learning from %d evenly spread examples where there are more", MAX_EXAMPLES)
+    return [example for group in groups.values() for example in spread(group, MAX_EXAMPLES)]
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:

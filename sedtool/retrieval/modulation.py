@@ -10,18 +10,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sedtool.retrieval.foreground import BANDS
 
-BANDS_A_FILTER, BAND_STRIDE = 32, 8
+BANDS_PER_FILTER, BAND_STRIDE = 32, 8
 
 
 class GaborFilters:
-    """Filters of `frames` by `BANDS_A_FILTER`, with each pair of the cycles along the two axes."""
+    """Filters of `frames` by `BANDS_PER_FILTER`, with each pair of the cycles along the two axes."""
 
     def __init__(self, frames: int, stride: int, in_time: Sequence, in_frequency: Sequence) -> None:
         self.stride = stride
         position = (np.arange(frames)[:, None] + 0.5) / frames - 0.5
         self._time_filters = np.hstack([_gabor(position, cycles) for cycles in in_time]).T
         centres = np.arange(BAND_STRIDE / 2 - 0.5, BANDS, BAND_STRIDE)
-        position = (np.arange(BANDS)[:, None] - centres) / BANDS_A_FILTER
+        position = (np.arange(BANDS)[:, None] - centres) / BANDS_PER_FILTER
         # Rising and falling ripples differ, unless they stand still.
         both_ways = [*in_frequency, *(-cycles for cycles in in_frequency if cycles)]
         self._frequency_filters = [

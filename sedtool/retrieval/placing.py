@@ -10,7 +10,7 @@ from sedtool.retrieval.embedding import unit
 from sedtool.retrieval.examples import spread
 from sedtool.retrieval.templates import EDGE_LEVEL, LONGEST_TEMPLATE, Template
 
-MOST_TEMPLATES = 20
+MAX_TEMPLATES = 20
 LONGEST_REACH = 1024  # frames on either side of a match
 # The embeddings say that a class is near, so the best match within so many frames is the likeliest.
 NEIGHBOURHOOD = 64
@@ -33,7 +33,7 @@ class Placer:
     """Places the sounds of one class, given its present examples."""
 
     def __init__(self, templates: Sequence[Template]) -> None:
-        self.templates = spread(templates, MOST_TEMPLATES)
+        self.templates = spread(templates, MAX_TEMPLATES)
         pictures = [template.picture for template in self.templates]
         self._patterns = [unit((p - p.mean()).ravel()).reshape(p.shape) for p in pictures]
         self._band_weights = sum(unit(picture.mean(axis=0)) for picture in pictures) ** 2

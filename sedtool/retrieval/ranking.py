@@ -16,7 +16,7 @@ RIVAL_WEIGHT = 0.2  # for each of the two other classes that fit best
 FEEDBACK_STEPS, FEEDBACK_WEIGHT = 10, 0.7
 # An encoder's weight, against 1 for the spectrogram, and the steps on which that is decided.
 ENCODER_WEIGHTS, COMPARED_STEPS = (0.1, 2), 2000
-STEPS_A_JOB, STEPS_IN_CACHE = 4096, 256
+STEPS_PER_JOB, STEPS_IN_CACHE = 4096, 256
 
 
 class Ranker:
@@ -70,7 +70,7 @@ class Ranker:
 
         def scan(first: int) -> None:
             nonlocal best, steps
-            scores = self.scores(archive.embeddings(first, first + STEPS_A_JOB)).T
+            scores = self.scores(archive.embeddings(first, first + STEPS_PER_JOB)).T
             numbers = np.broadcast_to(first + np.arange(scores.shape[1]), scores.shape)
             with lock:
                 if best.shape[1] == count:
@@ -81,7 +81,7 @@ class Ranker:
                 best = np.take_along_axis(best, order, axis=1)
                 steps = np.take_along_axis(steps, order, axis=1)
 
-        run_jobs(scan, range(0, archive.steps, STEPS_A_JOB), jobs=jobs)
+        run_jobs(scan, range(0, archive.steps, STEPS_PER_JOB), jobs=jobs)
         return steps
 
     def expanded(self, archive: EmbeddedArchive, shortlist: np.ndarray) -> "Ranker":

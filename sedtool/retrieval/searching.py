@@ -24,13 +24,13 @@ from sedtool.retrieval.placing import PlacedSound, Placer
 from sedtool.retrieval.ranking import Ranker
 from sedtool.retrieval.templates import Template
 
-SAMPLED_PLACES, STEPS_A_PLACE = 1000, 8
+SAMPLED_PLACES, STEPS_PER_PLACE = 1000, 8
 LONGEST_STRETCH = 256  # steps
 FRAMES = PICTURE_SHAPE[0]  # in a step
 # Two renditions of a sound never have the same waveform. A clip and its source do.
 COPY_CORRELATION = 0.999
 # Waveforms are compared only for the few finds whose pictures match an example best.
-MOST_SUSPECTS, SUSPECT_CORRELATION = 3, 0.5
+MAX_SUSPECTS, SUSPECT_CORRELATION = 3, 0.5
 
 
 class Find(NamedTuple):
@@ -55,7 +55,7 @@ class ExampleSearch:
         present = [t for t in self.templates if t.example.status == "present"]
         classes = sorted({str(template.example.label) for template in present})
         placers = {c: Placer([t for t in present if t.example.label == c]) for c in classes}
-        sample = archive.sample(SAMPLED_PLACES, STEPS_A_PLACE)
+        sample = archive.sample(SAMPLED_PLACES, STEPS_PER_PLACE)
         ranker = Ranker.fit(sample, self.embedder.parts, self.templates, classes)
         needed = [self._steps_needed(label, present, top) for label in classes]
         shortlist = ranker.shortlist(archive, max(needed), jobs=self.jobs)
@@ -129,7 +129,7 @@ class ExampleSearch:
             if find.sound.correlation > SUSPECT_CORRELATION:
                 suspects[find.sound.template].append(find)
         hop = float(self.embedder.picture_grid.hop)
-        for find in (find for group in suspects.values() for find in group[:MOST_SUSPECTS]):
+        for find in (find for group in suspects.values() for find in group[:MAX_SUSPECTS]):
             template = placer.templates[find.sound.template]
             path = self.archive.recordings[find.recording].path
             start = (find.origin + find.sound.matched) * hop

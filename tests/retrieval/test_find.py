@@ -201,7 +201,7 @@ def test_chunks_and_jobs_do_not_show_in_the_finds(monkeypatch):
     write_labels("examples.tsv", record("known.wav", ["up", "up"], 9))
     truth = record("long.wav", ["up", "low", "down"] * 5, 0)
     monkeypatch.setattr(embedding, "CHUNK_STEPS", 5)
-    monkeypatch.setattr(ranking, "STEPS_A_JOB", 7)
+    monkeypatch.setattr(ranking, "STEPS_PER_JOB", 7)
     assert_finds(sedtool.find("long.wav", examples="examples.tsv", top=5), of_class(truth, "up"))
 
 
