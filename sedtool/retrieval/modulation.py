@@ -14,7 +14,7 @@ BANDS_PER_FILTER, BAND_STRIDE = 32, 8
 
 
 class GaborFilters:
-    """Filters of `frames` by `BANDS_PER_FILTER`, with each pair of the cycles along the two axes."""
+    """Filters that are `frames` long, one for each pair of cycles in time and in frequency."""
 
     def __init__(self, frames: int, stride: int, in_time: Sequence, in_frequency: Sequence) -> None:
         self.stride = stride
