@@ -1,9 +1,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import sedtool
+from sedtool.cli.options import option
 
 
 def clean(
@@ -12,15 +13,14 @@ def clean(
     ] = None,
     delete: Annotated[
         list[str] | None,
-        Option(
-            metavar="WHAT",
-            help="superseded (files whose recordings are all in newer files), features, "
+        option(
+            "WHAT",
+            "superseded (files whose recordings are all in newer files), features, "
             "probabilities, embeddings, unfinished or models; repeat for several.",
         ),
     ] = None,
     older_than: Annotated[
-        float,
-        Option(metavar="DAYS", min=0, help="Keep files that were written or reused this recently."),
+        float, option("DAYS", "Keep files that were written or reused this recently.", min=0)
     ] = 0,
 ) -> None:
     """Show what takes up space in sedtool-out, and free it. Only --delete deletes anything.

@@ -1,11 +1,9 @@
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Output, Overwrite, print_paths
+from sedtool.cli.options import Output, Overwrite, option, print_paths
 from sedtool.cli.result_options import Audio
 from sedtool.core.label_options import LabelOptions
 from sedtool.detection.options import DetectionOptions
@@ -19,14 +17,13 @@ def clips(
     output: Output = None,
     force: Overwrite = False,
     uncertain: Annotated[
-        int | None, Option(metavar="N", min=1, help="Cut only each class's N least certain events.")
+        int | None, option("N", "Cut only each class's N least certain events.", min=1)
     ] = None,
     confident: Annotated[
-        int | None,
-        Option(metavar="N", min=1, help="Cut only each class's N most confident events."),
+        int | None, option("N", "Cut only each class's N most confident events.", min=1)
     ] = None,
     padding: Annotated[
-        float, Option(metavar="SECONDS", help="Audio to keep before and after each event.")
+        float, option("SECONDS", "Audio to keep before and after each event.")
     ] = 1.0,
     run: Run = None,
     *,

@@ -1,36 +1,29 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
-from sedtool.cli.options import FLAG, Force, Output, Paths, given_or_piped, print_paths
+from sedtool.cli.options import Force, Output, Paths, flag, given_or_piped, option, print_paths
 
 
 def combine(
     paths: Paths = None,
     weight: Annotated[
         list[float] | None,
-        Option(
-            metavar="NUMBER",
-            help="A file's weight. Repeat it for each file, in their order.",
-            show_default="all the same",
+        option(
+            "NUMBER",
+            "A file's weight. Repeat it for each file, in their order.",
+            shown_default="all the same",
         ),
     ] = None,
     weights_from: Annotated[
         list[Path] | None,
-        Option(
-            metavar="PROBABILITIES",
-            help="Weigh each fold's networks by 1 minus their SELD score on these probabilities.",
+        option(
+            "PROBABILITIES",
+            "Weigh each fold's networks by 1 minus their SELD score on these probabilities.",
         ),
     ] = None,
     merge_runs: Annotated[
-        bool,
-        Option(
-            "--merge-runs",
-            metavar=FLAG,
-            help="Average repeated runs too, which otherwise stay apart.",
-        ),
+        bool, flag("--merge-runs", "Average repeated runs too, which otherwise stay apart.")
     ] = False,
     output: Output = None,
     force: Force = False,

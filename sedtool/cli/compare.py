@@ -1,11 +1,12 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import sedtool
 from sedtool.cli.detection_options import with_detection_options
 from sedtool.cli.label_options import with_label_options
+from sedtool.cli.options import option
 from sedtool.cli.scoring_options import print_results, with_scoring_options
 from sedtool.core.label_options import LabelOptions
 from sedtool.detection.options import DetectionOptions
@@ -18,7 +19,7 @@ def compare(
     a: Annotated[Path, Argument(help="The first system's output: a file or a folder.")],
     b: Annotated[Path, Argument(help="The second system's output.")],
     bootstrap: Annotated[
-        int, Option(metavar="N", min=1, help="How many resamples of the recordings to draw.")
+        int, option("N", "How many resamples of the recordings to draw.", min=1)
     ] = 1000,
     *,
     options: dict[str, Any],

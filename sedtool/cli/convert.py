@@ -1,18 +1,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.label_options import Format, Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Output, Overwrite
+from sedtool.cli.options import Output, Overwrite, option
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 
 AudioFolder = Annotated[
-    Path | None,
-    Option(
-        metavar="DIR", help="Name the recordings by their paths in this folder, as Raven needs."
-    ),
+    Path | None, option("DIR", "Name the recordings by their paths in this folder, as Raven needs.")
 ]
 
 

@@ -1,10 +1,8 @@
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
-from sedtool.cli.options import FLAG, Output, Overwrite, Paths, given_or_piped
+from sedtool.cli.options import Output, Overwrite, Paths, flag, given_or_piped, option
 from sedtool.cli.origin_options import PANEL, SitePattern, Sites, TimePattern
 from sedtool.cli.verdict_options import Confirmed, Verdicts
 from sedtool.detection.options import DetectionOptions
@@ -16,28 +14,23 @@ def detect(
     paths: Paths = None,
     format: Annotated[
         str | None,
-        Option(
-            metavar="NAME",
-            help="Events as tsv, csv, jsonl, raven, audacity, dcase or desed. With -o FOLDER also "
+        option(
+            "NAME",
+            "Events as tsv, csv, jsonl, raven, audacity, dcase or desed. With -o FOLDER also "
             "frame files (dcase2019, dcase2022) or tables of probabilities (scores).",
-            show_default="by the extension of -o, or tsv",
+            shown_default="by the extension of -o, or tsv",
         ),
     ] = None,
     only: Annotated[
-        list[str] | None, Option(metavar="CLASS", help="Keep only this class; repeat for several.")
+        list[str] | None, option("CLASS", "Keep only this class; repeat for several.")
     ] = None,
     ignore: Annotated[
-        list[str] | None, Option(metavar="CLASS", help="Leave this class out; repeat for several.")
+        list[str] | None, option("CLASS", "Leave this class out; repeat for several.")
     ] = None,
     verdicts: Verdicts = None,
     confirmed: Confirmed = False,
-    clock: Annotated[
-        bool,
-        Option("--clock", metavar=FLAG, help="Add each event's clock time.", rich_help_panel=PANEL),
-    ] = False,
-    site: Annotated[
-        bool, Option("--site", metavar=FLAG, help="Add each event's site.", rich_help_panel=PANEL)
-    ] = False,
+    clock: Annotated[bool, flag("--clock", "Add each event's clock time.", panel=PANEL)] = False,
+    site: Annotated[bool, flag("--site", "Add each event's site.", panel=PANEL)] = False,
     sites: Sites = None,
     site_pattern: SitePattern = None,
     time_pattern: TimePattern = DEFAULT_PATTERN,

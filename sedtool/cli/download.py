@@ -1,10 +1,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import sedtool
-from sedtool.cli.options import FLAG, Output, print_paths
+from sedtool.cli.options import Output, flag, option, print_paths
 from sedtool.core.errors import UsageError
 
 
@@ -15,24 +15,22 @@ def download(
     folder: Annotated[Path | None, Argument(metavar="DIR", help="Where to put it.")] = None,
     part: Annotated[
         list[str] | None,
-        Option(
-            metavar="NAME",
-            help="Of tut2017: development or evaluation. Of tau2019: mic_dev, foa_dev, mic_eval or "
+        option(
+            "NAME",
+            "Of tut2017: development or evaluation. Of tau2019: mic_dev, foa_dev, mic_eval or "
             "foa_eval. Repeat it for several.",
-            show_default="the first",
+            shown_default="the first",
         ),
     ] = None,
     mirror: Annotated[
-        str | None, Option(metavar="URL", help="Fetch the archives from this folder instead.")
+        str | None, option("URL", "Fetch the archives from this folder instead.")
     ] = None,
     keep_archives: Annotated[
-        bool,
-        Option("--keep-archives", metavar=FLAG, help="Keep the archives once they are unpacked."),
+        bool, flag("--keep-archives", "Keep the archives once they are unpacked.")
     ] = False,
     output: Output = None,
     force: Annotated[
-        bool,
-        Option("--force", metavar=FLAG, help="Fetch everything anew, and replace edited files."),
+        bool, flag("--force", "Fetch everything anew, and replace edited files.")
     ] = False,
 ) -> None:
     """Fetch a public data set, verify its checksums, and print its folder.

@@ -1,10 +1,9 @@
 from typing import Annotated, Any
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
+from sedtool.cli.options import option
 from sedtool.cli.scoring_options import print_results, with_scoring_options
 from sedtool.core.label_options import LabelOptions
 from sedtool.detection.options import DetectionOptions
@@ -16,7 +15,7 @@ from sedtool.detection.options import DetectionOptions
 def evaluate(
     paths: Tables = None,
     bootstrap: Annotated[
-        int, Option(metavar="N", min=0, help="Add 95% intervals from N resamples of recordings.")
+        int, option("N", "Add 95% intervals from N resamples of recordings.", min=0)
     ] = 0,
     *,
     options: dict[str, Any],

@@ -1,15 +1,13 @@
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
-from sedtool.cli.options import Output, Overwrite, Paths, given_or_piped, print_paths
+from sedtool.cli.options import Output, Overwrite, Paths, given_or_piped, option, print_paths
 
 
 def export(
     paths: Paths = None,
     run: Annotated[
-        int | None, Option(metavar="K", help="Which run to export, if the model has several.")
+        int | None, option("K", "Which run to export, if the model has several.")
     ] = None,
     output: Output = None,
     force: Overwrite = False,

@@ -1,12 +1,10 @@
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Option
+from typing import Annotated
 
 import sedtool
 from sedtool.cli.label_options import Checked, with_label_options
 from sedtool.cli.options import (
-    FLAG,
     AllowTruncated,
     Force,
     Jobs,
@@ -14,15 +12,16 @@ from sedtool.cli.options import (
     Output,
     Paths,
     Scheduler,
+    flag,
     given_or_piped,
+    option,
     print_paths,
 )
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 
-
-def _feature_option(metavar: str, text: str, **limits: Any) -> Any:
-    panel = "Feature settings (by default, those of the chosen feature)"
-    return Option(metavar=metavar, help=text, rich_help_panel=panel, **limits)
+_feature_option = partial(
+    option, panel="Feature settings (by default, those of the chosen feature)"
+)
 
 
 @with_label_options
@@ -30,54 +29,50 @@ def extract(
     paths: Paths = None,
     labels: Annotated[
         list[Path] | None,
-        Option(
-            metavar="PATH",
-            help="A file or folder of events, tags or verdicts; repeat for several.",
-            show_default="the data set's, or beside the audio",
+        option(
+            "PATH",
+            "A file or folder of events, tags or verdicts; repeat for several.",
+            shown_default="the data set's, or beside the audio",
         ),
     ] = None,
     tags_from_folders: Annotated[
         bool,
-        Option(
+        flag(
             "--tags-from-folders",
-            metavar=FLAG,
-            help="Tag each recording that has no labels with its folder's name. "
+            "Tag each recording that has no labels with its folder's name. "
             "The folders noise, background and other hold negatives.",
         ),
     ] = False,
     checked: Checked = None,
     keep_unlabelled: Annotated[
         bool,
-        Option(
+        flag(
             "--keep-unlabelled",
-            metavar=FLAG,
-            help="Also store the recordings and long stretches that the labels do not cover.",
+            "Also store the recordings and long stretches that the labels do not cover.",
         ),
     ] = False,
     feature: Annotated[
         str | None,
-        Option(
-            metavar="NAME",
-            help="logmel, spatial, intensity, mbe, bin-mbe, bin-mul-mbe, bin-fft, waveform, "
+        option(
+            "NAME",
+            "logmel, spatial, intensity, mbe, bin-mbe, bin-mul-mbe, bin-fft, waveform, "
             "or array for .npy frames.",
-            show_default="chosen from the data",
+            shown_default="chosen from the data",
         ),
     ] = None,
     encoder: Annotated[
         str | None,
-        Option(
-            metavar="FILE",
-            help="Add the embeddings of a pretrained model: an .onnx or .tflite file, "
+        option(
+            "FILE",
+            "Add the embeddings of a pretrained model: an .onnx or .tflite file, "
             "its TOML card, or hf:OWNER/NAME/FILE.",
         ),
     ] = None,
     like: Annotated[
-        Path | None,
-        Option(metavar="MODEL", help="Use the feature settings that this model was trained with."),
+        Path | None, option("MODEL", "Use the feature settings that this model was trained with.")
     ] = None,
     folds: Annotated[
-        int | None,
-        Option(metavar="N", help="Split the recordings into N folds for cross-validation."),
+        int | None, option("N", "Split the recordings into N folds for cross-validation.")
     ] = None,
     rate: Annotated[
         int | None, _feature_option("HZ", "Resample to this rate.", min=1, max=10**6)

@@ -3,13 +3,14 @@
 import os
 import re
 import sys
+from functools import partial
 from io import BufferedReader
 from pathlib import Path
 from typing import Annotated, Any, cast
 
-from typer import Argument, Option
+from typer import Argument
 
-from sedtool.cli.options import FLAG, given_or_piped, option_group
+from sedtool.cli.options import flag, given_or_piped, option, option_group
 from sedtool.core.errors import UsageError
 from sedtool.core.label_options import COLUMN_ROLES, DEFAULTS, LabelOptions
 
@@ -19,19 +20,19 @@ Tables = Annotated[
 ]
 Checked = Annotated[
     str | None,
-    Option(
-        metavar="whole|span|events|FILE",
-        help="Where unmarked time means absence: in all of each annotated recording, from its "
+    option(
+        "whole|span|events|FILE",
+        "Where unmarked time means absence: in all of each annotated recording, from its "
         "first to its last event, nowhere, or in a table's stretches.",
-        show_default="whole; training notices labels that stop early",
+        shown_default="whole; training notices labels that stop early",
     ),
 ]
 Format = Annotated[
     str | None,
-    Option(
-        metavar="NAME",
-        help="The format to write: tsv, csv, jsonl, desed, dcase, raven or audacity.",
-        show_default="by the extension of -o, or tsv",
+    option(
+        "NAME",
+        "The format to write: tsv, csv, jsonl, desed, dcase, raven or audacity.",
+        shown_default="by the extension of -o, or tsv",
     ),
 ]
 
@@ -46,14 +47,11 @@ def tables_or_paths(paths: list[Path] | None) -> list[Path]:
     return given_or_piped(paths)
 
 
-def _reading(metavar: str, text: str) -> Any:
-    panel = "Label files (ordinary ones need none of these)"
-    return Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
-
-
-def _classes(metavar: str, text: str) -> Any:
-    panel = "Classes (repeat an option for several)"
-    return Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+_CLASSES = "Classes (repeat an option for several)"
+_classes = partial(option, panel=_CLASSES, shown_default=False)
+_reading = partial(
+    option, panel="Label files (ordinary ones need none of these)", shown_default=False
+)
 
 
 def _parse(
@@ -67,11 +65,10 @@ def _parse(
     ignore: Annotated[list[str] | None, _classes("CLASS", "Leave this class out.")] = None,
     exact_labels: Annotated[
         bool,
-        Option(
+        flag(
             "--exact-labels",
-            metavar=FLAG,
-            help="Keep labels apart that differ only in case or spacing.",
-            rich_help_panel="Classes (repeat an option for several)",
+            "Keep labels apart that differ only in case or spacing.",
+            panel=_CLASSES,
         ),
     ] = False,
     label_format: Annotated[
@@ -87,8 +84,7 @@ def _parse(
         ),
     ] = None,
     time_unit: Annotated[
-        str | None,
-        _reading("UNIT", "The unit of times that state none: s, ms, or samples:RATE."),
+        str | None, _reading("UNIT", "The unit of times that state none: s, ms, or samples:RATE.")
     ] = None,
     tier: Annotated[
         list[str] | None, _reading("NAME", "Read only this tier, sheet, annotation or annotator.")

@@ -1,12 +1,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Jobs, Output, Overwrite
+from sedtool.cli.options import Jobs, Output, Overwrite, option
 from sedtool.cli.verdict_options import Confirmed, Verdicts
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.detection.options import DetectionOptions
@@ -17,30 +15,26 @@ from sedtool.detection.options import DetectionOptions
 def levels(
     paths: Tables = None,
     audio: Annotated[
-        Path | None,
-        Option(metavar="FOLDER", help="The recordings' folder, if their names are not paths."),
+        Path | None, option("FOLDER", "The recordings' folder, if their names are not paths.")
     ] = None,
     calibration: Annotated[
-        float | None,
-        Option(metavar="DB", help="The sound pressure level that gives a full-scale sine."),
+        float | None, option("DB", "The sound pressure level that gives a full-scale sine.")
     ] = None,
     calibrator: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Calibrate by this recording of a calibrator's tone."),
+        Path | None, option("FILE", "Calibrate by this recording of a calibrator's tone.")
     ] = None,
     calibrator_level: Annotated[
-        float | None,
-        Option(metavar="DB", help="The sound pressure level of that tone.", show_default="94"),
+        float | None, option("DB", "The sound pressure level of that tone.", shown_default="94")
     ] = None,
-    channel: Annotated[int, Option(metavar="N", min=1, help="Which channel to measure.")] = 1,
+    channel: Annotated[int, option("N", "Which channel to measure.", min=1)] = 1,
     verdicts: Verdicts = None,
     confirmed: Confirmed = False,
     format: Annotated[
         str | None,
-        Option(
-            metavar="NAME",
-            help="The format to write: tsv, csv or jsonl.",
-            show_default="by the extension of -o, or tsv",
+        option(
+            "NAME",
+            "The format to write: tsv, csv or jsonl.",
+            shown_default="by the extension of -o, or tsv",
         ),
     ] = None,
     output: Output = None,

@@ -2,31 +2,25 @@ import sys
 from contextlib import nullcontext
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Format
-from sedtool.cli.options import Models, MovedEncoder, Output, Overwrite
+from sedtool.cli.options import Models, MovedEncoder, Output, Overwrite, option
 from sedtool.core.errors import UsageError
 from sedtool.detection.options import DetectionOptions
 
 
 @with_detection_options
 def listen(
-    rate: Annotated[int, Option(metavar="HZ", min=1, help="The sample rate of the stream.")],
+    rate: Annotated[int, option("HZ", "The sample rate of the stream.", min=1)],
     models: Models = None,
     encoder: MovedEncoder = None,
-    channels: Annotated[
-        int, Option(metavar="N", min=1, help="How many channels are interleaved.")
-    ] = 1,
+    channels: Annotated[int, option("N", "How many channels are interleaved.", min=1)] = 1,
     sample_format: Annotated[
-        str, Option(metavar="NAME", help="The samples' type: s16le, s32le or f32le.")
+        str, option("NAME", "The samples' type: s16le, s32le or f32le.")
     ] = "s16le",
-    step: Annotated[float, Option(metavar="SECONDS", help="How often the model runs.")] = 0.5,
-    name: Annotated[
-        str, Option(metavar="TEXT", help="The recording's name in the table.")
-    ] = "stdin",
+    step: Annotated[float, option("SECONDS", "How often the model runs.")] = 0.5,
+    name: Annotated[str, option("TEXT", "The recording's name in the table.")] = "stdin",
     format: Format = None,
     run: Run = None,
     output: Output = None,

@@ -4,7 +4,7 @@ import inspect
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,6 +17,32 @@ log = logging.getLogger(__name__)
 
 FLAG = ""  # As the metavar of an option that takes no value, which else shows "<bool>".
 
+
+def option(
+    metavar: str,
+    help: str,
+    *,
+    shown_default: str | bool = True,
+    names: Sequence[str] = (),
+    panel: str | None = None,
+    **limits: Any,
+) -> Any:
+    """Return an option that takes a value. Without `names`, it is named after its parameter."""
+    return Option(
+        *names,
+        metavar=metavar,
+        help=help,
+        show_default=shown_default,
+        rich_help_panel=panel,
+        **limits,
+    )
+
+
+def flag(name: str, help: str, *, panel: str | None = None) -> Any:
+    """Return an option that takes no value."""
+    return option(FLAG, help, names=[name], panel=panel)
+
+
 Paths = Annotated[
     list[Path] | None,
     Argument(
@@ -24,61 +50,40 @@ Paths = Annotated[
     ),
 ]
 Output = Annotated[
-    Path | None, Option("--output", "-o", metavar="PATH", help="Where to write the result.")
+    Path | None, option("PATH", "Where to write the result.", names=["--output", "-o"])
 ]
 Force = Annotated[
     bool,
-    Option(
-        "--force",
-        metavar=FLAG,
-        help="Recompute a result that is up to date, and replace whatever file is at -o.",
-    ),
+    flag("--force", "Recompute a result that is up to date, and replace whatever file is at -o."),
 ]
 Overwrite = Annotated[
-    bool,
-    Option(
-        "--force", metavar=FLAG, help="Replace the output even if this command did not write it."
-    ),
+    bool, flag("--force", "Replace the output even if this command did not write it.")
 ]
-Json = Annotated[bool, Option("--json", metavar=FLAG, help="Print JSON.")]
-Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
-Jobs = Annotated[
-    int | None, Option(metavar="N", min=1, help="How many cores to use.", show_default="all")
-]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
-]
+Json = Annotated[bool, flag("--json", "Print JSON.")]
+Seed = Annotated[int, option("N", "The same seed gives the same result.", min=0)]
+Jobs = Annotated[int | None, option("N", "How many cores to use.", shown_default="all", min=1)]
+Scheduler = Annotated[str | None, option("ADDRESS", "Spread the work over this Dask cluster.")]
 Settings = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change a key of the recipe; repeat for several."),
+    option("KEY=VALUE", "Change a key of the recipe; repeat for several.", names=["--set"]),
 ]
 Models = Annotated[
-    list[Path] | None, Option("--model", metavar="FILE", help="A model file; repeat for several.")
+    list[Path] | None, option("FILE", "A model file; repeat for several.", names=["--model"])
 ]
 MovedEncoder = Annotated[
     str | None,
-    Option(
-        "--encoder",
-        metavar="FILE",
-        help="The pretrained encoder that the model was trained with.",
-        show_default="where it was then, or beside the model",
+    option(
+        "FILE",
+        "The pretrained encoder that the model was trained with.",
+        names=["--encoder"],
+        shown_default="where it was then, or beside the model",
     ),
 ]
 AllowTruncated = Annotated[
-    bool,
-    Option(
-        "--allow-truncated",
-        metavar=FLAG,
-        help="Keep what can be decoded of audio files that are cut short.",
-    ),
+    bool, flag("--allow-truncated", "Keep what can be decoded of audio files that are cut short.")
 ]
 KeepGoing = Annotated[
-    bool,
-    Option(
-        "--keep-going",
-        metavar=FLAG,
-        help="Finish the good recordings, list the bad ones, and exit 1.",
-    ),
+    bool, flag("--keep-going", "Finish the good recordings, list the bad ones, and exit 1.")
 ]
 
 
@@ -98,15 +103,15 @@ def print_paths(paths: Iterable[Path]) -> None:
     sys.stdout.buffer.writelines(os.fsencode(path) + b"\n" for path in paths)
 
 
-def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[str, str]:
+def parse_settings(settings: list[str] | None, name: str = "--set") -> dict[str, str]:
     """Return the values of a repeated KEY=VALUE option by key. Later ones override earlier."""
     values: dict[str, str] = {}
     for text in settings or []:
         key, equals, value = map(str.strip, text.partition("="))
         if not equals:
-            raise UsageError(f"{option} {key}: has no value; write KEY=VALUE")
+            raise UsageError(f"{name} {key}: has no value; write KEY=VALUE")
         if values.get(key, value) != value:
-            log.warning("%s %s=%s overrides the earlier %s", option, key, value, values[key])
+            log.warning("%s %s=%s overrides the earlier %s", name, key, value, values[key])
         values[key] = value
     return values
 
@@ -124,7 +129,7 @@ def option_group(name: str | None, parse: Callable[..., Any]) -> Callable[[Comma
     def decorate(command: Command) -> Command:
         @wraps(command)
         def expanded(**values: Any) -> None:
-            group = parse(**{option: values.pop(option) for option in added})
+            group = parse(**{key: values.pop(key) for key in added})
             command(**values, **({name: group} if name else {}))
 
         declared = [p for p in inspect.signature(command).parameters.values() if p.name != name]

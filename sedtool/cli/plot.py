@@ -1,11 +1,9 @@
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import Output, Overwrite, print_paths
+from sedtool.cli.options import Output, Overwrite, option, print_paths
 from sedtool.cli.result_options import Audio, Reference
 from sedtool.core.label_options import LabelOptions
 from sedtool.detection.options import DetectionOptions
@@ -16,17 +14,15 @@ from sedtool.detection.options import DetectionOptions
 def plot(
     paths: Tables = None,
     recording: Annotated[
-        str | None, Option(metavar="NAME", help="The recording to draw, if there are several.")
+        str | None, option("NAME", "The recording to draw, if there are several.")
     ] = None,
-    start: Annotated[float, Option(metavar="SECONDS", help="Where the figure starts.")] = 0,
-    end: Annotated[float | None, Option(metavar="SECONDS", help="Where the figure ends.")] = None,
+    start: Annotated[float, option("SECONDS", "Where the figure starts.")] = 0,
+    end: Annotated[float | None, option("SECONDS", "Where the figure ends.")] = None,
     reference: Reference = None,
     audio: Audio = None,
     output: Output = None,
     force: Overwrite = False,
-    dpi: Annotated[
-        int, Option(metavar="N", help="Dots per inch. The figure is 11 inches wide.")
-    ] = 150,
+    dpi: Annotated[int, option("N", "Dots per inch. The figure is 11 inches wide.")] = 150,
     run: Run = None,
     *,
     detection: DetectionOptions,

@@ -1,8 +1,6 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.options import (
     AllowTruncated,
@@ -14,6 +12,7 @@ from sedtool.cli.options import (
     Paths,
     Scheduler,
     given_or_piped,
+    option,
     print_paths,
 )
 
@@ -22,31 +21,27 @@ def predict(
     paths: Paths = None,
     models: Annotated[
         list[Path] | None,
-        Option(
-            "--model",
-            metavar="FILE",
-            help="A model file (repeat for several), or a pretrained encoder with class outputs.",
+        option(
+            "FILE",
+            "A model file (repeat for several), or a pretrained encoder with class outputs.",
+            names=["--model"],
         ),
     ] = None,
     only: Annotated[
         list[str] | None,
-        Option(
-            metavar="CLASS",
-            help="Keep only this class of an encoder, or those that match a pattern like '*owl'; "
+        option(
+            "CLASS",
+            "Keep only this class of an encoder, or those that match a pattern like '*owl'; "
             "repeat for several.",
         ),
     ] = None,
     class_list: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Keep only the encoder's classes that are listed, one a line."),
+        Path | None, option("FILE", "Keep only the encoder's classes that are listed, one a line.")
     ] = None,
     encoder: MovedEncoder = None,
     direction_step: Annotated[
         float | None,
-        Option(
-            metavar="SECONDS",
-            help="Time between runs of the hierarchical recipe's direction networks.",
-        ),
+        option("SECONDS", "Time between runs of the hierarchical recipe's direction networks."),
     ] = None,
     output: Output = None,
     force: Force = False,

@@ -1,11 +1,9 @@
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Checked, Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import FLAG, Output, Overwrite, print_paths
+from sedtool.cli.options import Output, Overwrite, flag, option, print_paths
 from sedtool.cli.result_options import Audio, Reference
 from sedtool.core.label_options import LabelOptions
 from sedtool.detection.options import DetectionOptions
@@ -20,17 +18,10 @@ def report(
     audio: Audio = None,
     output: Output = None,
     force: Overwrite = False,
-    title: Annotated[
-        str, Option(metavar="TEXT", help="The page's heading.")
-    ] = "Sound event report",
-    excerpts: Annotated[
-        int, Option(metavar="N", help="Show at most this many stretches of audio.")
-    ] = 24,
+    title: Annotated[str, option("TEXT", "The page's heading.")] = "Sound event report",
+    excerpts: Annotated[int, option("N", "Show at most this many stretches of audio.")] = 24,
     allow_seen: Annotated[
-        bool,
-        Option(
-            "--allow-seen", metavar=FLAG, help="Also score recordings that the model trained on."
-        ),
+        bool, flag("--allow-seen", "Also score recordings seen in training.")
     ] = False,
     run: Run = None,
     *,

@@ -3,21 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from sedtool.cli.options import option
 
 Reference = Annotated[
     Path | None,
-    Option(
-        metavar="PATH",
-        help="Labels: a file, a folder, or a data set's root.",
-        show_default="those in the probabilities, if any",
+    option(
+        "PATH",
+        "Labels: a file, a folder, or a data set's root.",
+        shown_default="those in the probabilities, if any",
     ),
 ]
 Audio = Annotated[
     Path | None,
-    Option(
-        metavar="FOLDER",
-        help="The folder of the recordings.",
-        show_default="where the input says they are",
+    option(
+        "FOLDER", "The folder of the recordings.", shown_default="where the input says they are"
     ),
 ]

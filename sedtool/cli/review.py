@@ -1,12 +1,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import FLAG, Seed, print_paths
+from sedtool.cli.options import Seed, flag, option, print_paths
 from sedtool.cli.origin_options import SitePattern, Sites, TimePattern
 from sedtool.cli.result_options import Audio
 from sedtool.core.label_options import LabelOptions
@@ -20,27 +18,20 @@ def review(
     paths: Tables = None,
     audio: Audio = None,
     output: Annotated[
-        Path,
-        Option("--output", "-o", metavar="PATH", help="The verdict file to start or to continue."),
+        Path, option("PATH", "The verdict file to start or to continue.", names=["--output", "-o"])
     ] = Path("verdicts.tsv"),
     order: Annotated[
         str,
-        Option(
-            metavar="NAME",
-            help="best: highest scores first. uncertain: lowest first. "
+        option(
+            "NAME",
+            "best: highest scores first. uncertain: lowest first. "
             "random: a sample across the range of scores, for tune --precision.",
         ),
     ] = "best",
-    count: Annotated[
-        int, Option(metavar="N", min=1, help="How many candidates of each class to offer.")
-    ] = 50,
+    count: Annotated[int, option("N", "How many candidates of each class to offer.", min=1)] = 50,
     seed: Seed = 0,
-    port: Annotated[
-        int, Option(metavar="N", help="The port to listen on.", show_default="any free one")
-    ] = 0,
-    no_browser: Annotated[
-        bool, Option("--no-browser", metavar=FLAG, help="Only print the page's address.")
-    ] = False,
+    port: Annotated[int, option("N", "The port to listen on.", shown_default="any free one")] = 0,
+    no_browser: Annotated[bool, flag("--no-browser", "Only print the page's address.")] = False,
     sites: Sites = None,
     site_pattern: SitePattern = None,
     time_pattern: TimePattern = DEFAULT_PATTERN,

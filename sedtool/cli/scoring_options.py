@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from sedtool.cli.label_options import Checked
-from sedtool.cli.options import FLAG, Json, Output, Overwrite, Seed, option_group
+from sedtool.cli.options import Json, Output, Overwrite, Seed, flag, option, option_group
 from sedtool.core.errors import UsageError
 
 METRICS = (
@@ -19,35 +18,30 @@ METRICS = (
 Number = float | None
 
 
-def _input(metavar: str, text: str, *flags: str) -> Any:
-    return Option(*flags, metavar=metavar, help=text, rich_help_panel="What is scored")
-
-
-def _setting(metavar: str, text: str, default: str | bool = False, flag: str = "") -> Any:
-    flags = [flag] if flag else []
-    return Option(
-        *flags, metavar=metavar, help=text, show_default=default, rich_help_panel="Metrics"
-    )
+_INPUTS = "What is scored"
+_input = partial(option, panel=_INPUTS)
+_setting = partial(option, panel="Metrics", shown_default=False)
+_setting_flag = partial(flag, panel="Metrics")
 
 
 def _parse(
     metrics: Annotated[
         list[str] | None,
-        Option(
-            "--metric",
-            metavar="NAME",
-            help=METRICS,
-            show_default="segment and event, and seld or tags where the labels have them",
+        option(
+            "NAME",
+            METRICS,
+            names=["--metric"],
+            shown_default="segment and event, and seld or tags where the labels have them",
         ),
     ] = None,
     seed: Seed = 0,
     json: Json = False,
     format: Annotated[
         str | None,
-        Option(
-            metavar="NAME",
-            help="How to print the scores: text, json, markdown, csv or latex.",
-            show_default="by the extension of -o",
+        option(
+            "NAME",
+            "How to print the scores: text, json, markdown, csv or latex.",
+            shown_default="by the extension of -o",
         ),
     ] = None,
     output: Output = None,
@@ -66,24 +60,35 @@ def _parse(
     fold: Annotated[int | None, _input("K", "Score only the recordings of this fold.")] = None,
     run: Annotated[int | None, _input("K", "Score only this one of several repeated runs.")] = None,
     allow_seen: Annotated[
-        bool, _input(FLAG, "Also score recordings that the model trained on.", "--allow-seen")
+        bool,
+        flag("--allow-seen", "Also score recordings seen in training.", panel=_INPUTS),
     ] = False,
-    segment: Annotated[Number, _setting("SECONDS", "Length of a segment.", "1")] = None,
+    segment: Annotated[
+        Number, _setting("SECONDS", "Length of a segment.", shown_default="1")
+    ] = None,
     collar: Annotated[
-        Number, _setting("SECONDS", "How far an onset or offset may be off.", "0.2")
+        Number, _setting("SECONDS", "How far an onset or offset may be off.", shown_default="0.2")
     ] = None,
     offset_rate: Annotated[
         Number,
-        _setting("SHARE", "An offset may also be off by this share of the event's length.", "0.5"),
+        _setting(
+            "SHARE",
+            "An offset may also be off by this share of the event's length.",
+            shown_default="0.5",
+        ),
     ] = None,
     onset_only: Annotated[
-        bool, _setting(FLAG, "Match events by their onsets alone.", flag="--onset-only")
+        bool, _setting_flag("--onset-only", "Match events by their onsets alone.")
     ] = False,
     matching: Annotated[
-        str | None, _setting("NAME", "How events are paired: optimal or greedy.", "optimal")
+        str | None,
+        _setting("NAME", "How events are paired: optimal or greedy.", shown_default="optimal"),
     ] = None,
     empty_precision: Annotated[
-        Number, _setting("0|1", "The precision of a class that is never detected.", "undefined")
+        Number,
+        _setting(
+            "0|1", "The precision of a class that is never detected.", shown_default="undefined"
+        ),
     ] = None,
     dtc: Annotated[
         Number,
@@ -102,16 +107,21 @@ def _parse(
         Number, _setting("COST", "How much PSDS penalises differences between classes.")
     ] = None,
     max_efpr: Annotated[
-        Number, _setting("PER_HOUR", "False alarms per hour at which the PSDS curve ends.", "100")
+        Number,
+        _setting(
+            "PER_HOUR", "False alarms per hour at which the PSDS curve ends.", shown_default="100"
+        ),
     ] = None,
     max_fpr: Annotated[
-        Number, _setting("SHARE", "False-positive rate at which the ROC curve ends.", "1")
+        Number,
+        _setting("SHARE", "False-positive rate at which the ROC curve ends.", shown_default="1"),
     ] = None,
     max_angle: Annotated[
-        Number, _setting("DEGREES", "How far a hit may be off in dcase2022 and 2024.", "20")
+        Number,
+        _setting("DEGREES", "How far a hit may be off in dcase2022 and 2024.", shown_default="20"),
     ] = None,
     ignore_distance: Annotated[
-        bool, _setting(FLAG, "Score dcase2024 on directions alone.", flag="--ignore-distance")
+        bool, _setting_flag("--ignore-distance", "Score dcase2024 on directions alone.")
     ] = False,
 ) -> dict[str, Any]:
     options = dict(locals())

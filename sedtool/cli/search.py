@@ -1,37 +1,40 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
-from sedtool.cli.options import Force, Jobs, Paths, Seed, Settings, given_or_piped, parse_settings
+from sedtool.cli.options import (
+    Force,
+    Jobs,
+    Paths,
+    Seed,
+    Settings,
+    given_or_piped,
+    option,
+    parse_settings,
+)
 
 
 def search(
     paths: Paths = None,
-    recipe: Annotated[str, Option(metavar="NAME|FILE.toml", help="The recipe to vary.")] = "crnn",
-    trials: Annotated[int, Option(metavar="N", min=1, help="How many variants to train.")] = 20,
+    recipe: Annotated[str, option("NAME|FILE.toml", "The recipe to vary.")] = "crnn",
+    trials: Annotated[int, option("N", "How many variants to train.", min=1)] = 20,
     vary: Annotated[
         list[str] | None,
-        Option(
-            metavar="KEY=[A, B]",
-            help="Values to try; repeat for several keys.",
-            show_default="layer counts, sizes and dropout",
+        option(
+            "KEY=[A, B]",
+            "Values to try; repeat for several keys.",
+            shown_default="layer counts, sizes and dropout",
         ),
     ] = None,
     fold: Annotated[
         str | None,
-        Option(
-            metavar="K|all|none",
-            help="The fold to leave out of the search.",
-            show_default="the first",
-        ),
+        option("K|all|none", "The fold to leave out of the search.", shown_default="the first"),
     ] = None,
     seed: Seed = 0,
     settings: Settings = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE.toml", help="Where to write the best recipe."),
+        option("FILE.toml", "Where to write the best recipe.", names=["--output", "-o"]),
     ] = None,
     force: Force = False,
     jobs: Jobs = None,

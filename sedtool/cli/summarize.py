@@ -1,12 +1,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import Run, with_detection_options
 from sedtool.cli.label_options import Tables, tables_or_paths, with_label_options
-from sedtool.cli.options import FLAG, Json, Output, Overwrite
+from sedtool.cli.options import Json, Output, Overwrite, flag, option
 from sedtool.cli.origin_options import SitePattern, Sites, TimePattern
 from sedtool.cli.verdict_options import Confirmed, Verdicts
 from sedtool.core.label_options import DEFAULTS, LabelOptions
@@ -20,35 +18,29 @@ def summarize(
     paths: Tables = None,
     by: Annotated[
         list[str] | None,
-        Option(
-            metavar="NAME",
-            help="Also group by site, recording, night, day, hour, hour-of-day, or a period such "
+        option(
+            "NAME",
+            "Also group by site, recording, night, day, hour, hour-of-day, or a period such "
             "as 15min or 7nights. Repeat to combine.",
         ),
     ] = None,
     history: Annotated[
         bool,
-        Option(
+        flag(
             "--history",
-            metavar=FLAG,
-            help="Print a table of sites by nights: 1 if detected, 0 if not, empty if unrecorded.",
+            "Print a table of sites by nights: 1 if detected, 0 if not, empty if unrecorded.",
         ),
     ] = False,
     plot: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Also draw the activity by hour and date, as PNG, SVG or PDF."),
+        Path | None, option("FILE", "Also draw the activity by hour and date, as PNG, SVG or PDF.")
     ] = None,
     verdicts: Verdicts = None,
     confirmed: Confirmed = False,
     audio: Annotated[
-        list[Path] | None,
-        Option(metavar="PATH", help="The recordings' folder, for their durations and sites."),
+        list[Path] | None, option("PATH", "The recordings' folder, for their durations and sites.")
     ] = None,
     durations: Annotated[
-        Path | None,
-        Option(
-            metavar="TABLE", help="Take the durations from this table of filename and duration."
-        ),
+        Path | None, option("TABLE", "Take the durations from this table of filename and duration.")
     ] = None,
     sites: Sites = None,
     site_pattern: SitePattern = None,

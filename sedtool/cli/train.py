@@ -1,8 +1,6 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.options import (
     Force,
@@ -13,6 +11,7 @@ from sedtool.cli.options import (
     Seed,
     Settings,
     given_or_piped,
+    option,
     parse_settings,
     print_paths,
 )
@@ -22,33 +21,28 @@ def train(
     paths: Paths = None,
     recipe: Annotated[
         str | None,
-        Option(
-            metavar="NAME|FILE.toml",
-            help="detector, locator, crnn, mlp, hierarchical, short, long, doa, or your own.",
-            show_default="chosen from the data",
+        option(
+            "NAME|FILE.toml",
+            "detector, locator, crnn, mlp, hierarchical, short, long, doa, or your own.",
+            shown_default="chosen from the data",
         ),
     ] = None,
     init: Annotated[
-        Path | None,
-        Option(metavar="MODEL", help="Start from this model's weights. The classes may differ."),
+        Path | None, option("MODEL", "Start from this model's weights. The classes may differ.")
     ] = None,
     fold: Annotated[
         str,
-        Option(
-            metavar="K|all|none",
-            help="The fold to hold out for testing, or several, as 1,2. all: cross-validate, or "
+        option(
+            "K|all|none",
+            "The fold to hold out for testing, or several, as 1,2. all: cross-validate, or "
             "without folds also train a copy that holds out a fifth. none: hold nothing out.",
         ),
     ] = "all",
     seed: Seed = 0,
     settings: Settings = None,
-    runs: Annotated[
-        int, Option(metavar="N", min=1, help="Train N times, with different seeds.")
-    ] = 1,
-    run: Annotated[int | None, Option(metavar="K", min=1, help="Train only run K.")] = None,
-    member: Annotated[
-        int | None, Option(metavar="K", min=1, help="Train only the recipe's network K.")
-    ] = None,
+    runs: Annotated[int, option("N", "Train N times, with different seeds.", min=1)] = 1,
+    run: Annotated[int | None, option("K", "Train only run K.", min=1)] = None,
+    member: Annotated[int | None, option("K", "Train only the recipe's network K.", min=1)] = None,
     output: Output = None,
     force: Force = False,
     jobs: Jobs = None,

@@ -1,11 +1,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.detection_options import with_detection_options
-from sedtool.cli.options import Force, Jobs, Models, Output, Paths, given_or_piped, print_paths
+from sedtool.cli.options import (
+    Force,
+    Jobs,
+    Models,
+    Output,
+    Paths,
+    given_or_piped,
+    option,
+    print_paths,
+)
 from sedtool.detection.options import DetectionOptions
 
 
@@ -14,27 +21,23 @@ def tune(
     paths: Paths = None,
     models: Models = None,
     metric: Annotated[
-        str, Option(metavar="NAME", help="What to improve: segment, event, intersection or seld.")
+        str, option("NAME", "What to improve: segment, event, intersection or seld.")
     ] = "segment",
     figure: Annotated[
         str | None,
-        Option(
-            metavar="NAME",
-            help="Which of the metric's scores to improve: f_measure or error_rate.",
-            show_default="f_measure, or the SELD score",
+        option(
+            "NAME",
+            "Which of the metric's scores to improve: f_measure or error_rate.",
+            shown_default="f_measure, or the SELD score",
         ),
     ] = None,
-    segment: Annotated[float, Option(metavar="SECONDS", help="Length of a segment.")] = 1.0,
-    collar: Annotated[
-        float, Option(metavar="SECONDS", help="How far an onset or offset may be off.")
-    ] = 0.2,
+    segment: Annotated[float, option("SECONDS", "Length of a segment.")] = 1.0,
+    collar: Annotated[float, option("SECONDS", "How far an onset or offset may be off.")] = 0.2,
     verdicts: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Tune on these verdicts from `review --order random`."),
+        Path | None, option("FILE", "Tune on these verdicts from `review --order random`.")
     ] = None,
     precision: Annotated[
-        float | None,
-        Option(metavar="P", help="With --verdicts: the share of detections that must be correct."),
+        float | None, option("P", "With --verdicts: the share of detections that must be correct.")
     ] = None,
     output: Output = None,
     force: Force = False,

@@ -3,14 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
-from sedtool.cli.options import FLAG
+from sedtool.cli.options import flag, option
 
 Verdicts = Annotated[
-    Path | None,
-    Option(metavar="FILE", help="Correct the detections by these verdicts from `review`."),
+    Path | None, option("FILE", "Correct the detections by these verdicts from `review`.")
 ]
-Confirmed = Annotated[
-    bool, Option("--confirmed", metavar=FLAG, help="Keep only the events whose verdict is yes.")
-]
+Confirmed = Annotated[bool, flag("--confirmed", "Keep only the events whose verdict is yes.")]

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from sedtool import UsageError
-from sedtool.io import receipts
 from sedtool.io.store import container, workspace
+from sedtool.io.writer import receipts
 from sedtool.io.writer.generated_folder import GeneratedFolder
 from sedtool.io.writer.outputs import OutputFile, OutputFolder, file_names
 
