@@ -1,7 +1,7 @@
 """The background level that default models of format 1 take beside each band's own level.
 
-It is the band's lower quartile over the recent past. It looks only backward, but for the first few
-seconds, so it works on a live stream too.
+It is the band's lower quartile over the recent past. Except in the first few seconds it looks
+only backward, so it works on a live stream too.
 """
 
 from collections.abc import Iterable, Iterator

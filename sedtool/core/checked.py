@@ -23,7 +23,7 @@ def unknown_time(labels: Labels, recordings: Sequence[str], classes: Sequence[st
     partly = whole_recordings(dict.fromkeys(labels.partly_checked, (EVERY_CLASS,)))
 
     def spans(*tables: EventTable | None) -> Spans:
-        each = [_class_spans(table, recordings, classes) for table in tables if table]
+        each = [_spans_over(table, recordings, classes) for table in tables if table]
         return Spans(*map(np.concatenate, zip(NO_SPANS, *each, strict=True)))
 
     pieces, (partial, checked, doubtful, stated) = overlay(
@@ -36,8 +36,8 @@ def unknown_time(labels: Labels, recordings: Sequence[str], classes: Sequence[st
     return union(pieces.pick((unchecked | (doubtful > 0)) & (stated == 0)))
 
 
-def _class_spans(table: EventTable, recordings: Sequence[str], classes: Sequence[str]) -> Spans:
-    """The rows by recording and class. A row for `EVERY_CLASS` is repeated for each."""
+def _spans_over(table: EventTable, recordings: Sequence[str], classes: Sequence[str]) -> Spans:
+    """The rows as spans over these names. A row for `EVERY_CLASS` is repeated for each class."""
     count = len(classes)
     table = table.reindex(recordings=recordings, classes=[*classes, EVERY_CLASS])
     of_one, of_all = np.flatnonzero(table.label < count), np.flatnonzero(table.label == count)
@@ -131,5 +131,5 @@ def parts_outside(rows: EventTable, gaps: Spans) -> EventTable:
 
 def _mostly_within(events: EventTable, others: EventTable) -> np.ndarray:
     """A mask of the events that `others` of the same class cover for more than half."""
-    cover = union(_class_spans(others, events.recordings, events.classes))
+    cover = union(_spans_over(others, events.recordings, events.classes))
     return 2 * covered_seconds(events, cover) > events.offset - events.onset

@@ -21,16 +21,16 @@ class Spans(NamedTuple):
 
 
 def overlay(*layers: Spans) -> tuple[Spans, list[np.ndarray]]:
-    """The covered pieces between all boundaries, and how many spans of each layer cover each."""
+    """Cut the covered time at every edge. Return the pieces, and each layer's depth in them."""
     group = np.concatenate([layer.group for layer in layers for _ in range(2)])
-    place = np.concatenate([edge for layer in layers for edge in (layer.start, layer.stop)])
+    position = np.concatenate([edge for layer in layers for edge in (layer.start, layer.stop)])
     sizes = np.repeat([len(layer.group) for layer in layers], 2)
-    order = np.argsort(keys(group, place), kind="stable")
-    group, place = group[order], place[order]
+    order = np.argsort(keys(group, position), kind="stable")
+    group, position = group[order], position[order]
     # Every group ends at depth 0, so one running sum serves them all.
     steps = np.kron(np.eye(len(layers), dtype=np.int8), np.array([1, -1], dtype=np.int8))
     depths = [np.repeat(step, sizes)[order].cumsum()[:-1] for step in steps]
-    pieces = Spans(group[:-1], place[:-1], place[1:])
+    pieces = Spans(group[:-1], position[:-1], position[1:])
     covered = (sum(depths) > 0) & (pieces.length > 0)
     return pieces.pick(covered), [depth[covered] for depth in depths]
 
@@ -74,6 +74,6 @@ def ranges(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return which, np.arange(len(which)) + (start - length.cumsum() + length)[which]
 
 
-def keys(group: np.ndarray, place: np.ndarray) -> np.ndarray:
-    """Values that sort by group and then by place, as NumPy's complex numbers do."""
-    return group + 1j * place
+def keys(group: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """Values that sort by group and then by position, as NumPy's complex numbers do."""
+    return group + 1j * position

@@ -29,9 +29,10 @@ class EventChoices:
     def apply(self, tables: Iterable[EventTable]) -> Iterator[EventTable]:
         """Each table of a few recordings as it is to be written."""
         if self.verdicts or self.confirmed:
-            from sedtool.detection.verdicts import checked  # It loads the label readers.
+            from sedtool.detection.verdicts import corrected  # It loads the label readers.
 
-            tables = [checked(EventTable.concatenate(list(tables)), self.verdicts, self.confirmed)]
+            everything = EventTable.concatenate(list(tables))
+            tables = [corrected(everything, self.verdicts, self.confirmed)]
         number = {name: index for index, name in enumerate(self.origins.names)}
         sites = np.array(self.origins.known_sites if self.site else [], dtype=object)
         starts = np.array(self.origins.starts if self.clock else [], dtype="datetime64[ms]")

@@ -17,7 +17,7 @@ from sedtool.io.names import match_names
 log = logging.getLogger(__name__)
 
 
-def checked(events: EventTable, verdicts: Source | None, confirmed: bool) -> EventTable:
+def corrected(events: EventTable, verdicts: Source | None, confirmed: bool) -> EventTable:
     """The events as the file `verdicts` corrects them, if there is one."""
     if verdicts is None:
         if confirmed:
@@ -44,7 +44,7 @@ def apply_verdicts(events: EventTable, verdicts: Labels, *, confirmed: bool = Fa
     longer, within, _ = overlaps(remaining.class_spans(), yes.class_spans())
     added = _like_detections(yes.rows(~np.isin(np.arange(len(yes)), within)), events)
     is_confirmed = np.isin(np.arange(len(remaining)), longer).astype(int)
-    checked = EventTable.concatenate(
+    result = EventTable.concatenate(
         [
             remaining.with_extra(confirmed=is_confirmed),
             added.with_extra(confirmed=np.ones(len(added), int)),
@@ -52,10 +52,10 @@ def apply_verdicts(events: EventTable, verdicts: Labels, *, confirmed: bool = Fa
     )
     log.info(
         "%s: %d of %d detections have a verdict; %d events are confirmed, and %d unchecked ones %s",
-        *(verdicts.source, judged.sum(), len(events), checked.extra["confirmed"].sum()),
+        *(verdicts.source, judged.sum(), len(events), result.extra["confirmed"].sum()),
         *(np.sum(~judged) - is_confirmed.sum(), "are left out" if confirmed else "stay"),
     )
-    return checked.rows(np.lexsort((checked.label, checked.onset, checked.recording)))
+    return result.rows(np.lexsort((result.label, result.onset, result.recording)))
 
 
 def _on_same_names(events: EventTable, verdicts: Labels) -> dict[str, EventTable]:

@@ -161,6 +161,8 @@ def _hits(metric: str, trial: Trial, settings: MetricSettings) -> Tally:
 
 
 def _psds(defaults: Scenario) -> Metric:
+    """The PSDS metric for one scenario, on probabilities or on tables at several thresholds."""
+
     def count(trial: Trial, settings: MetricSettings) -> Tally:
         scenario, seconds = settings.applied_to(defaults), trial.durations_for("psds")
         reference, estimate = trial.reference_events, trial.estimate

@@ -45,7 +45,9 @@ def shared_classes(
         if output.has_numbered_classes:
             _check_numbers(output.source, names, numbering)
             names = numbering[: len(names)]
-        renamed = renamed_classes(names, pending(options, output), listed or known, output.source)
+        renamed = renamed_classes(
+            names, unapplied_options(options, output), listed or known, output.source
+        )
         pairs = zip(output.classes, names, strict=True)
         class_names.append({old: renamed[name] for old, name in pairs if name in renamed})
 
@@ -64,7 +66,7 @@ def shared_classes(
     return table.reindex(classes=tuple(dict.fromkeys(known + found))), class_names
 
 
-def pending(options: LabelOptions, output: SystemOutput) -> LabelOptions:
+def unapplied_options(options: LabelOptions, output: SystemOutput) -> LabelOptions:
     """The class options that an output still needs. Event tables got them as they were read."""
     is_events = output.tables and not output.has_numbered_classes
     return LabelOptions(exact=options.exact) if is_events else options

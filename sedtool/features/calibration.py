@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 USUAL_LEVEL = 94.0  # dB, which is 1 Pa
 SEARCHED_SECONDS, WINDOW_SECONDS = 120, 0.25
 LOWEST_HZ = 200  # Calibrators give 250 Hz or 1 kHz, and mains hum lies below.
-# A calibrator's tone has this share of all power, and stays within so many dB for so many windows.
+# A calibrator's tone has this share of all power, and varies this little over this many windows.
 PURITY, STEADY_DB, STEADY_WINDOWS = 0.9, 0.2, 4
 
 

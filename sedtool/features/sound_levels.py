@@ -18,12 +18,12 @@ from sedtool.io.audio.decoding import open_audio
 log = logging.getLogger(__name__)
 
 FAST_SECONDS = 0.125
-# The meter starts so long before an event. Anything earlier has by then decayed by 35 dB.
+# The meter starts this long before an event. Anything earlier has by then decayed by 35 dB.
 LEAD_SECONDS = 1.0
 FULL_SCALE = 0.999
 SINE_POWER = 0.5  # of a full-scale sine, which is 0 dBFS
 SILENT_POWER = 1e-22
-CACHED_SAMPLES = 2**15  # So many are filtered at a time, since they fit in the processor's cache.
+CACHED_SAMPLES = 2**15  # filtered at a time, since they fit in the processor's cache
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Join a network with a linear head on an encoder's embeddings.
 
 The network says when something sounds, on its fine grid. The head, on the encoder's coarse one,
-has a say in which class that is. So edges stay where the network puts them.
+helps to decide which class that is. So edges stay where the network puts them.
 """
 
 from collections.abc import Iterable, Iterator

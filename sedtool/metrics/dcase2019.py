@@ -50,6 +50,7 @@ def _frames(table: EventTable | FrameTable) -> FrameTable:
 
 
 def _floored(table: FrameTable) -> FrameTable:
+    """The table with its angles rounded down to the scorer's grid of 10 degrees."""
     return replace(
         table,
         azimuth=np.floor(table.azimuth.clip(-180, 170) / 10) * 10,

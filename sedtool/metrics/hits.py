@@ -48,19 +48,19 @@ class HitTally:
             hours = self._known(self.seconds, self.unknown_seconds, weights) / SECONDS_PER_HOUR
         totals = {name: values.sum() for name, values in counts.items()}
 
-        swaps = int(self.substitutions.total(weights)) if self.substitutions else 0
-        micro = self._figures(totals, defined_mean(hours), substitutions=swaps)
+        substituted = int(self.substitutions.total(weights)) if self.substitutions else 0
+        micro = self._rates(totals, defined_mean(hours), substitutions=substituted)
         if self.substitutions:
-            micro["substitution_rate"] = ratio(swaps, totals["references"])
-            totals["substitutions"] = swaps
-            totals["deletions"] = totals["misses"] - swaps
-            totals["insertions"] = totals["false_alarms"] - swaps
+            micro["substitution_rate"] = ratio(substituted, totals["references"])
+            totals["substitutions"] = substituted
+            totals["deletions"] = totals["misses"] - substituted
+            totals["insertions"] = totals["false_alarms"] - substituted
 
-        figures = self._figures(counts, hours, substitutions=0)
+        scores = self._rates(counts, hours, substitutions=0)
         return {
             "micro": plain(micro),
-            "macro": {name: defined_mean(values) for name, values in figures.items()},
-            "classes": per_class(self.classes, figures | counts),
+            "macro": {name: defined_mean(values) for name, values in scores.items()},
+            "classes": per_class(self.classes, scores | counts),
             "counts": plain(totals),
         }
 
@@ -69,12 +69,12 @@ class HitTally:
         amounts = np.full(len(self.classes), whole.total(weights))
         return amounts - unknown.by_label(weights, len(self.classes)) if unknown else amounts
 
-    def _figures(
+    def _rates(
         self, counts: dict, hours: float | np.ndarray, *, substitutions: int
     ) -> dict[str, np.ndarray]:
         hits, references, estimates = counts["hits"], counts["references"], counts["estimates"]
         misses, false_alarms = counts["misses"], counts["false_alarms"]
-        figures = {
+        scores = {
             "f_measure": np.where(references > 0, ratio(2 * hits, references + estimates), np.nan),
             "precision": ratio(hits, estimates, empty=self.empty_precision),
             "recall": ratio(hits, references),
@@ -88,7 +88,7 @@ class HitTally:
             sensitivity = ratio(hits, references, empty=0.0)
             specificity = ratio(negatives, negatives + false_alarms, empty=0.0)
             everything = references + false_alarms + negatives
-            figures["accuracy"] = ratio(hits + negatives, everything, empty=0.0)
-            figures["sensitivity"], figures["specificity"] = sensitivity, specificity
-            figures["balanced_accuracy"] = (sensitivity + specificity) / 2
-        return figures
+            scores["accuracy"] = ratio(hits + negatives, everything, empty=0.0)
+            scores["sensitivity"], scores["specificity"] = sensitivity, specificity
+            scores["balanced_accuracy"] = (sensitivity + specificity) / 2
+        return scores

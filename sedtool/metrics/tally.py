@@ -85,16 +85,16 @@ def defined_mean(values: np.ndarray) -> float:
     return float(defined.mean()) if defined.size else np.nan
 
 
-def plain(figures: Mapping[str, ArrayLike]) -> Scores:
+def plain(scores: Mapping[str, ArrayLike]) -> Scores:
     """The scores as Python's own numbers, in place of NumPy's."""
-    return {name: np.asarray(value).item() for name, value in figures.items()}
+    return {name: np.asarray(value).item() for name, value in scores.items()}
 
 
-def per_class(classes: Sequence[str], figures: Mapping[str, np.ndarray]) -> Scores:
+def per_class(classes: Sequence[str], scores: Mapping[str, np.ndarray]) -> Scores:
     """Each class's scores by name, from an array of (classes,) for each name."""
-    rows = zip(*(values.tolist() for values in figures.values()), strict=True)
+    rows = zip(*(values.tolist() for values in scores.values()), strict=True)
     return {
-        name: dict(zip(figures, row, strict=True)) for name, row in zip(classes, rows, strict=True)
+        name: dict(zip(scores, row, strict=True)) for name, row in zip(classes, rows, strict=True)
     }
 
 

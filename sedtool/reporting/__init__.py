@@ -1,1 +1,1 @@
-"""Results for people: the report, the figure of a recording, and clips to listen to."""
+"""Results for people: scores as tables, the report, figures, clips, and summaries of surveys."""

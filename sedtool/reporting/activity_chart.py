@@ -48,7 +48,7 @@ def activity_chart(hours: pd.DataFrame, *, nights: bool) -> Figure:
     rows = -(-len(busiest) // columns)
     figure = Figure(figsize=(5 + 2.6 * columns, 0.6 + 2.5 * rows), layout="constrained")
     # The panels of a class share their colours, so that sites can be compared.
-    # One event in an hour's only second would set them, so such slivers are left aside.
+    # Hours with little recorded time have extreme rates, so they do not set the scale.
     usual = hours[hours["recorded_seconds"] >= hours["recorded_seconds"].median() / 2]
     highest = usual.groupby("event_label")["rate"].max().clip(lower=1)
     for number, (key, panel_hours) in enumerate(
@@ -85,6 +85,5 @@ def _draw_panel(
     dates = DayLocator() if days < 6 else AutoDateLocator(minticks=3, maxticks=7)
     axes.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))
     axes.set_xlabel("date of the evening" if first_hour else "date")
-    axes.figure.colorbar(image, ax=axes, label="events per hour", pad=0.02).outline.set_visible(
-        False
-    )
+    bar = axes.figure.colorbar(image, ax=axes, label="events per hour", pad=0.02)
+    bar.outline.set_visible(False)

@@ -109,11 +109,8 @@ def excerpt(
 
 def _curves(estimate: Estimate, name: str, start: float, stop: float) -> ProbabilityCurves:
     prediction = estimate.predictions[name]
-    track, guide, edges = (
-        prediction.activity,
-        prediction.tracks.get("guide"),
-        prediction.activity.edges,
-    )
+    track, guide = prediction.activity, prediction.tracks.get("guide")
+    edges = track.edges
     last = max(int(edges[:-1].searchsorted(stop)), 1)
     first = int(np.clip(edges.searchsorted(start, "right") - 1, 0, last - 1))
     pooled = math.ceil((last - first) / COLUMNS)

@@ -158,19 +158,17 @@ def _precision_recall(results: Results, scores: Mapping[str, Scores]) -> dict[st
         trial.durations_for("auc"),
         scored=trial.scored,
     )
-    figures, rankings = (
-        scores["segment"]["classes"],
-        dict(zip(areas.classes, areas.rankings, strict=True)),
-    )
-    present = [name for name in areas.classes if figures[name]["references"]]
-    weakest = set(sorted(present, key=lambda name: figures[name]["f_measure"])[:MAX_CURVES])
+    by_class = scores["segment"]["classes"]
+    rankings = dict(zip(areas.classes, areas.rankings, strict=True))
+    present = [name for name in areas.classes if by_class[name]["references"]]
+    weakest = set(sorted(present, key=lambda name: by_class[name]["f_measure"])[:MAX_CURVES])
     curves = {name: rankings[name].curve() for name in present if name in weakest}
     lines = {
         name: (curve.recall, curve.precision) for name, curve in curves.items() if len(curve.level)
     }
     if not lines:
         return None
-    points = {name: (figures[name]["recall"], figures[name]["precision"]) for name in lines}
+    points = {name: (by_class[name]["recall"], by_class[name]["precision"]) for name in lines}
     caption = "Of 1 s segments, as the threshold falls. A dot marks the detections in this report."
     if len(present) > MAX_CURVES:
         caption += f" Of {len(present)} classes, these are the {MAX_CURVES} weakest."

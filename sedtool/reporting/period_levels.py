@@ -42,10 +42,8 @@ def level_columns(
     pieces = cells.pieces
     power, fast_power = _piece_powers(events, pieces, files)
     row = first_row[cells.piece_cell] + pieces.group % max(len(events.classes), 1)
-    energy, loudest = (
-        np.bincount(row, power * pieces.length, len(recorded)),
-        np.zeros(len(recorded)),
-    )
+    energy = np.bincount(row, power * pieces.length, len(recorded))
+    loudest = np.zeros(len(recorded))
     np.maximum.at(loudest, row, fast_power)
     powers = {"laeq": energy / recorded, "lafmax": loudest, "sel": energy}
     levels = {name: decibels(values).round(2) for name, values in powers.items()}
@@ -63,22 +61,20 @@ def _piece_powers(
     listed = [np.nan_to_num(10 ** (extra_numbers(events, n) / 10)) for n in ("laeq", "lafmax")]
     piece, event, _ = overlaps(pieces, events.class_spans())
     covering = np.bincount(piece, minlength=len(pieces.group))
-    power, fast_power = (
-        np.bincount(piece, listed[0][event], len(covering)) / covering,
-        0.0 * covering,
-    )
+    power = np.bincount(piece, listed[0][event], len(covering)) / covering
+    fast_power = np.zeros(len(covering))
     np.maximum.at(fast_power, piece, listed[1][event])
 
     is_cut = np.bincount(event, minlength=len(events)) > 1
-    at_hand = np.array([Path(files.get(name, "")).is_file() for name in events.recordings], bool)
-    if estimated := np.sum(is_cut & ~at_hand[events.recording]):
+    has_audio = np.array([Path(files.get(name, "")).is_file() for name in events.recordings], bool)
+    if estimated := np.sum(is_cut & ~has_audio[events.recording]):
         log.warning(
             "%d event(s) overlap or span two periods, and are taken to be steady; "
             "give --audio to measure their parts",
             estimated,
         )
     channels = np.nan_to_num(extra_numbers(events, "channel"), nan=1)
-    measurable = is_cut & at_hand[events.recording] & (listed[0] > 0)
+    measurable = is_cut & has_audio[events.recording] & (listed[0] > 0)
     for channel in np.unique(channels[measurable]).tolist():
         pairs = np.flatnonzero((measurable & (channels == channel))[event])
         parts, first_pair = np.unique(piece[pairs], return_index=True)

@@ -12,7 +12,7 @@ from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.label_options import LabelOptions
 from sedtool.core.system_output import SystemOutput
 from sedtool.core.wording import first_few
-from sedtool.evaluation.classes import pending, renamed_classes
+from sedtool.evaluation.classes import renamed_classes, unapplied_options
 from sedtool.evaluation.pairing import make_trials
 from sedtool.evaluation.trial import Estimate, Trial
 from sedtool.io.annotations.classes import with_class_options
@@ -183,7 +183,7 @@ def results_to_check(inputs: ScoringInputs, audio: AudioLookup) -> Results:
 
 def _unpaired(output: SystemOutput, options: LabelOptions) -> Estimate:
     """An output over its own recordings and classes, for lack of a reference."""
-    options = replace(pending(options, output), exact=True)
+    options = replace(unapplied_options(options, output), exact=True)
     class_names = renamed_classes(output.classes, options, (), output.source)
     return Estimate(
         output=output,

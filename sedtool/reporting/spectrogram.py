@@ -1,4 +1,4 @@
-"""A spectrogram for the eye: any stretch of audio as a picture of bounded size."""
+"""A spectrogram to look at: any stretch of audio as a picture of bounded size."""
 
 import math
 from dataclasses import dataclass

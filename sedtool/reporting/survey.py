@@ -14,7 +14,7 @@ from sedtool.core.wording import first_few
 from sedtool.detection.batches import detect_all
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.overrides import with_options
-from sedtool.detection.verdicts import checked
+from sedtool.detection.verdicts import corrected
 from sedtool.io.annotations.classes import with_class_options
 from sedtool.io.annotations.plausibility import check_plausible
 from sedtool.io.datasets.audio_lookup import AudioLookup, find_durations, match_audio
@@ -77,7 +77,7 @@ def read_survey(
     if any(map(is_hdf5, as_paths(paths))):
         output = read_one_run(as_paths(paths), run=run, guide=detection.get("long"))
         predictions = list(with_options(output, detection).predictions.values())
-        events = checked(detect_all(predictions).events, verdicts, confirmed)
+        events = corrected(detect_all(predictions).events, verdicts, confirmed)
         events = with_class_options(events, replace(options, exact=True), where=paths[0])
         return Survey(paths[0], events, predictions)
     if run is not None or any(value is not None for value in detection.values()):
@@ -90,6 +90,6 @@ def read_survey(
         raise UsageError(
             f"{paths[0]}: has levels, which verdicts would outdate; give --verdicts to `levels`"
         )
-    events = checked(events, verdicts, confirmed)
+    events = corrected(events, verdicts, confirmed)
     events = with_class_options(events, options, where=paths[0]) if verdicts else events
     return Survey(paths[0], events)

@@ -1,4 +1,4 @@
-"""The figure of an excerpt: spectrogram, a lane a class, and directions, on one time axis.
+"""The figure of an excerpt: spectrogram, a lane per class, and directions, on one time axis.
 
 Sizes are in units of 0.01 inch, counted from the top left, so that the report can lay buttons over
 the events.

@@ -1,7 +1,7 @@
 """Fit the linear head on an encoder's embeddings, in a few passes and in flat memory.
 
 Each class gets a direction by ridge regression, which needs few examples and no negatives.
-Cross-validation then turns the directions' scores into log-odds, and shows how far to trust them.
+Cross-validation then turns similarity to a direction into log-odds, and shows how far to trust it.
 """
 
 import logging
@@ -21,11 +21,11 @@ log = logging.getLogger(__name__)
 FOLDS = 5
 FRAMES_PER_BLOCK = 128
 RIDGE = 1  # times the mean eigenvalue
-SCORES = np.linspace(-1, 1, 401)  # Scores are cosines, and are counted at these values.
+SIMILARITIES = np.linspace(-1, 1, 401)  # Cosine similarities are counted in these bins.
 # A head's skill is the share of the labels' entropy that it explains in held-out recordings.
-# It has no say up to the first value, and its full say from the second.
-NO_SAY, FULL_SAY = 0.2, 0.4
-# At its full say: the weight that its log-odds take from the network's, and the further weight
+# It has no influence up to the first value, and its full influence from the second.
+MIN_SKILL, FULL_SKILL = 0.2, 0.4
+# At full influence: the weight that its log-odds take from the network's, and the further weight
 # of their rise above the class's prior.
 HEAD_WEIGHT, EVIDENCE_WEIGHT = 0.6, 0.25
 # The head is asked only where something sounds, which raises every class's log-odds.
@@ -63,16 +63,16 @@ def fit_head(corpus: Corpus, title: str) -> Head | None:
         total, frames = total + examples.embeddings.sum(axis=0), frames + len(examples.embeddings)
     mean = (total / frames).astype(np.float32)
     *held_out, directions = _directions(corpus, mean)
-    present, known = _count_scores(corpus, mean, held_out)
+    present, known = _count_similarities(corpus, mean, held_out)
     priors = logit((present.sum(axis=1) + 1) / (known.sum(axis=1) + 2))
     (slope, prior_weight, offset), skill = _calibrate(present, known, priors)
 
-    say = float(np.clip((skill - NO_SAY) / (FULL_SAY - NO_SAY), 0, 1))
+    influence = float(np.clip((skill - MIN_SKILL) / (FULL_SKILL - MIN_SKILL), 0, 1))
     fact = f"{title}: {encoder.card.name} explains {max(skill, 0):.0%} of held-out labels"
-    log.info("%s, %s", fact, "and joins the network" if say else "too little to be used")
-    if not say:
+    log.info("%s, %s", fact, "and joins the network" if influence else "too little to be used")
+    if not influence:
         return None
-    weight, evidence = say * HEAD_WEIGHT, say * EVIDENCE_WEIGHT
+    weight, evidence = influence * HEAD_WEIGHT, influence * EVIDENCE_WEIGHT
     both = weight + evidence
     bias = both * (prior_weight * priors + offset) + weight * SOUNDING - evidence * priors
     weights = both * slope * directions
@@ -126,16 +126,16 @@ def _directions(corpus: Corpus, mean: np.ndarray) -> list[np.ndarray]:
     return [solve(np.arange(FOLDS) != left_out) for left_out in range(FOLDS + 1)]
 
 
-def _count_scores(corpus: Corpus, mean: np.ndarray, held_out: list[np.ndarray]) -> np.ndarray:
-    """Return (2, classes, scores): the frames where a class is present, and where it is known.
+def _count_similarities(corpus: Corpus, mean: np.ndarray, held_out: list[np.ndarray]) -> np.ndarray:
+    """Return (2, classes, bins): the frames where a class is present, and where it is known.
 
-    A tag counts as presence in the half of the frames that score higher.
+    A tag counts as presence in the half of the frames that are more similar.
     """
-    counts = np.zeros((2, len(corpus.classes), len(SCORES)))
+    counts = np.zeros((2, len(corpus.classes), len(SIMILARITIES)))
     for examples in _examples(corpus):
-        scores = unit_vectors(examples.embeddings - mean) @ held_out[examples.fold]
-        likely = examples.tags & ~examples.known & (scores >= np.median(scores, axis=0))
-        bins = np.rint((scores + 1) / (SCORES[1] - SCORES[0])).astype(int)
+        similarity = unit_vectors(examples.embeddings - mean) @ held_out[examples.fold]
+        likely = examples.tags & ~examples.known & (similarity >= np.median(similarity, axis=0))
+        bins = np.rint((similarity + 1) / (SIMILARITIES[1] - SIMILARITIES[0])).astype(int)
         for count, mask in zip(counts, (examples.present, examples.known), strict=True):
             frame, label = np.nonzero(mask | likely)
             np.add.at(count, (label, bins[frame, label]), 1)
@@ -145,10 +145,10 @@ def _count_scores(corpus: Corpus, mean: np.ndarray, held_out: list[np.ndarray]) 
 def _calibrate(
     present: np.ndarray, known: np.ndarray, priors: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """Return the weights of a logistic regression on (score, prior log-odds, 1), and its skill."""
-    label, score = np.nonzero(known)
-    inputs = np.column_stack([SCORES[score], priors[label], np.ones(len(label))])
-    positives, frames = present[label, score], known[label, score]
+    """Return the weights of a logistic regression on (similarity, prior, 1), and its skill."""
+    label, step = np.nonzero(known)
+    inputs = np.column_stack([SIMILARITIES[step], priors[label], np.ones(len(label))])
+    positives, frames = present[label, step], known[label, step]
     by_prior = np.array([0.0, 1.0, 0.0])
     if not 0 < positives.sum() < frames.sum():
         return by_prior, 0.0

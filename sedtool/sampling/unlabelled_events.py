@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 CONFIDENT = 0.9
 LISTED = 5
-# The search runs one member on at most so many frames, in pieces from all over the data.
+# The search runs one member on at most this many frames, in pieces from all over the data.
 MAX_FRAMES, FRAMES_PER_PIECE = 2**16, 2**12
 
 

@@ -31,7 +31,7 @@ def clips(
 ) -> Path:
     """Cut detections into a folder for each class, each with a Raven table, and return the root.
 
-    `uncertain` and `confident` keep only so many of each class, with the lowest and the highest
+    `uncertain` and `confident` keep only that many of each class, with the lowest and the highest
     scores. `padding` is the seconds of audio on either side. The label options `only` and `ignore`
     choose the events to cut; a clip's table always lists all that was detected in it.
     """

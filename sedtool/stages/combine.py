@@ -39,36 +39,36 @@ def combine(
     """Write the average of models or of probabilities files, and return its path.
 
     `weights` has one for each file. `weights_from` names the models' cross-validated probabilities:
-    each fold's members then count as 1 - their SELD score. Repeated runs stay apart unless
+    each fold's members then get the weight 1 - their SELD score. Repeated runs stay apart unless
     `merge_runs`.
     """
     given = by_kind(paths, model.KIND, probabilities.KIND)
     kinds = [kind for kind in (model.KIND, probabilities.KIND) if given[kind]]
     if len(kinds) != 1:
         raise UsageError("give either models or probabilities files to combine")
-    (kind,), tested = kinds, as_paths(weights_from)
-    if tested and kind != model.KIND:
+    (kind,), held_out = kinds, as_paths(weights_from)
+    if held_out and kind != model.KIND:
         raise UsageError("--weights-from weighs a model's folds; give probabilities --weight")
-    inputs, shares = given[kind], relative_weights(weights, len(given[kind]))
-    made = provenance("combine", inputs=[path.absolute() for path in inputs], weights=shares)
-    digests = [Container(path).digest for path in inputs + tested]
-    digest, name = digest_of("combine", digests, shares, merge_runs), f"combined-{kind}"
+    inputs, relative = given[kind], relative_weights(weights, len(given[kind]))
+    made = provenance("combine", inputs=[path.absolute() for path in inputs], weights=relative)
+    digests = [Container(path).digest for path in inputs + held_out]
+    digest, name = digest_of("combine", digests, relative, merge_runs), f"combined-{kind}"
     target = Target.plan(
-        output, kind=kind, name=name, digest=digest, inputs=inputs + tested, force=force
+        output, kind=kind, name=name, digest=digest, inputs=inputs + held_out, force=force
     )
 
     if kind == model.KIND:
-        mean = mean_model(read_alike_models(inputs), shares, merge_runs=merge_runs)
-        if tested:
+        mean = mean_model(read_alike_models(inputs), relative, merge_runs=merge_runs)
+        if held_out:
             from sedtool.stages.evaluate import evaluate  # Only this rare option needs it.
 
-            check_test_folds(mean, [ProbabilitiesFile(path) for path in tested])
-            by_fold = evaluate(tested, metrics="dcase2019")["dcase2019"]["folds"]
+            check_test_folds(mean, [ProbabilitiesFile(path) for path in held_out])
+            by_fold = evaluate(held_out, metrics="dcase2019")["dcase2019"]["folds"]
             mean = weighted_by_fold(mean, {int(k): 1 - s["seld_score"] for k, s in by_fold.items()})
         tracks = Ensemble(mean).tracks
         write = partial(write_model, model=replace(mean, provenance=made, digest=target.digest))
     else:
-        average = MeanProbabilities([ProbabilitiesFile(p) for p in inputs], shares, merge_runs)
+        average = MeanProbabilities([ProbabilitiesFile(p) for p in inputs], relative, merge_runs)
         tracks = average.info.tracks
         write = partial(
             write_probabilities,

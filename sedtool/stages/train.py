@@ -36,7 +36,7 @@ def train(
     """Train a model on features files and return its path. An interrupted call resumes.
 
     The model has the recipe's members for each test fold and each of `runs` repetitions. Without
-    folds, members that learn from everything score new audio, and others score a held-out fifth.
+    folds, members that learn from everything predict new audio, and others a held-out fifth.
     `run` and `member`, counted from 1, train just that part of the model. `settings` replace the
     recipe's values. `init` is a model to continue from, which brings its own recipe.
     """

@@ -101,7 +101,7 @@ class Tensor:
         return self.apply("ReduceSum", [axis], keepdims=0)
 
     def padded(self, before: Sequence["Tensor | int"], after: Sequence["Tensor | int"]) -> "Tensor":
-        """Return it with so many zeros before and after it, along each of its axes."""
+        """Return the tensor with zeros added before and after it, along each of its axes."""
         return self.apply("Pad", self.graph.integers(*before, *after))
 
 

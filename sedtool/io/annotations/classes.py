@@ -118,12 +118,8 @@ def _commonest_spellings(labels: Labels) -> dict[str, str]:
                 f"them with --rename {others[0]}={commonest}, or keep both with --exact-labels"
             )
         if others:
-            log.warning(
-                "%s: %s is read as %r; --exact-labels keeps them apart",
-                where,
-                first_few(others),
-                commonest,
-            )
+            fact = f"{first_few(others)} is read as {commonest!r}"
+            log.warning("%s: %s; --exact-labels keeps them apart", where, fact)
             changes.update(dict.fromkeys(others, commonest))
     return changes
 

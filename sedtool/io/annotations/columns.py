@@ -67,11 +67,8 @@ def refuse_unused_recording_column(header: TableHeader, sheet: Sheet, used: list
             continue
         if _ABOUT_RECORDINGS.search(name) or not all(map(is_number, values)):
             called = header.cells[index] or index + 1
-            option = (
-                f"filename={called}"
-                if re.fullmatch(r"\w+", str(called))
-                else f"'filename={called}'"
-            )
+            quote = "" if re.fullmatch(r"\w+", str(called)) else "'"
+            option = f"{quote}filename={called}{quote}"
             raise header.error(
                 f"the column {called!r} may name recordings; if it does, give --column {option}, "
                 "and if all rows are of one recording, --column filename=none"
@@ -183,10 +180,7 @@ def folds(header: TableHeader, sheet: Sheet, names: list[str] | None) -> dict[st
                 row, f"the fold is {cell!r}; number the folds from 1, or give --column fold=none"
             )
         if found.setdefault(name, int(fold)) != fold:
-            raise sheet.error(
-                row,
-                f"{name!r} is in fold {found[name]} too; keep it in one fold",
-            )
+            raise sheet.error(row, f"{name!r} is in fold {found[name]} too; keep it in one fold")
     return found
 
 

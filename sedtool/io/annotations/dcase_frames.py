@@ -1,7 +1,5 @@
 """DCASE frame files as events: one for each stretch in which a source keeps its direction."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from sedtool.core.errors import InputError
@@ -26,7 +24,7 @@ def read(document: Document) -> EventTable | Labels:
     if document.path == STDIN:
         raise InputError("stdin: frame files do not name their recording; give the file's path")
     frames = read_frames([document], layout=layout, reference=True)
-    cells = read_grid(replace(document), ",")
+    cells = read_grid(document.uncached(), ",")
     source = cells[:, 2] if len(frames) and cells.shape[1] > 4 else np.zeros(len(frames))
 
     azimuth, elevation = np.round([frames.azimuth, frames.elevation], 6) + 0.0

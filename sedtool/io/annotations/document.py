@@ -5,10 +5,11 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,6 +69,10 @@ class Document:
     def head(self) -> list[str]:
         """The first lines, which settle the format."""
         return self.text[:20_000].split("\n")[:50]
+
+    def uncached(self) -> Self:
+        """A copy, so that the text that is read through it is freed along with it."""
+        return replace(self)
 
     def mention(self, message: str) -> None:
         """Warn about the file, unless another of those read with it had the same warning."""

@@ -1,4 +1,4 @@
-"""DCASE frame files: one file a recording, one row for each active source in each frame."""
+"""DCASE frame files: a file for each recording, and a row for each active source in each frame."""
 
 import logging
 import re
@@ -82,7 +82,7 @@ def read_frames(
 
 
 def _read_rows(document: Document) -> np.ndarray:
-    rows = read_grid(replace(document), ",")
+    rows = read_grid(document.uncached(), ",")
     if not len(rows):
         return rows
     if not 4 <= rows.shape[1] <= 7:

@@ -23,7 +23,7 @@ from sedtool.io.annotations.label_files import is_from_birdnet
 from sedtool.io.annotations.non_data_rows import is_filler, without_totals
 from sedtool.io.annotations.numbers import is_number, read_numbers
 from sedtool.io.annotations.output_rows import rows_of
-from sedtool.io.annotations.sheet import DELIMITERS, Sheet, split, split_line
+from sedtool.io.annotations.sheet import Sheet, first_row, split, split_line
 from sedtool.io.annotations.soft_labels import split_soft_labels
 from sedtool.io.names import has_extension, stem, suffix
 
@@ -60,9 +60,8 @@ def recognise(document: Document) -> bool:
             "dcase2019 (frames of 20 ms) or dcase2022 (frames of 100 ms)"
         )
     position = _onset_position(cells)
-    is_submission = (
-        position == 1 and len(cells) > 3
-    )  # Some name their recordings without extension.
+    # Some submissions name their recordings without an extension.
+    is_submission = position == 1 and len(cells) > 3
     if position and not has_extension(cells[0]) and not is_submission:
         raise InputError(
             f"{document}:{line}: {cells[0]!r} may be a recording, a label or a tier; {_BY_NUMBER}"
@@ -223,13 +222,11 @@ def _onset_position(cells: Sequence[str]) -> int | None:
 
 def _first_event(document: Document) -> tuple[str, list[str], int]:
     """The delimiter, and the cells and line number of the first row with two times."""
-    for line in re.finditer(r"(?m)^.*\d.*$", document.text):
-        for delimiter in DELIMITERS:
-            cells = split_line(line[0][:5000].rstrip("\t;, "), delimiter)
-            if _onset_position(cells) is not None:
-                return delimiter, cells, document.text.count("\n", 0, line.start()) + 1
-            if delimiter == "\t" and len(cells) > 1:
-                break
+    found = first_row(
+        document.text, lambda cells: _onset_position(cells) is not None, trailing="\t;, "
+    )
+    if found:
+        return found
     # A system that detects nothing writes a list of names, which may hold any delimiter.
     lines = filter(None, document.text.split("\n"))
     marks = "" if all(has_extension(line.rstrip('" ')) for line in lines) else "\t;,"

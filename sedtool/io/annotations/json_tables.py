@@ -1,4 +1,4 @@
-"""Tables as JSON: an object a line (JSON Lines), a list of objects, or BatDetect2's files."""
+"""Tables as JSON: an object per line (JSON Lines), a list of objects, or BatDetect2's files."""
 
 import json
 import re
@@ -27,7 +27,7 @@ def recognise(document: Document) -> bool:
 
 
 def holds_events(document: Document) -> bool:
-    """Whether a JSON file has a key for onsets, unlike the settings and metadata that lie about."""
+    """Whether a JSON file has a key for onsets, unlike files of settings or metadata."""
     return bool(re.search(rb'(?i)"(onset|start|begin)[^"]{0,12}"\s*:', document.content))
 
 
@@ -35,7 +35,7 @@ def read(document: Document) -> Labels:
     try:
         whole = json.loads(document.text)
     except (json.JSONDecodeError, RecursionError) as error:
-        if isinstance(error, json.JSONDecodeError) and not _has_an_object_a_line(document):
+        if isinstance(error, json.JSONDecodeError) and not _is_json_lines(document):
             raise InputError(
                 f"{document}:{error.lineno}: is not JSON ({error.msg}); repair it"
             ) from None
@@ -57,7 +57,7 @@ def read(document: Document) -> Labels:
     )
 
 
-def _has_an_object_a_line(document: Document) -> bool:
+def _is_json_lines(document: Document) -> bool:
     first = next(filter(None, map(str.strip, document.head)), "")
     return suffix(document.path) == ".jsonl" or (first[:1], first[-1:]) == ("{", "}")
 

@@ -24,9 +24,8 @@ _UPLOAD = re.compile(r".*/upload/(\d+/)?([0-9a-f]{8}-)?")
 def recognise(document: Document) -> bool:
     start = document.text[:20_000]
     if start.lstrip().startswith(("[", "{")):
-        return bool(_JSON_KEYS.search(start)) and not (
-            re.search(r'"(file_metadata|namespace)"', start)
-        )
+        is_jams = re.search(r'"(file_metadata|namespace)"', start)
+        return bool(_JSON_KEYS.search(start)) and not is_jams
     return bool(_CSV_HEADER.search(document.head[0]) or _CSV_REGIONS.search(start))
 
 

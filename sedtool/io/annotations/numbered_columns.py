@@ -1,7 +1,5 @@
 """Tables without a header, some of whose columns the user has named by number."""
 
-import re
-
 import numpy as np
 
 from sedtool.core.errors import InputError
@@ -10,14 +8,15 @@ from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import TableHeader
 from sedtool.io.annotations.non_data_rows import without_totals
 from sedtool.io.annotations.numbers import is_number
-from sedtool.io.annotations.sheet import DELIMITERS, Sheet, split, split_line
+from sedtool.io.annotations.sheet import Sheet, first_row, split
 from sedtool.io.annotations.table import find_events
 from sedtool.io.names import has_extension
 
 
 def read(document: Document) -> Labels | None:
     """The labels, or None if no row has two numbers, as in a file without events."""
-    if (found := _first_row_with_times(document)) is None:
+    found = first_row(document.text, lambda cells: sum(map(is_number, cells)) > 1)
+    if found is None:
         return None
     delimiter, first, line = found
     sheet = without_totals(split(document.text, delimiter, source=str(document)))
@@ -30,18 +29,6 @@ def read(document: Document) -> Labels | None:
     layout = _remaining_roles(document, sheet, first + [""] * len(numbers))
     header = TableHeader(document, line, delimiter, numbers, layout)
     return find_events(header, sheet, of_one_recording=True).to_labels()
-
-
-def _first_row_with_times(document: Document) -> tuple[str, list[str], int] | None:
-    """The delimiter, and the cells and line number of the first row with two numbers."""
-    for line in re.finditer(r"(?m)^.*\d.*$", document.text):
-        for delimiter in DELIMITERS:
-            cells = split_line(line[0][:5000], delimiter)
-            if sum(map(is_number, cells)) > 1:
-                return delimiter, cells, document.text.count("\n", 0, line.start()) + 1
-            if delimiter == "\t" and len(cells) > 1:
-                break
-    return None
 
 
 def _remaining_roles(document: Document, sheet: Sheet, first: list[str]) -> dict[str, int | None]:

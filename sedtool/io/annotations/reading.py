@@ -138,7 +138,7 @@ def parse_documents(documents: Sequence[Document], *, source: str) -> Labels:
         for name in labels.events.recordings:
             owner = owners.setdefault(without_extension(name), labels)
             if owner is not labels and not _are_different_files(name, owner.events):
-                if _same(labels.events, owner.events):  # Scaper saves its labels in two formats.
+                if _same_events(labels.events, owner.events):  # Scaper saves two formats.
                     break
                 raise InputError(
                     f"{document}: annotates {name!r}, and so does {owner.source}; "
@@ -155,7 +155,9 @@ def with_relevant_columns(documents: Sequence[Document]) -> list[Document]:
         return list(documents)
     words = []
     for document in documents:
-        cells = re.split(r'[\t\n\r;,|"]', replace(document).content[:4000].decode(errors="replace"))
+        cells = re.split(
+            r'[\t\n\r;,|"]', document.uncached().content[:4000].decode(errors="replace")
+        )
         words.append({name_and_unit(cell)[0] for cell in cells})
     anywhere = set().union(*words)
     adapted = []
@@ -240,7 +242,7 @@ def _are_different_files(name: str, other: EventTable) -> bool:
     return name != bare and not {name, bare} & set(other.recordings)
 
 
-def _same(first: EventTable, second: EventTable) -> bool:
+def _same_events(first: EventTable, second: EventTable) -> bool:
     def content(events: EventTable) -> tuple[set[str], list]:
         rows = [
             (without_extension(n), round(e.onset, 5), round(e.offset, 5), e.label)

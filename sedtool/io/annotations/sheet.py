@@ -7,7 +7,7 @@ Text without quotes bypasses the csv module, which would make reading a large ta
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, repeat, zip_longest
 from typing import Self
@@ -109,6 +109,23 @@ def split_line(line: str, delimiter: str) -> list[str]:
     """The cells of one line, without spaces around them."""
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells if cell or delimiter != " "]
+
+
+def first_row(
+    text: str, has_times: Callable[[list[str]], bool], *, trailing: str = ""
+) -> tuple[str, list[str], int] | None:
+    """The delimiter, cells and line number of the first row that `has_times`, if there is one.
+
+    The `trailing` characters are stripped off the end of each line.
+    """
+    for line in re.finditer(r"(?m)^.*\d.*$", text):
+        for delimiter in DELIMITERS:
+            cells = split_line(line[0][:5000].rstrip(trailing), delimiter)
+            if has_times(cells):
+                return delimiter, cells, text.count("\n", 0, line.start()) + 1
+            if delimiter == "\t" and len(cells) > 1:
+                break
+    return None
 
 
 def _split_quoted(text: str, delimiter: str, source: str, skip: int) -> Sheet:

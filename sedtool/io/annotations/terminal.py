@@ -42,13 +42,8 @@ def _aligned(column: Sequence[Any], decimals: Mapping[str, int]) -> list[str]:
 
     def written(cell: Any) -> str:
         if isinstance(cell, float):
-            return (
-                ""
-                if math.isnan(cell)
-                else f"{cell:zg}"
-                if places is None
-                else f"{cell:z.{places}f}"
-            )
+            style = "zg" if places is None else f"z.{places}f"
+            return "" if math.isnan(cell) else format(cell, style)
         text = "" if cell is None else str(cell)
         # A name must not move the cursor or change the colours.
         return text if text.isprintable() else repr(text)[1:-1]

@@ -19,7 +19,7 @@ def recognise(document: Document) -> bool:
 
 
 def holds_events(document: Document) -> bool:
-    """Whether a sheet has a header with times, unlike the lists of sites that lie about."""
+    """Whether a sheet has a header with times, unlike a list of sites, say."""
     return any(map(find_event_header, _sheets(document).values()))
 
 

@@ -117,7 +117,7 @@ def _each(tables: Tables) -> Iterator[EventTable]:
 
 
 def _checked(tables: Iterable[EventTable], stream: TextIO, format: str) -> Iterator[EventTable]:
-    """Pass the tables on, and speak up where one stream of this format cannot hold them."""
+    """Pass the tables on, and refuse or warn where one stream of this format cannot hold them."""
     writer, silent = WRITERS[format], 0
     names: set[str] = set()
     stream.flush()

@@ -1,4 +1,4 @@
-"""What can be wrong with an audio file that libsndfile would read short without a word."""
+"""What can be wrong with an audio file that libsndfile would silently read only in part."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ UNFINISHED = "holds more audio than its header says, as when a recorder loses po
 JOINED = "holds more audio than its header says, as when two files are joined"
 WRONG_LENGTH = "has a wrong length in its header"
 
-# Up to so many zero bytes may follow the audio.
+# Up to this many zero bytes may follow the audio.
 PADDING = 4096
 MAX_OGG_PAGE = 65307
 

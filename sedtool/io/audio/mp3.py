@@ -11,7 +11,7 @@ _FULL_BIT_RATES = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320
 _LOW_BIT_RATES = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 # How many bytes are searched for the first frames, and for the last.
 _HEAD, _TAIL = 2**16, 2**13
-# So many frames in a row do not occur by chance.
+# This many frames in a row do not occur by chance.
 _CHAIN = 4
 
 

@@ -1,4 +1,4 @@
-"""Finding recordings with their labels and folds: one module a layout, in `finding.LAYOUTS`."""
+"""Finding recordings with their labels and folds. `finding.LAYOUTS` lists the layouts."""
 
 from sedtool.io.datasets.finding import find_dataset, find_labels, find_recordings
 

@@ -91,7 +91,7 @@ class Model:
     features: FeatureSettings
     banks: Sequence[np.ndarray]
     members: Sequence[Member]
-    # For recordings that members of several folds score together. None: the members' own.
+    # For recordings that members of several folds predict together. None: the members' own.
     detection: DetectionSettings | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
     digest: str = ""

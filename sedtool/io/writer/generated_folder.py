@@ -43,7 +43,7 @@ class Manifest:
         stored, path = self.files[name], self.folder / name
         if stored is None or not path.is_file():
             return False
-        mark = _mark(path)
+        mark = _size_and_hash(path)
         return stored not in (mark, *mark.split(":"))  # Version 0.1 stored one of the two.
 
 
@@ -104,7 +104,7 @@ class GeneratedFolder:
         self.check()
         with draft_folder(self.path) as draft:
             yield draft
-            files = {name: _mark(draft / name) for name in file_names(draft)}
+            files = {name: _size_and_hash(draft / name) for name in file_names(draft)}
             self.check()  # People may have worked on the old folder in the meantime.
             if self.path.exists():
                 self._replace_content(draft, files)
@@ -134,5 +134,5 @@ class GeneratedFolder:
         return Manifest(self.path, self.command)
 
 
-def _mark(path: Path) -> str:
+def _size_and_hash(path: Path) -> str:
     return f"{path.stat().st_size}:{content_hash(path)}"

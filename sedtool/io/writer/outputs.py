@@ -29,7 +29,7 @@ class OutputFile:
         if self.path.is_dir():
             raise UsageError(f"{self.path}: is a folder; give -o the name of a file")
         refuse_inputs([self.path], inputs)
-        self._refuse_foreign()
+        self._refuse_if_not_ours()
 
     @property
     def is_stream(self) -> bool:
@@ -44,7 +44,7 @@ class OutputFile:
             return
         with replacing(self.path) as draft:
             yield draft
-            self._refuse_foreign()  # Someone may have saved a file there during the work.
+            self._refuse_if_not_ours()  # Someone may have saved a file there during the work.
             if not is_hdf5(draft):
                 Receipt(self.path, self.kind).add({"": draft})
 
@@ -62,7 +62,7 @@ class OutputFile:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         return open_text(self.path)
 
-    def _refuse_foreign(self) -> None:
+    def _refuse_if_not_ours(self) -> None:
         if self.force or not _holds_data(self.path):
             return
         stored = _stored_kind(self.path)
@@ -71,7 +71,7 @@ class OutputFile:
                 f"{self.path}: is a {stored} file; give -o another name, or replace it with --force"
             )
         if not stored and not Receipt(self.path, self.kind).covers("", self.path):
-            raise _foreign(self.path, remedy="another name")
+            raise _not_ours(self.path, remedy="another name")
 
 
 class OutputFolder:
@@ -98,7 +98,7 @@ class OutputFolder:
             if self.force or not _holds_data(target) or receipt.covers(name, target):
                 continue
             if not (drafts and filecmp.cmp(drafts / name, target, shallow=False)):
-                raise _foreign(target, remedy="another folder")
+                raise _not_ours(target, remedy="another folder")
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
@@ -171,7 +171,7 @@ def _stored_kind(path: Path) -> str | None:
     return None
 
 
-def _foreign(path: Path, *, remedy: str) -> UsageError:
+def _not_ours(path: Path, *, remedy: str) -> UsageError:
     return UsageError(
         f"{path}: exists, and is not an unedited output of this command; "
         f"give -o {remedy}, or replace it with --force"

@@ -94,7 +94,7 @@ def layers_of(network: keras.Model, kind: type) -> list[Any]:
 
 
 def rearranged(network: keras.Model, forward: Callable[[Any], Any], frames: int | None) -> Any:
-    """Return a model that computes the network's output by `forward`, from so many `frames`."""
+    """Return a model that computes the network's output by `forward`, from `frames` frames."""
     ((name, output),) = network.output.items()
     inputs = keras.Input((frames, *network.input_shape[2:]))
     shape = (frames and 1, *output.shape[2:])

@@ -22,7 +22,7 @@ from sedtool.sampling.sequences import SequenceBatches
 def plan(settings: OwnRecipe, corpus: Corpus) -> TrainingPlan:
     shape = (settings.sequence, corpus.features.bands, corpus.features.planes)
     network, class_layers = build(settings, shape, len(corpus.classes))
-    _try_out(network, settings.code)
+    _check_exportable(network, settings.code)
     network.compile(keras.optimizers.Adam(settings.learning_rate), activity_loss(corpus))
     batches = SequenceBatches(corpus, settings.sequence, settings.batch)
     return TrainingPlan(
@@ -45,12 +45,14 @@ def build(
         names = runpy.run_path(str(settings.file))
         if not callable(function := names.get(settings.function)):
             raise LookupError(f"the file has no function {settings.function!r}")
-        own = function(shape, classes, **settings.options)
-        if not isinstance(own, keras.Model):
-            raise TypeError(f"{settings.function} returns {type(own).__name__}, not a keras.Model")
-        activity = own(frames)
+        model = function(shape, classes, **settings.options)
+        if not isinstance(model, keras.Model):
+            raise TypeError(
+                f"{settings.function} returns {type(model).__name__}, not a keras.Model"
+            )
+        activity = model(frames)
     except Exception as error:  # The user's code may raise anything.
-        raise _in_own_code(error, settings) from error
+        raise _error_in_user_code(error, settings) from error
 
     found: Any = getattr(activity, "shape", type(activity).__name__)
     if len(found) != 3 or found[2] != classes or not found[1] or shape[0] % found[1]:
@@ -60,11 +62,11 @@ def build(
         )
     if (pooled := shape[0] // found[1]) > 1:
         activity = keras.layers.UpSampling1D(pooled)(activity)
-    weighted = [layer for layer in own.layers if layer.weights]
+    weighted = [layer for layer in model.layers if layer.weights]
     return keras.Model(frames, {"activity": activity}), weighted[-1:]
 
 
-def _in_own_code(error: Exception, settings: OwnRecipe) -> UsageError:
+def _error_in_user_code(error: Exception, settings: OwnRecipe) -> UsageError:
     """Return a one-line error with the last line of the user's file that was reached."""
     file = str(settings.file)
     lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
@@ -72,7 +74,7 @@ def _in_own_code(error: Exception, settings: OwnRecipe) -> UsageError:
     return UsageError(f"{place}: {type(error).__name__}: {error}; correct the network's code")
 
 
-def _try_out(network: keras.Model, code: str) -> None:
+def _check_exportable(network: keras.Model, code: str) -> None:
     """Refuse now, and not after hours of training, a network that could not be stored and run."""
     frames = np.random.default_rng(0).normal(size=(2, *network.input_shape[1:])).astype("f4")
     try:
