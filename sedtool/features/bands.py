@@ -10,7 +10,7 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.features.feature import FeatureOptions
 from sedtool.features.spectrum import Stft, in_samples
 
-BANDS_A_GROUP = 8
+BANDS_A_GROUP = 16
 
 
 def mel_settings(
@@ -56,17 +56,20 @@ class FilterBank:
 def band_energies(
     settings: FeatureSettings, banks: Sequence[np.ndarray]
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """Return a function from (channels, samples) to (window lengths, channels, frames, bands)."""
+    """Return a function from (channels, samples) to (window lengths, channels, frames, bands).
+
+    Where the settings take any number of channels, it gives their mean as the only one.
+    """
     spectra = [Stft(settings, window) for window in settings.windows]
     filters = [FilterBank(bank) for bank in banks]
+    powers = Stft.powers if settings.channels else Stft.mean_powers
 
     def energies(samples: np.ndarray) -> np.ndarray:
-        shape = (len(spectra), len(samples), spectra[0].frames(samples), settings.bands)
+        shape = (len(spectra), settings.channels or 1, spectra[0].frames(samples), settings.bands)
         energy = np.empty(shape, np.float32)
         for spectrum, bank, planes in zip(spectra, filters, energy, strict=True):
-            for frames, block in spectrum.blocks(samples):
-                power = np.abs(block)
-                bank.apply(np.square(power, out=power), planes[:, frames])
+            for frames, power in powers(spectrum, samples):
+                bank.apply(power, planes[:, frames])
         return energy
 
     return energies

@@ -98,7 +98,7 @@ class Extractor:
 
         def transform(chunk: Chunk) -> np.ndarray:
             whole_frames = chunk.stop + -chunk.stop % hop
-            samples = np.ascontiguousarray(chunk.cut(chunk.first - reach, whole_frames + reach).T)
+            samples = chunk.cut(chunk.first - reach, whole_frames + reach).T
             return np.ascontiguousarray(self._transform(samples))
 
         size = hop * (frames_a_block or max(1, audio.SAMPLES_A_BLOCK // hop))

@@ -49,15 +49,54 @@ class Stft:
         return (samples.shape[-1] - 2 * self._margin) // self._hop
 
     def blocks(self, samples: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield ranges of frames with their (channels, frames, bins), always in the same array."""
-        length, count = len(self._window), self.frames(samples)
-        windows = sliding_window_view(samples[:, self._first :], length, axis=1)[:, :: self._hop]
-        step = min(count, max(4, SAMPLES_IN_CACHE // self.size // len(samples)))
-        padded = np.zeros((len(samples), step, self.size), np.float32)
-        spectra: np.ndarray = np.empty((len(samples), step, self.size // 2 + 1), np.complex64)
+        """Yield ranges of frames with their spectra, as (channels, frames, bins)."""
+        for frames, windowed in self._windowed(samples[..., None]):
+            yield frames, np.fft.rfft(windowed, norm="forward")
+
+    def powers(self, samples: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield ranges of frames with their power spectra, as (channels, frames, bins)."""
+        return ((frames, _power(spectra)) for frames, spectra in self.blocks(samples))
+
+    def mean_powers(self, samples: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield ranges of frames with the channels' mean power spectrum, as (1, frames, bins)."""
+        if len(samples) == 1:
+            return self.powers(samples)
+        if len(samples) == 2 and self.size > 1:
+            return self._stereo_powers(samples)
+        return ((frames, p.mean(axis=0, keepdims=True)) for frames, p in self.powers(samples))
+
+    def _stereo_powers(self, samples: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield what `mean_powers` does, from one complex transform in place of two real ones.
+
+        If Z is the spectrum of left + i * right, the mean power is (|Z[k]|² + |Z[-k]|²) / 4.
+        """
+        half = self.size // 2
+        for frames, windowed in self._windowed(samples.T[None]):
+            power = _power(np.fft.fft(windowed.view(np.complex64), norm="forward"))
+            power[..., 0] *= 2
+            power[..., 1 : half + 1] += power[..., : half - 1 : -1]
+            yield frames, power[..., : half + 1] / 4
+
+    def _windowed(self, signals: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield ranges of frames with their windowed and padded samples, always in the same array.
+
+        `signals` is (signals, samples, parts), where a complex sample has two parts. The parts
+        stay interleaved, in (signals, frames, size * parts).
+        """
+        number, _, parts = signals.shape
+        window, count = self._window.repeat(parts), self.frames(signals[..., 0])
+        values = np.ascontiguousarray(signals).reshape(number, -1)[:, self._first * parts :]
+        stretches = sliding_window_view(values, len(window), axis=1)[:, :: self._hop * parts]
+        step = min(count, max(4, SAMPLES_IN_CACHE // self.size // number // parts))
+        padded = np.zeros((number, step, self.size * parts), np.float32)
         for first in range(0, count, step):
-            taken = min(step, count - first)
-            frames = slice(first, first + taken)
-            inner = padded[:, :taken, self._lead : self._lead + length]
-            np.multiply(windows[:, frames], self._window, out=inner)
-            yield frames, np.fft.rfft(padded[:, :taken], norm="forward", out=spectra[:, :taken])
+            frames = slice(first, min(first + step, count))
+            block = padded[:, : frames.stop - first]
+            inner = block[..., self._lead * parts :][..., : len(window)]
+            np.multiply(stretches[:, frames], window, out=inner)
+            yield frames, block
+
+
+def _power(spectra: np.ndarray) -> np.ndarray:
+    magnitude = np.abs(spectra)
+    return np.square(magnitude, out=magnitude)

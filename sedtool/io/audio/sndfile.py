@@ -132,7 +132,9 @@ def _pcm24_blocks(
         for position in range(first, stop, SAMPLES_A_BLOCK):
             wanted = min(SAMPLES_A_BLOCK, stop - position) * row
             count = buffered.readinto(raw[1:][:wanted].data) // row * sound.channels
-            yield _scaled(words[:count].copy() >> 8, 24).reshape(-1, sound.channels)
+            integers = words[:count].copy()
+            integers >>= 8
+            yield _scaled(integers, 24).reshape(-1, sound.channels)
 
 
 def _scaled(integers: np.ndarray, bits: int) -> np.ndarray:
