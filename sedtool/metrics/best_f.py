@@ -59,7 +59,7 @@ def _hits(events: Spans, detections: NestedDetections, collar: Collar) -> Change
 
     appears, goes = detections.level, detections.level[detections.parent]
     lasting = np.flatnonzero(appears > goes)
-    event, cell = collar.pairs(events, detections.spans.pick(lasting))
+    event, cell = collar.pairs(events, detections.spans(lasting))
     cell = lasting[cell]
 
     # Pairs that share neither event nor detection cannot affect each other. So each connected

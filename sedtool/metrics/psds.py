@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, overlaps, ranges
-from sedtool.core.track import Track
+from sedtool.core.track import Sliceable, Track
+from sedtool.io.spill import SpillFile
 from sedtool.metrics.areas import staircase
 from sedtool.metrics.intersection import (
     Criteria,
@@ -15,7 +17,14 @@ from sedtool.metrics.intersection import (
     hits_and_false_alarms,
     with_length,
 )
-from sedtool.metrics.sweep import Changes, NestedDetections, Strip, by_threshold, strips
+from sedtool.metrics.sweep import (
+    CELLS_PER_STRIP,
+    Changes,
+    NestedDetections,
+    Strip,
+    by_threshold,
+    strips,
+)
 from sedtool.metrics.tally import (
     SECONDS_PER_HOUR,
     Count,
@@ -43,9 +52,16 @@ class _ClassCurve:
 
     points: int
     hits: Count
-    errors: Count
-    # For each error, the class that it cross-triggers, or the curve's own for a false alarm.
-    against: np.ndarray
+    # Each error's recording, operating point and amount, and the class that it cross-triggers
+    # (the curve's own for a false alarm). They can be as many as the frames.
+    errors: Sequence[Sliceable]
+
+
+class _Errors(NamedTuple):
+    """One strip's changes in the errors against one class, which may wait on disk."""
+
+    against: int
+    changes: Sequence[Sliceable]
 
 
 @dataclass(frozen=True)
@@ -74,11 +90,10 @@ class PsdsTally:
         stairs, areas = [], np.full(classes, np.nan)
         for label in present:
             curve = self.curves[label]
-            cost = np.where(np.arange(classes) == label, alarm_cost, cross_costs)[curve.against]
-            assert curve.errors.label is not None
-            rate = np.bincount(
-                curve.errors.label, curve.errors.weighted(weights) * cost, curve.points
-            )
+            recording, point, amount, against = (column[:] for column in curve.errors)
+            cost = np.where(np.arange(classes) == label, alarm_cost, cross_costs)[against]
+            cost *= Count(recording, amount=amount).weighted(weights)
+            rate = np.bincount(point, cost, curve.points)
             recall = curve.hits.by_label(weights, curve.points).cumsum() / references[label]
             x, y = staircase(rate.cumsum(), recall, limit)
             stairs.append((x, y))
@@ -107,29 +122,36 @@ def count_psds(
     """Count at every threshold, as sed_scores_eval. `tracks` follow the reference's order."""
     reference = with_length(reference)
     hits, errors = _all_changes(reference, tracks, scenario)
-    curves = []
+    curves, spill = [], SpillFile()
     while hits:  # Each class's changes are freed as soon as its curve stands.
-        against, changes = zip(*errors.pop(0), strict=True)
-        levels, (gained, wrong) = by_threshold(hits.pop(0), changes)
-        sizes = [len(part.level) for part in changes]
-        curves.append(_ClassCurve(len(levels), gained, wrong, np.repeat(np.int16(against), sizes)))
+        curves.append(_curve(hits.pop(0), errors.pop(0), spill))
     return PsdsTally(reference, durations, scenario, curves, "all")
+
+
+def _curve(hits: list[Changes], errors: list[_Errors], spill: SpillFile) -> _ClassCurve:
+    changes = [Changes(*(column[:] for column in part.changes)) for part in errors]
+    levels, (gained, wrong) = by_threshold(hits, changes)
+    sizes = [len(part.level) for part in changes]
+    against = np.array([part.against for part in errors], np.int16).repeat(sizes)
+    columns: list = [wrong.recording, wrong.label, wrong.amount, against]
+    return _ClassCurve(len(levels), gained, list(map(spill.keep, columns)))
 
 
 def _all_changes(
     reference: EventTable, tracks: Iterable[Track], scenario: Scenario
-) -> tuple[list[list[Changes]], list[list[tuple[int, Changes]]]]:
+) -> tuple[list[list[Changes]], list[list[_Errors]]]:
     """For each class, what `_class_changes` gives for all strips."""
     labels = range(len(reference.classes))
     hits: list[list[Changes]] = [[] for _ in labels]
-    errors: list[list[tuple[int, Changes]]] = [[] for _ in labels]
+    errors: list[list[_Errors]] = [[] for _ in labels]
+    spill = SpillFile()
     for strip in strips(reference, tracks):
         # Only cross-triggers need every class's cover at once, which takes much memory.
         covers = {label: _Cover(strip, label) for label in labels} if scenario.alpha_ct else {}
         for label in labels:
             gained, wrong = _class_changes(strip, label, covers, scenario)
             hits[label].append(gained)
-            errors[label] += wrong
+            errors[label] += [_Errors(other, list(map(spill.keep, part))) for other, part in wrong]
     return hits, errors
 
 
@@ -144,7 +166,7 @@ def _class_changes(
     false = detections.is_frame & ~accepted
     errors = [(label, detections.changes(np.flatnonzero(false)))]
     for other, cover in covers.items():
-        if other != label and cover.nearby.size:
+        if other != label and cover.events.group.size:
             crossing = cover.covering(detections, false, scenario.cttc)
             errors.append((other, detections.changes(crossing)))
     return own_cover.hits(detections, accepted, scenario.gtc), errors
@@ -161,22 +183,28 @@ class _Cover:
         start = np.maximum(strip.start[self.cell], events.start[self.event])
         self.shared = np.minimum(strip.start[self.cell + 1], events.stop[self.event]) - start
         self.before = np.bincount(self.cell + 1, self.shared, len(strip.start)).cumsum()
-        self.nearby = np.flatnonzero(np.isin(strip.recording, events.group))
+        self.nearby = np.isin(strip.recordings, events.group)[strip.recording - strip.recording[1]]
 
     def covering(self, detections: NestedDetections, among: np.ndarray, share: float) -> np.ndarray:
         """The cells, of those marked `among`, whose detection is covered by at least `share`."""
-        cells = self.nearby[among[self.nearby]]
-        covered = self.before[detections.stop[cells]] - self.before[detections.first[cells]]
-        return cells[_enough(covered, share * detections.spans.pick(cells).length)]
+        found = []
+        for first in range(0, len(among), CELLS_PER_STRIP):
+            part = slice(first, first + CELLS_PER_STRIP)
+            cells = first + np.flatnonzero(among[part] & self.nearby[part])
+            before, after = (
+                self.before.take(e[cells]) for e in (detections.first, detections.stop)
+            )
+            found.append(cells[_enough(after - before, share * detections.spans(cells).length)])
+        return np.concatenate(found)
 
     def hits(self, detections: NestedDetections, accepted: np.ndarray, share: float) -> Changes:
         """How the number of references that accepted detections cover by `share` changes."""
         # An accepted detection adds its own frame to what its parts covered. Only a part that was
         # judged otherwise than the whole needs its overlaps worked out, which keeps this linear.
-        parent, grows = detections.parent, accepted[self.cell]
-        turned = (accepted != accepted[parent]) & detections.is_frame & detections.is_frame[parent]
+        parent, is_frame, grows = detections.parent, detections.is_frame, accepted[self.cell]
+        turned = (accepted != accepted.take(parent)) & is_frame & is_frame.take(parent)
         parts = np.flatnonzero(turned)
-        part, event, shared = overlaps(detections.spans.pick(parts), self.events)
+        part, event, shared = overlaps(detections.spans(parts), self.events)
         whole = parent[parts[part]]
         event = np.concatenate([self.event[grows], event])
         level = detections.level[np.concatenate([self.cell[grows], whole])]
@@ -215,8 +243,8 @@ def count_psds_points(
     curves = []
     all_hits, all_errors = np.hstack(hits), np.hstack(errors)
     for label in range(len(reference.classes)):
-        gained, _ = _at_one_point(all_hits, label)
-        curves.append(_ClassCurve(len(estimates) + 1, gained, *_at_one_point(all_errors, label)))
+        gained = Count(*_at_one_point(all_hits, label)[:3])
+        curves.append(_ClassCurve(len(estimates) + 1, gained, _at_one_point(all_errors, label)))
     return PsdsTally(reference, durations, scenario, curves, len(estimates))
 
 
@@ -224,9 +252,8 @@ def _rows(point: int, events: EventTable, against: np.ndarray) -> np.ndarray:
     return np.stack([events.label, events.recording, np.full(len(events), point), against])
 
 
-def _at_one_point(rows: np.ndarray, label: int) -> tuple[Count, np.ndarray]:
+def _at_one_point(rows: np.ndarray, label: int) -> list[np.ndarray]:
     """One class's rows as changes: each appears at its operating point and goes at the next."""
     _, recording, point, against = rows[:, rows[0] == label]
     amount = np.repeat([1, -1], len(point))
-    count = Count(np.tile(recording, 2), np.concatenate([point, point + 1]), amount)
-    return count, np.tile(against, 2)
+    return [np.tile(recording, 2), np.concatenate([point, point + 1]), amount, np.tile(against, 2)]

@@ -14,11 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sedtool.core.events import EventTable
-from sedtool.core.spans import Spans, keys
+from sedtool.core.spans import Spans
 from sedtool.core.track import Track
 from sedtool.metrics.tally import Count
 
 CELLS_PER_STRIP = 1 << 15  # Small enough for the working arrays to stay in the cache.
+MICROSECOND_BITS = 47  # Four years, which leaves 16 bits for the recordings of a strip.
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,18 @@ class Strip:
 
     @cached_property
     def _keys(self) -> np.ndarray:
-        return keys(self.recording, self.start.round(6))
+        return self._key(self.recording, self.start)
+
+    def _key(self, recording: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        """Integers that sort by recording, and then by time to the microsecond."""
+        key = np.rint(np.minimum(seconds * 1e6, 2**MICROSECOND_BITS - 1)).astype(np.int64)
+        key += (recording - self.recording[0]).astype(np.int64) << MICROSECOND_BITS
+        return key
 
     def frames(self, spans: Spans) -> tuple[np.ndarray, np.ndarray]:
         """The cells [first, stop) that each span of a recording overlaps."""
-        first = self._keys.searchsorted(keys(spans.group, spans.start.round(6)), "right") - 1
-        stop = self._keys.searchsorted(keys(spans.group, spans.stop.round(6)))
+        first = self._keys.searchsorted(self._key(spans.group, spans.start), "right") - 1
+        stop = self._keys.searchsorted(self._key(spans.group, spans.stop))
         opening = self.recording.searchsorted(spans.group)
         gap = self.recording.searchsorted(spans.group, "right") - 1
         return np.maximum(first, opening), np.minimum(stop, gap)
@@ -62,11 +69,17 @@ def strips(reference: EventTable, tracks: Iterable[Track]) -> Iterator[Strip]:
 
 
 def _join(tracks: list[Track], first: int, reference: EventTable) -> Strip:
-    gap = np.full((1, len(reference.classes)), -np.inf, dtype=np.float32)
-    values = np.concatenate([gap, *(part for track in tracks for part in (track[:], gap))])
     sizes = [1, *(len(track) + 1 for track in tracks)]
+    values = np.full((len(reference.classes), sum(sizes)), -np.inf, np.float32)
+    cell = 1
+    for track in tracks:
+        for block in track.blocks(CELLS_PER_STRIP):  # A long recording is never held twice.
+            values = values.astype(np.promote_types(values.dtype, block.dtype), copy=False)
+            values[:, cell : cell + len(block)] = block.T
+            cell += len(block)
+        cell += 1
     return Strip(
-        values=np.ascontiguousarray(values.T),
+        values=values,
         recording=np.repeat(np.arange(first - 1, first + len(tracks), dtype=np.int32), sizes),
         start=np.concatenate([[0.0], *(track.edges for track in tracks)]),
         reference=reference,
@@ -87,39 +100,55 @@ class NestedDetections:
     def __init__(self, strip: Strip, label: int) -> None:
         self.strip, self.level = strip, strip.values[label]
         self.is_frame = self.level > -np.inf
-        cell = np.arange(len(self.level))
-        longest = int(np.diff(np.flatnonzero(~self.is_frame)).max())
         # Ties extend a run to the left only, so the last of equal frames stands for the whole run.
-        right = _reach(self.level, np.greater, longest)
-        left = _reach(self.level[::-1], np.greater_equal, longest)[::-1]
-        self.first = np.where(self.is_frame, cell - left, cell)
-        self.stop = np.where(self.is_frame, cell + right + 1, cell)
+        self.stop = _run_ends(self.level, np.greater)
+        self.first = len(self.level) - _run_ends(self.level[::-1], np.greater_equal)[::-1]
         before = self.first - 1
-        self.parent = np.where(self.level[self.stop] > self.level[before], self.stop, before)
-        self.spans = Spans(strip.recording, strip.start[self.first], strip.start[self.stop])
+        after = self.level.take(self.stop, mode="clip")
+        self.parent = np.where(self.is_frame & (after > self.level.take(before)), self.stop, before)
+
+    def spans(self, cells: np.ndarray) -> Spans:
+        """The times of the detections that these frames stand for."""
+        recording, start = self.strip.recording, self.strip.start
+        return Spans(recording[cells], start.take(self.first[cells]), start.take(self.stop[cells]))
 
     def changes(self, cells: np.ndarray) -> Changes:
         """How the number of detections changes, counting only those that these frames stand for."""
-        amount = -np.bincount(self.parent[cells], minlength=len(self.level))
+        amount = -np.bincount(self.parent[cells], minlength=len(self.level)).astype(np.int8)
         amount[cells] += 1
         changed = np.flatnonzero((amount != 0) & self.is_frame)
-        gain = amount[changed].astype(np.int8)
-        return Changes(self.level[changed], self.strip.recording[changed], gain)
+        return Changes(self.level[changed], self.strip.recording[changed], amount[changed])
 
 
-def _reach(level: np.ndarray, passes: np.ufunc, longest: int) -> np.ndarray:
-    """How many cells in a row after each cell have a level that `passes` its own."""
-    # lowest[k][i] is the lowest level of 2**k cells from i, so a reach is found bit by bit.
-    lowest = [np.ascontiguousarray(level)]
-    while (width := 1 << len(lowest) - 1) * 2 < longest:
-        wider = lowest[-1].copy()
-        np.minimum(lowest[-1][:-width], lowest[-1][width:], out=wider[:-width])
-        lowest.append(wider)
-    following = np.arange(1, len(level) + 1)
-    position = following.copy()
-    for bit in reversed(range(len(lowest))):
-        position += passes(lowest[bit].take(position, mode="clip"), lowest[0]) * (1 << bit)
-    return position - following
+def _run_ends(level: np.ndarray, passes: np.ufunc) -> np.ndarray:
+    """For each frame, the first later cell whose level no longer `passes` the frame's own."""
+    # lowest[k][i] is the lowest level in the i-th group of 2**k cells. Each ends in a gap.
+    lowest = [np.append(level, level[-1])]
+    while len(lowest[-1]) > 2:
+        pairs = np.minimum(lowest[-1][:-1:2], lowest[-1][1::2])
+        lowest.append(np.append(pairs, level[-1]))
+    ends = np.empty(len(level), np.int32)
+    for first in range(0, len(level), CELLS_PER_STRIP):
+        own = level[first : first + CELLS_PER_STRIP]
+        own = np.where(own > -np.inf, own, np.inf)  # A gap has no run.
+        following = np.arange(first, first + len(own)) + 1
+        ends[first : first + len(own)] = _first_failing(lowest, following, own, passes)
+    return ends
+
+
+def _first_failing(
+    lowest: Sequence[np.ndarray], position: np.ndarray, own: np.ndarray, passes: np.ufunc
+) -> np.ndarray:
+    """Move each position on to the first entry of `lowest[0]` that does not pass `own`.
+
+    The search continues among pairs of entries, so a long run takes few steps.
+    """
+    going = np.flatnonzero(passes(lowest[0].take(position), own))
+    if going.size:
+        own = own.take(going)
+        pair = 2 * _first_failing(lowest[1:], (position.take(going) + 1) >> 1, own, passes)
+        position[going] = pair + passes(lowest[0].take(pair), own)
+    return position
 
 
 def by_threshold(*counts: Sequence[Changes]) -> tuple[np.ndarray, list[Count]]:

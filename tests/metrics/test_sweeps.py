@@ -14,7 +14,8 @@ from sedtool.core.settings import DetectionSettings
 from sedtool.core.track import Track
 from sedtool.detection.detector import EventDetector
 from sedtool.detection.filters import filtered
-from sedtool.metrics import sweep
+from sedtool.io import spill
+from sedtool.metrics import psds, sweep
 from sedtool.metrics.areas import count_areas
 from sedtool.metrics.best_f import count_best_f
 from sedtool.metrics.event import Collar, count_events
@@ -49,6 +50,8 @@ def test_exact_psds_equals_that_of_every_operating_point(reference, seed, scenar
     expected = count_psds_points(reference, points, DURATIONS, scenario=scenario).scores()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sweep, "CELLS_PER_STRIP", cells)
+        patch.setattr(psds, "CELLS_PER_STRIP", cells)
+        patch.setattr(spill, "BYTES_IN_MEMORY", cells)
         found = count_psds(reference, scores, DURATIONS, scenario=scenario).scores()
     assert found["psds"] == pytest.approx(expected["psds"], nan_ok=True)
     assert of_classes(found, "psds") == pytest.approx(of_classes(expected, "psds"), nan_ok=True)

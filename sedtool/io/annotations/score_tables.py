@@ -9,19 +9,22 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
+from xxhash import xxh3_128_hexdigest
 
 from sedtool.core.errors import InputError
 from sedtool.core.grid import TimeGrid
 from sedtool.core.outputs import Prediction, SystemOutput
 from sedtool.core.recording import Recording
-from sedtool.core.track import Track
+from sedtool.core.track import Sliceable, Track
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.number_grids import read_grid
 from sedtool.io.annotations.numbers import is_number
 from sedtool.io.names import fold_case, stem
 from sedtool.io.outputs import OutputFolder, open_text
+from sedtool.io.spill import SpillFile
 
 _ROWS_PER_WRITE = 2**12
+_TABLES_AT_A_TIME = 4096
 _EVENT_COLUMNS = {"event_label", "label", "class", "filename", "score"}
 _ROUNDING = 1e-5  # Seconds by which a row may miss the end of the one before it.
 
@@ -39,13 +42,19 @@ def read_score_tables(
     from sedtool.core.settings import DetectionSettings  # Event tables start sooner without it.
 
     classes = _header(documents[0])[2:]
-    tables = list(mapper(partial(_read, classes), documents))
-    # Frames may differ in length. The usual one turns the filters' seconds into frames.
-    grid = TimeGrid(Fraction(np.median(np.diff(tables[0][1]))).limit_denominator(10**6))
     names, settings, predictions = tuple(classes), DetectionSettings(), {}
-    for document, (values, edges) in zip(documents, tables, strict=True):
-        name, track = document.recording, Track(_Doubles(values), grid, names, listed_edges=edges)
-        predictions[name] = Prediction(Recording(name, ""), {"activity": track}, settings)
+    grid, spill = None, SpillFile()
+    distinct_edges: dict[str, np.ndarray] = {}
+    for first in range(0, len(documents), _TABLES_AT_A_TIME):
+        batch = documents[first : first + _TABLES_AT_A_TIME]
+        tables = mapper(partial(_read, classes), batch)
+        for document, (values, edges) in zip(batch, tables, strict=True):
+            # Frames may differ in length. The usual one turns the filters' seconds into frames.
+            grid = grid or TimeGrid(Fraction(np.median(np.diff(edges))).limit_denominator(10**6))
+            edges = distinct_edges.setdefault(xxh3_128_hexdigest(edges.data), edges)
+            track = Track(_Doubles(spill.keep(values)), grid, names, listed_edges=edges)
+            name = document.recording
+            predictions[name] = Prediction(Recording(name, ""), {"activity": track}, settings)
     return SystemOutput(
         source=source, recordings=tuple(predictions), classes=names, predictions=predictions
     )
@@ -77,7 +86,7 @@ def write_score_tables(names: Sequence[str], tracks: Iterable[Track], folder: Ou
 class _Doubles:
     """Values held as float32 where that loses nothing, and given out in the text's precision."""
 
-    values: np.ndarray
+    values: Sliceable
 
     def __len__(self) -> int:
         return len(self.values)
