@@ -168,8 +168,9 @@ def find_events(header: TableHeader, sheet: Sheet, *, of_one_recording: bool = F
     timed = np.isfinite(onset) & np.isfinite(offset)
     files = columns.recording_column(header, sheet)
     listing = timed.copy()
-    untimed = np.flatnonzero(~timed).tolist()
-    listing[untimed] = [_lists_a_recording(header, sheet, row, times, files) for row in untimed]
+    listing[_rows_with_only_a_file(sheet, np.flatnonzero(~timed).tolist(), files)] = True
+    others = np.flatnonzero(~listing).tolist()
+    listing[others] = [_lists_a_recording(header, sheet, row, times, files) for row in others]
     # BirdNET gives a recording in which it found nothing a row all the same.
     if (common_name := header.named("commonname")) is not None:
         timed &= np.array([cell != "nocall" for cell in sheet.column(common_name)], dtype=bool)
@@ -253,14 +254,22 @@ def _row_for_each_mark(rows: TimedRows, classes: list[int]) -> TimedRows:
     return replace(rows.take(np.array(indices)), labels=labels, statuses=statuses)
 
 
+def _rows_with_only_a_file(sheet: Sheet, rows: list[int], files: int | None) -> list[int]:
+    """Those of the rows that hold nothing but an audio file's name, as DESED lists a silent one."""
+    if files is None:
+        return []
+    for column in sheet.columns[:files] + sheet.columns[files + 1 :]:
+        rows = [row for row in rows if not column[row].strip()]
+    names = sheet.column(files)
+    return [row for row in rows if has_extension(names[row].strip())]
+
+
 def _lists_a_recording(
     header: TableHeader, sheet: Sheet, row: int, times: list[int], files: int | None
 ) -> bool:
     """Whether a row without times lists a recording. If it is no filler either, it is a fault."""
     cells = sheet.row(row) + [""] * len(header.cells)
     name = "" if files is None else cells[files]
-    if cells.count("") == len(cells) - 1 and has_extension(name):
-        return True
     # Tables that were joined with `cat` repeat the header.
     if is_filler(cells) or cells[1 : len(header.cells)] == header.cells[1:]:
         return False
