@@ -13,11 +13,14 @@ def info(
 
     Example: sedtool info birds.h5
     """
-    from sedtool.io.outputs import OutputFile
     from sedtool.reporting.file_description import describe_file
 
     paths = given_or_piped(paths)
-    file = OutputFile(output, "description", inputs=paths, force=force) if output else None
+    file = None
+    if output:
+        from sedtool.io.outputs import OutputFile
+
+        file = OutputFile(output, "description", inputs=paths, force=force)
     described = [{"path": str(path)} | sedtool.info(path) for path in paths]
     texts = map(json_text.dumps if json else describe_file, described)
     with file.text() if file else nullcontext(sys.stdout) as stream:

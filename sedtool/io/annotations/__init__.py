@@ -1,6 +1,6 @@
 """Label files: one module a format, listed in `reading.READERS` and `writing.WRITERS`."""
 
-from sedtool.io.annotations.reading import read_events, read_label_files
-from sedtool.io.annotations.writing import save_events, write_events
+import lazy_loader
 
-__all__ = ["read_events", "read_label_files", "save_events", "write_events"]
+# A command that only writes events starts sooner without the readers.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

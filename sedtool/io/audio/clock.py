@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 from sedtool.core.errors import InputError, UsageError
-from sedtool.io.audio import riff
 
 # AudioMoth's 20260412_053000.WAV, and Song Meter's with a prefix.
 DEFAULT_PATTERN = "%Y%m%d_%H%M%S"
@@ -46,6 +45,8 @@ def start_time(
 
 def _noted_time(path: Path) -> datetime | None:
     """The start that a WAV file's GUANO fields or AudioMoth comment give, without its time zone."""
+    from sedtool.io.audio import riff  # `--help` needs only the pattern.
+
     chunks = riff.WavChunks()
     with suppress(OSError), path.open("rb") as file:
         if file.read(4) in riff.MAGIC:
