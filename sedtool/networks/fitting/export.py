@@ -1,7 +1,10 @@
 """From a Keras network to an ONNX graph that does not repeat the weights stored beside it."""
 
 import logging
+import os
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -26,9 +29,7 @@ def export_graph(
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
     signature = [tf.TensorSpec(network.input_shape, tf.float32, name="frames")]
     function = tf.function(lambda frames: network(frames, training=False), autograph=False)
-    graph, _ = tf2onnx.convert.from_function(
-        function, signature, opset=OPSET, custom_op_handlers=HANDLERS
-    )
+    graph = _converted(function, signature)
     shared = []
     for constant in graph.graph.initializer:
         if np.prod(constant.dims) >= SHARED_FROM and (source := _source_weight(constant, weights)):
@@ -36,6 +37,22 @@ def export_graph(
             onnx.external_data_helper.set_external_data(constant, location="weights")
             constant.ClearField("raw_data")
     return np.frombuffer(graph.SerializeToString(), np.uint8), tuple(shared)
+
+
+def _converted(function: Any, signature: list[Any]) -> Any:
+    """Return the function as an ONNX model.
+
+    To survive a failing optimiser, tf2onnx copies the graph before each one, which is a third of
+    its time. The first attempt does without that.
+    """
+    convert = partial(
+        tf2onnx.convert.from_function, function, signature, opset=OPSET, custom_op_handlers=HANDLERS
+    )
+    os.environ["TF2ONNX_CATCH_ERRORS"] = "false"
+    with suppress(Exception):
+        return convert()[0]
+    del os.environ["TF2ONNX_CATCH_ERRORS"]
+    return convert()[0]
 
 
 def _source_weight(constant: Any, weights: Sequence[np.ndarray]) -> SharedWeight | None:
