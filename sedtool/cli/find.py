@@ -1,8 +1,6 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import sedtool
 from sedtool.cli.label_options import Format, with_label_options
 from sedtool.cli.options import (
@@ -13,6 +11,7 @@ from sedtool.cli.options import (
     Overwrite,
     Paths,
     given_or_piped,
+    option,
 )
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 
@@ -22,37 +21,35 @@ def find(
     paths: Paths = None,
     examples: Annotated[
         list[Path] | None,
-        Option(
-            metavar="PATH",
-            help="Labels or verdicts, or clips in a folder for each class; repeat for several. "
+        option(
+            "PATH",
+            "Labels or verdicts, or clips in a folder for each class; repeat for several. "
             "The folders noise, background and other hold negative examples.",
         ),
     ] = None,
     audio: Annotated[
         Path | None,
-        Option(
-            metavar="FOLDER",
-            help="The folder of the recordings that the examples' labels name.",
-            show_default="beside the labels, or the archive",
+        option(
+            "FOLDER",
+            "The folder of the recordings that the examples' labels name.",
+            shown_default="beside the labels, or the archive",
         ),
     ] = None,
     encoder: Annotated[
         str | None,
-        Option(
-            metavar="FILE",
-            help="Compare by a pretrained model too: an .onnx or .tflite file, a TOML card, "
+        option(
+            "FILE",
+            "Compare by a pretrained model too: an .onnx or .tflite file, a TOML card, "
             "or hf:OWNER/NAME/FILE.",
         ),
     ] = None,
-    top: Annotated[
-        int, Option(metavar="N", min=1, help="How many matches to list per class.")
-    ] = 100,
+    top: Annotated[int, option("N", "How many matches to list per class.", min=1)] = 100,
     embeddings: Annotated[
         Path | None,
-        Option(
-            metavar="FOLDER",
-            help="Where to keep the archive's embeddings for the next search.",
-            show_default="sedtool-out/embeddings",
+        option(
+            "FOLDER",
+            "Where to keep the archive's embeddings for the next search.",
+            shown_default="sedtool-out/embeddings",
         ),
     ] = None,
     format: Format = None,

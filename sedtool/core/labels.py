@@ -58,9 +58,7 @@ class Labels:
         """The recordings with a tag and, if there are any, those without events: the negatives."""
         if not self.tags:
             return []
-        timed, tagged = (
-            {t.recordings[i] for i in np.unique(t.recording)} for t in (self.events, self.tags)
-        )
+        timed, tagged = set(self.events.used_recordings()), set(self.tags.used_recordings())
         return [name for name in self.events.recordings if name in tagged or name not in timed]
 
     @property
@@ -88,11 +86,7 @@ class Labels:
 
     def with_recording_names(self, names: Mapping[str, str]) -> Self:
         """The labels with their recordings renamed. One that `names` lacks keeps its name."""
-        renamed = self.map_tables(
-            lambda table: replace(
-                table, recordings=tuple(names.get(name, name) for name in table.recordings)
-            )
-        )
+        renamed = self.map_tables(lambda table: table.with_recording_names(names))
         return replace(renamed, folds={names.get(n, n): fold for n, fold in self.folds.items()})
 
     def for_recordings(self, names: Sequence[str]) -> Self:
@@ -123,9 +117,9 @@ class Labels:
 
 def whole_recordings(classes: Mapping[str, Sequence[str]]) -> EventTable:
     """A table with a row from 0 to `END` for each of the classes of each recording."""
-    names = sorted({name for own in classes.values() for name in own})
+    names = sorted({name for tags in classes.values() for name in tags})
     codes = {name: code for code, name in enumerate(names)}
-    rows = [(i, codes[name]) for i, own in enumerate(classes.values()) for name in sorted(set(own))]
+    rows = [(i, codes[name]) for i, tags in enumerate(classes.values()) for name in sorted({*tags})]
     recording, label = np.array(rows, np.intp).reshape(-1, 2).T.copy()
     return EventTable(
         recordings=tuple(classes),

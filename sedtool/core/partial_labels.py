@@ -13,11 +13,11 @@ import numpy as np
 
 from sedtool.core.events import EventTable
 from sedtool.core.labels import EVERY_CLASS, Labels, whole_recordings
-from sedtool.core.spans import Spans, union
+from sedtool.core.spans import union
 
 log = logging.getLogger(__name__)
 
-# Labels stop early if the unlabelled end is this share of the recording, and so many pauses long.
+# Labels stop early if the unlabelled end is this share of the recording, and this many pauses long.
 LONG_END, PAUSES = 0.25, 1.5
 MOST_RECORDINGS = 2 / 3  # The share of the recordings in which they have to.
 # The chance must be below the first value, or below the second if the classes are not rare, and
@@ -107,7 +107,7 @@ def _evidently_checked(labels: Labels, durations: Mapping[str, float]) -> EventT
 
 def _last_offsets_and_longest_pauses(events: EventTable) -> tuple[np.ndarray, np.ndarray]:
     """For each recording, when its events end, and the longest time without one before that."""
-    sound = union(Spans(events.recording, events.onset, events.offset))
+    sound = union(events.recording_spans())
     first = np.diff(sound.group, prepend=-1) > 0
     last, pause = np.zeros((2, len(events.recordings)))
     np.maximum.at(last, events.recording, events.offset)
@@ -116,7 +116,7 @@ def _last_offsets_and_longest_pauses(events: EventTable) -> tuple[np.ndarray, np
 
 
 def _combined(chances: np.ndarray) -> float:
-    """The chance that so many uniform random numbers have as small a product as `chances`."""
+    """The chance that as many uniform random numbers have as small a product as `chances`."""
     surprise = max(-np.log(chances).sum(), 1e-12)
     terms = np.cumsum([0, *np.log(surprise / np.arange(1, len(chances)))])
     return float(np.exp(np.logaddexp.reduce(terms) - surprise))

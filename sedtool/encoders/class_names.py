@@ -31,8 +31,8 @@ class ClassNames:
         parts = [line.split(card.separator) if card.separator else [line] for line in lines]
         self.labels = _distinct([each[-1] for each in parts], lines)
         self._outputs = defaultdict(list)
-        for output, aliases in enumerate(zip(self.labels, lines, parts, strict=True)):
-            for alias in {aliases[0], aliases[1], *aliases[2]}:
+        for output, (label, line) in enumerate(zip(self.labels, lines, strict=True)):
+            for alias in {label, line, *parts[output]}:
                 self._outputs[alias.casefold()].append(output)
 
     def choose(self, wanted: Sequence[str]) -> list[int]:

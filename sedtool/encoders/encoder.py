@@ -126,14 +126,14 @@ class Encoder:
 
     @cached_property
     def _embedding_layout(self) -> tuple[int, int, int, int]:
-        """In samples: a frame, the part of a window before its first frame, a step, a window."""
+        """In samples: the hop, a window's lead before its first frame, its step, its length."""
         card, embedding = self.card, self._embedding
         hop, window = card.samples(embedding.hop), card.samples(embedding.window or card.window)
         step = self._embedding_shape[0] * hop
         if step > window:
             raise InputError(
                 f"{self.card_file}: the model gives {step // hop} frames for a window, which is "
-                f"too short for so many of {embedding.hop:g} s; correct `hop` or `time_axis`"
+                f"too short for that many of {embedding.hop:g} s; correct `hop` or `time_axis`"
             )
         lead = (window - step) // 2
         if embedding.start is not None:
@@ -143,7 +143,7 @@ class Encoder:
     def _embed(self, samples: np.ndarray) -> np.ndarray:
         """Return (frames, size) for one window. Any other axis of the tensor is averaged."""
         card = self._embedding
-        with self._reporting_misfit():
+        with self._blaming_the_card():
             values = self._embedding_function(samples)
             if card.time_axis is None:
                 values = np.moveaxis(values, card.channel_axis, 0)[None]
@@ -156,7 +156,7 @@ class Encoder:
 
     def _classify(self, samples: np.ndarray) -> np.ndarray:
         activation = self._classes.activation
-        with self._reporting_misfit():
+        with self._blaming_the_card():
             values = self._class_function(samples)
             values = values.reshape(-1, values.shape[-1])
             if activation == "sigmoid":
@@ -194,7 +194,7 @@ class Encoder:
         return np.sin(np.arange(self.card.samples(seconds) + self._overhang, dtype=np.float32)) / 8
 
     @contextmanager
-    def _reporting_misfit(self) -> Iterator[None]:
+    def _blaming_the_card(self) -> Iterator[None]:
         try:
             yield
         except SedtoolError:

@@ -52,7 +52,7 @@ class EncoderFile:
 
     @property
     def absolute(self) -> str:
-        """The name as it holds in any working folder."""
+        """The name in a form that does not depend on the working folder."""
         return self.name if self.on_hub else str(Path(self.name).absolute())
 
     def beside(self, name: str) -> "EncoderFile":

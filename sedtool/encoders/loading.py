@@ -1,4 +1,4 @@
-"""Load an encoder from a model file, a card or the hub, or find again the one a model needs."""
+"""Load an encoder from a model file, a card or the hub, or the one that a stored file names."""
 
 import tomllib
 from functools import lru_cache
@@ -41,7 +41,7 @@ def load_encoder(name: str | Path) -> Encoder:
 def find_encoder(needed: EncoderInfo) -> Encoder:
     """Return the encoder that a stored file names, and refuse any other. Nothing is downloaded."""
     with _finding:
-        return _found(needed)
+        return _find_cached(needed)
 
 
 def located(needed: EncoderInfo | None, name: str | Path) -> EncoderInfo:
@@ -51,22 +51,22 @@ def located(needed: EncoderInfo | None, name: str | Path) -> EncoderInfo:
     file = EncoderFile(str(name))
     if file.suffix == CARD_SUFFIX:
         file = _model_file(_read_card(file), file)
-    _checked(file, needed)
+    _read_verified(file, needed)
     return msgspec.structs.replace(needed, source=file.absolute)
 
 
 @lru_cache(maxsize=1)
-def _found(needed: EncoderInfo) -> Encoder:
+def _find_cached(needed: EncoderInfo) -> Encoder:
     file = EncoderFile(needed.source, download=False)
     if not file.local():
         raise SedtoolError(
             f"the model needs the encoder {needed}, which is not at {file}; "
             "put it beside the model, or give it with --encoder"
         )
-    return Encoder(_checked(file, needed), file, needed.card, file)
+    return Encoder(_read_verified(file, needed), file, needed.card, file)
 
 
-def _checked(file: EncoderFile, needed: EncoderInfo) -> PretrainedModel:
+def _read_verified(file: EncoderFile, needed: EncoderInfo) -> PretrainedModel:
     model = _read_model(file)
     if model.checksum != needed.checksum:
         raise SedtoolError(
@@ -90,9 +90,9 @@ def _model_file(card: EncoderCard, card_file: EncoderFile) -> EncoderFile:
 
 
 def _card_for(file: EncoderFile, checksum: str) -> tuple[EncoderCard, EncoderFile]:
-    own = file.beside(Path(file.name).with_suffix(CARD_SUFFIX).name)
-    if own.local():
-        return _read_card(own), own
+    beside = file.beside(Path(file.name).with_suffix(CARD_SUFFIX).name)
+    if beside.local():
+        return _read_card(beside), beside
     known = [_read_card(EncoderFile(str(path))) for path in sorted(BUILT_IN_CARDS.glob("*.toml"))]
     for card in known:
         if card.sha256 == checksum:

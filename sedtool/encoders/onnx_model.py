@@ -1,6 +1,5 @@
 """An ONNX model as a function from its input to any one of its tensors."""
 
-import os
 from collections.abc import Callable, Iterator
 from hashlib import sha256
 from pathlib import PurePath
@@ -12,6 +11,7 @@ from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 
 from sedtool.core.errors import suggest
 from sedtool.encoders.files import EncoderFile
+from sedtool.encoders.runtime import PROVIDERS, session_options
 
 
 class OnnxModel:
@@ -44,7 +44,7 @@ class OnnxModel:
         graph.input.append(onnx.helper.make_tensor_value_info(input, onnx.TensorProto.FLOAT, None))
         graph.output.add().name = output
         _keep_nodes_between(graph, input, output)
-        session = _session(model.SerializeToString())
+        session = ort.InferenceSession(model.SerializeToString(), session_options(), PROVIDERS)
         return lambda values: session.run(None, {input: np.array(values, ndmin=rank or 2)})[0]
 
     def _read_external_weights(self, file: EncoderFile) -> Iterator[bytes]:
@@ -80,15 +80,3 @@ def _tensors_read(node: onnx.NodeProto) -> Iterator[str]:
     for attribute in node.attribute:  # The body of an If or a Loop reads tensors from outside it.
         for inner in attribute.g.node:
             yield from _tensors_read(inner)
-
-
-def _session(graph: bytes) -> ort.InferenceSession:
-    ort.disable_telemetry_events()  # For a program that imported onnxruntime before sedtool.
-    options = ort.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    # Constants that still name another file are looked for below this "folder", and not found.
-    options.add_session_config_entry(
-        "session.model_external_initializers_file_folder_path", os.devnull
-    )
-    return ort.InferenceSession(graph, options, ["CPUExecutionProvider"])

@@ -61,8 +61,7 @@ def _as_checked(reference: Reference, output: SystemOutput, inputs: ScoringInput
         checked = rename_recordings(checked, table.recordings, where="--checked")
         if new := sorted(set(checked.recordings) - set(table.recordings)):
             found = match_names(new, output.recordings + output.left_out, where="--checked")
-            names = tuple(found.get(name, name) for name in checked.recordings)
-            checked = replace(checked, recordings=names)
+            checked = checked.with_recording_names(found)
     (labels,) = with_checked_time([labels], checked)
     if isinstance(table, EventTable):
         return replace(reference, table=labels.events, labels=labels)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,6 @@ from sedtool.io.store.probabilities import (
     ProbabilitiesInfo,
     TrackKey,
     choose_bins,
-    write_probabilities,
 )
 from sedtool.io.store.track_pieces import TrackPieces
 from sedtool.io.store.workspace import Target, digest_of, file_state
@@ -114,15 +113,7 @@ class EncoderRun:
             detection_index={recording.name: 0 for recording in pieces},
             provenance=provenance("predict", **made),
         )
-        write_probabilities(
-            draft,
-            partial(predictor.track_pieces.joined, pieces),
-            info=info,
-            references=EventTable.of({}),
-            digest=run.digest(target),
-            bins=predictor.track_pieces.bins,
-            keys=[piece.key for piece in pieces.values()],
-        )
+        predictor.track_pieces.write(draft, pieces, info, EventTable.of({}), run.digest(target))
 
 
 def read_class_list(path: str | Path) -> list[str]:

@@ -1,6 +1,5 @@
 """A member's ONNX graph as a plain function of arrays."""
 
-import os
 from collections.abc import Mapping
 from functools import cache
 from threading import Lock
@@ -10,6 +9,7 @@ import numpy as np
 import onnxruntime as ort
 
 from sedtool.core.errors import SedtoolError
+from sedtool.encoders.runtime import PROVIDERS, session_options
 from sedtool.inference.tiling import Outputs
 from sedtool.io.store.model import Member
 
@@ -53,20 +53,13 @@ def shared_constants(member: Member) -> dict[str, np.ndarray]:
 
 def open_session(graph: bytes, constants: Mapping[str, np.ndarray] = {}) -> Any:
     """Return an ONNX Runtime session of one thread, with the `constants` that the graph lacks."""
-    ort.disable_telemetry_events()  # For a program that imported onnxruntime before sedtool.
+    options = session_options()
     _share_one_arena()
-    options = ort.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
     options.enable_mem_pattern = False  # It would keep a plan for every length of input.
     options.add_session_config_entry("session.use_env_allocators", "1")
-    # A graph may name other files as the source of its constants. This keeps it from reading any.
-    options.add_session_config_entry(
-        "session.model_external_initializers_file_folder_path", os.devnull
-    )
     values = [ort.OrtValue.ortvalue_from_numpy(constant) for constant in constants.values()]
     options.add_external_initializers(list(constants), values)
-    return ort.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    return ort.InferenceSession(graph, options, PROVIDERS)
 
 
 @cache

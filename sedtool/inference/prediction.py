@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from sedtool.io.receipts import content_hash
 from sedtool.io.store.container import provenance
 from sedtool.io.store.features import FeaturesFile, open_together
 from sedtool.io.store.pieces import Piece
-from sedtool.io.store.probabilities import ProbabilitiesInfo, choose_bins, write_probabilities
+from sedtool.io.store.probabilities import ProbabilitiesInfo, choose_bins
 from sedtool.io.store.track_pieces import TrackPieces
 from sedtool.io.store.workspace import Target, digest_of, file_state
 
@@ -34,7 +34,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Predictor:
-    """The job for one recording. It is sent to other processes as paths, and opens them there."""
+    """Call it to compute one recording's probabilities, and write them to its `Piece`.
+
+    It is pickled as paths, so each worker process opens the model and the features itself.
+    """
 
     model_paths: tuple[Path, ...]
     features_paths: tuple[Path, ...]
@@ -45,10 +48,10 @@ class Predictor:
     def __call__(self, recording: Recording, piece: Piece) -> Recording:
         if file := self._stored_whole(recording):
             frames, embeddings = file.frames(recording).blocks(), file.embedding_blocks(recording)
-            return piece.write(self._parts(frames, embeddings, recording), lambda: recording)
-        reading = self.extractor.read(recording)
+            return piece.write(self._predict(frames, embeddings, recording), lambda: recording)
+        stream = self.extractor.read(recording)
         embeddings = self.extractor.read_embeddings(recording)
-        return piece.write(self._parts(reading.frames, embeddings, recording), reading.recording)
+        return piece.write(self._predict(stream.frames, embeddings, recording), stream.recording)
 
     def __reduce__(self) -> tuple:
         return _cached_predictor, self._pickled
@@ -60,7 +63,7 @@ class Predictor:
 
     @cached_property
     def model_digest(self) -> str:
-        """A hash of the weights too, since training twice with one digest may give other ones."""
+        """A hash of the model files' bytes. Training twice alike may give different weights."""
         return digest_of(sorted(set(map(content_hash, self.model_paths))), self.direction_step)
 
     @cached_property
@@ -93,10 +96,11 @@ class Predictor:
 
     @cached_property
     def annotated(self) -> set[str]:
+        """The names of the recordings that the features files have labels for."""
         return {name for file in self.files for name in file.dataset.events.recordings}
 
     def members(self, recording: Recording) -> Members | None:
-        """Return the members to run, or None if no score on this recording would be fair."""
+        """Return the members to run, or None for a labelled recording that they have all seen."""
         if recording.name in self.annotated:
             return self.ensemble.unseen_members(recording.origin)
         return self.ensemble.for_new_audio
@@ -127,16 +131,17 @@ class Predictor:
         file = self.extracted.get(recording.name)
         return file if file and recording.name not in file.excerpts else None
 
-    def _parts(
+    def _predict(
         self, frames: Iterable[np.ndarray], embeddings: Iterable[np.ndarray], recording: Recording
     ) -> Iterator[bytes]:
+        """Run the ensemble on blocks of features, and yield its output as the parts of a piece."""
         members = self.members(recording) or ()
         return self.track_pieces.parts(self.ensemble.stream(frames, members, embeddings=embeddings))
 
 
 @lru_cache(maxsize=1)
 def _cached_predictor(digests: tuple[str, ...], *fields: Any) -> Predictor:
-    """Return a worker's one predictor. `digests` tell a replaced file from its predecessor."""
+    """Return the predictor of this worker. `digests` make the cache miss if a file has changed."""
     return Predictor(*fields)
 
 
@@ -169,16 +174,8 @@ class PredictionRun:
             title="predicting",
             check=self.predictor.check,
         )
-        info = self._info(tuple(pieces))
-        write_probabilities(
-            draft,
-            partial(self.predictor.track_pieces.joined, pieces),
-            info=info,
-            references=self._references(pieces),
-            digest=run.digest(target),
-            bins=self.predictor.track_pieces.bins,
-            keys=[piece.key for piece in pieces.values()],
-        )
+        info, references = self._info(tuple(pieces)), self._references(pieces)
+        self.predictor.track_pieces.write(draft, pieces, info, references, run.digest(target))
 
     def _report_left_out(self) -> None:
         if not self.recordings:
@@ -188,7 +185,7 @@ class PredictionRun:
             )
         if self.left_out:
             counts = len(self.recordings), len(self.left_out)
-            log.info("scoring %d recordings; %d that the model has seen are left out", *counts)
+            log.info("predicting %d recordings; %d that the model has seen are left out", *counts)
 
     def _references(self, recordings: Iterable[Recording]) -> Labels:
         parts = [file.dataset.labels for file in self.predictor.files]

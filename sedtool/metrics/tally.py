@@ -96,6 +96,3 @@ def per_class(classes: Sequence[str], scores: Mapping[str, np.ndarray]) -> Score
     return {
         name: dict(zip(scores, row, strict=True)) for name, row in zip(classes, rows, strict=True)
     }
-
-
-class_spans = EventTable.class_spans

@@ -43,7 +43,7 @@ class EmbeddedArchive:
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def sample(self, places: int, steps: int) -> np.ndarray:
-        """Return so many steps from each of evenly spread places, or all of a small archive."""
+        """Return `steps` steps from each of evenly spread `places`, or all of a small archive."""
         firsts = range(0, self.steps, max(steps, self.steps // places))
         return np.concatenate([self.embeddings(first, first + steps) for first in firsts])
 

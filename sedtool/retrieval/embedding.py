@@ -141,7 +141,7 @@ class Embedder:
 
 
 def _merged(values: np.ndarray, frames: int) -> np.ndarray:
-    """Return the means of each so many frames and each two bands."""
+    """Return the means over groups of frames and pairs of bands."""
     whole = cut(values, 0, len(values) + -len(values) % frames)
     shorter = whole.reshape(-1, frames, BANDS).mean(axis=1)
     return (shorter[:, ::2] + shorter[:, 1::2]) / 2

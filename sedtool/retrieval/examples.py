@@ -68,7 +68,7 @@ def example_files(paths: Sequence[Path], options: LabelOptions) -> list[Path]:
 
 
 def examples_to_learn(examples: Sequence[Example]) -> list[Example]:
-    """Return the present and absent examples of the classes to find, at most so many of each."""
+    """Return the present and absent examples of the classes to find, a limited number of each."""
     wanted = {None, *(example.label for example in examples if example.status == "present")}
     groups = defaultdict(list)
     for example in examples:
@@ -80,7 +80,7 @@ def examples_to_learn(examples: Sequence[Example]) -> list[Example]:
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:
-    """Return at most so many of the items, at even distances."""
+    """Return a limited number of the items, at even distances."""
     return [items[i] for i in np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int)]
 
 

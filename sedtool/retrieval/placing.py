@@ -1,4 +1,4 @@
-"""Place a class's sounds in a picture: match its templates, and follow the level to the edges."""
+"""Place a class's sounds in a picture (a small spectrogram), by its templates and the level."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from sedtool.retrieval.templates import EDGE_LEVEL, LONGEST_TEMPLATE, Template
 
 MAX_TEMPLATES = 20
 LONGEST_REACH = 1024  # frames on either side of a match
-# The embeddings say that a class is near, so the best match within so many frames is the likeliest.
+# The embeddings say that a class is near, so the best match within this many frames is taken.
 NEIGHBOURHOOD = 64
 MATCH_WEIGHT, SHORTFALL_WEIGHT = 0.15, 0.5
 NOISE_VARIANCE = 2  # of a picture's values, so that a faint patch cannot match well by chance
@@ -94,18 +94,18 @@ class Placer:
     def _edges(self, level: np.ndarray, template: Template, matched: int) -> tuple[int, int]:
         """Return the frames around a match that stand out or, if that fails, the example's own."""
         start = matched - template.lead
-        own = max(start, 0), min(start + template.length, len(level))
-        inside = slice(max(own[0], matched), min(own[1], matched + len(template.picture)))
+        nominal = max(start, 0), min(start + template.length, len(level))
+        inside = slice(max(nominal[0], matched), min(nominal[1], matched + len(template.picture)))
         if inside.start >= inside.stop:
-            return own[0], own[0]
+            return nominal[0], nominal[0]
         threshold = EDGE_LEVEL * level[inside].max()
         loud = inside.start + np.flatnonzero(level[inside] >= threshold)
         first, stop = int(loud[0]), int(loud[-1]) + 1
         before = level[max(first - self._longest_side, 0) : first][::-1] < threshold
         after = level[stop : stop + self._longest_side] < threshold
-        first = first - int(before.argmax()) if before.any() else own[0]
-        stop = stop + int(after.argmax()) if after.any() else own[1]
-        return (first, stop) if 2 * (stop - first) >= self._shortest else own
+        first = first - int(before.argmax()) if before.any() else nominal[0]
+        stop = stop + int(after.argmax()) if after.any() else nominal[1]
+        return (first, stop) if 2 * (stop - first) >= self._shortest else nominal
 
 
 def _running_max(values: np.ndarray, reach: int) -> np.ndarray:

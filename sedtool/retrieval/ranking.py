@@ -47,20 +47,20 @@ class Ranker:
         present = np.array([template.example.status == "present" for template in templates])
         queries, scales = [], []
         for label in classes:
-            own = np.array([template.example.label in (label, None) for template in templates])
-            scales.append(_scales(vectors[own & present], others, similarity.groups))
-            scaled = vectors[own] * scales[-1]
+            relevant = np.array([template.example.label in (label, None) for template in templates])
+            scales.append(_scales(vectors[relevant & present], others, similarity.groups))
+            scaled = vectors[relevant] * scales[-1]
             products = scaled @ scaled.T + RIDGE * np.eye(len(scaled))
-            queries.append(np.linalg.solve(products, present[own]) @ scaled)
+            queries.append(np.linalg.solve(products, present[relevant]) @ scaled)
         return cls(similarity, unit(np.array(queries)), np.array(scales))
 
     def scores(self, embeddings: np.ndarray) -> np.ndarray:
         """Return (steps, classes): the similarities, each lowered by those of rival classes."""
         firsts = range(0, len(embeddings), STEPS_IN_CACHE)
-        own = np.vstack([self._products(embeddings[i : i + STEPS_IN_CACHE]) for i in firsts])
-        best = np.sort(np.hstack([own, np.zeros((len(own), 3), np.float32)]))[:, -3:]
-        rivals = best.sum(axis=1, keepdims=True) - np.maximum(own, best[:, :1])
-        return own - RIVAL_WEIGHT * rivals
+        cosines = np.vstack([self._products(embeddings[i : i + STEPS_IN_CACHE]) for i in firsts])
+        best = np.sort(np.hstack([cosines, np.zeros((len(cosines), 3), np.float32)]))[:, -3:]
+        rivals = best.sum(axis=1, keepdims=True) - np.maximum(cosines, best[:, :1])
+        return cosines - RIVAL_WEIGHT * rivals
 
     def shortlist(self, archive: EmbeddedArchive, count: int, *, jobs: int | None) -> np.ndarray:
         """Return (classes, count): the numbers of each class's best steps, best first."""
@@ -96,15 +96,17 @@ class Ranker:
 
 
 def _scales(examples: np.ndarray, others: np.ndarray, groups: Sequence[slice]) -> np.ndarray:
-    """Return factors that bring a vector to unit length, with the encoder as heavy as it deserves.
+    """Return factors that bring a vector to unit length, with a weight for the encoder.
 
     It loses weight if it is worse than the spectrogram at finding each example from the rest, as an
     encoder from another field is.
     """
     weights = np.ones(len(groups))
     if len(groups) > 1 and len(examples) > 1:
-        ours, theirs = (_held_out_rank(examples[:, part], others[:, part]) for part in groups)
-        weights[1] = np.clip(ENCODER_WEIGHTS[1] * (ours / theirs) ** 3, *ENCODER_WEIGHTS)
+        spectrogram, encoder = (
+            _held_out_rank(examples[:, part], others[:, part]) for part in groups
+        )
+        weights[1] = np.clip(ENCODER_WEIGHTS[1] * (spectrogram / encoder) ** 3, *ENCODER_WEIGHTS)
     return np.repeat(np.sqrt(weights / weights.sum()), [part.stop - part.start for part in groups])
 
 

@@ -86,13 +86,16 @@ class ExampleSearch:
         apart |= np.diff((steps - archive.starts[recordings]) // LONGEST_STRETCH) > 0
         for stretch in np.split(steps, 1 + np.flatnonzero(apart)):
             recording = int(archive.recording_at(stretch[0]))
-            stored, own = archive.stored[recording], stretch - archive.starts[recording]
-            first, stop = max(int(own[0]) - reach, 0), min(int(own[-1]) + 1 + reach, stored.steps)
+            stored, inside = archive.stored[recording], stretch - archive.starts[recording]
+            first, stop = (
+                max(int(inside[0]) - reach, 0),
+                min(int(inside[-1]) + 1 + reach, stored.steps),
+            )
             scores = ranker.scores(stored.embeddings(first, stop))[:, column]
             position = (np.arange((stop - first) * FRAMES) + 0.5) / FRAMES
             similarity = np.interp(position, np.arange(stop - first) + 0.5, scores)
             wanted = np.zeros(stop - first, bool)
-            wanted[own - first] = True
+            wanted[inside - first] = True
             similarity[~wanted.repeat(FRAMES)] = -np.inf
             for sound in placer.place(stored.picture(first, stop), similarity):
                 yield Find(recording, first * FRAMES, sound)

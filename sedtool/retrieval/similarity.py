@@ -23,17 +23,17 @@ class Similarity:
     def __init__(self, sample: np.ndarray, parts: Sequence[slice]) -> None:
         self._mean = sample.mean(axis=0, dtype=np.float32)
         centred = sample - self._mean
-        variance = np.square(centred).mean(axis=0) + 0.1  # Rounding to int8 adds about so much.
+        variance = np.square(centred).mean(axis=0) + 0.1  # Rounding to int8 adds about this much.
         self._scale = np.empty_like(variance)
         for part, share in zip(parts, PART_SHARES, strict=False):
             self._scale[part] = np.sqrt(share / variance[part].sum())
-        self._own = slice(0, parts[len(PART_SHARES) - 1].stop)
-        self.groups = [self._own, *parts[len(PART_SHARES) :]]
+        self._spectral = slice(0, parts[len(PART_SHARES) - 1].stop)
+        self.groups = [self._spectral, *parts[len(PART_SHARES) :]]
         for part in self.groups[1:]:
             self._scale[part] = (variance[part] + 0.3 * variance[part].mean()) ** -0.5
 
-        own = centred[:, self._own] * self._scale[self._own]
-        strengths, directions = np.linalg.eigh(own.T @ own / len(own))
+        spectral = centred[:, self._spectral] * self._scale[self._spectral]
+        strengths, directions = np.linalg.eigh(spectral.T @ spectral / len(spectral))
         kept = (1 + strengths[-DAMPED_DIRECTIONS:].clip(0) / (strengths.mean() + 1e-9)) ** -0.5
         self._directions = np.ascontiguousarray(directions[:, -DAMPED_DIRECTIONS:])
         self._damping, self._lost = 1 - kept, 1 - kept**2
@@ -55,12 +55,12 @@ class Similarity:
         for part in self.groups:
             values = scaled[:, part]
             squared = np.vecdot(values, values)
-            if part == self._own:
+            if part == self._spectral:
                 squared -= np.square(values @ self._directions) @ self._lost
             total += values @ queries[:, part].T / np.sqrt(squared.clip(1e-12))[:, None]
         return total
 
     def _damped(self, values: np.ndarray) -> np.ndarray:
-        own = values[:, self._own]
-        own -= (own @ self._directions * self._damping) @ self._directions.T
+        spectral = values[:, self._spectral]
+        spectral -= (spectral @ self._directions * self._damping) @ self._directions.T
         return values

@@ -13,7 +13,7 @@ from sedtool.retrieval.embedding import Embedder
 from sedtool.retrieval.examples import Example
 
 LONGEST_EXAMPLE = 60  # seconds
-SHORT_RECORDING = 10  # So many seconds are embedded whole, once for all their examples.
+SHORT_RECORDING = 10  # seconds. Such a file is embedded once for all its examples.
 LONGEST_TEMPLATE, TEMPLATE_MARGIN = 64, 2  # frames of a picture
 EDGE_LEVEL = 0.3  # A sound ends where its level falls below this share of its peak.
 

@@ -14,7 +14,6 @@ from sedtool.core.recording import Dataset, Recording
 from sedtool.core.spans import overlay
 from sedtool.inference.models import check_features
 from sedtool.io.store.features import open_together
-from sedtool.metrics.tally import class_spans
 from sedtool.recipes.schema import NetworkRecipe
 from sedtool.sampling.corpus import Corpus, LabelledClip
 from sedtool.sampling.mixed_rates import with_other_bandwidths
@@ -73,7 +72,7 @@ class TrainingData:
         names, classes = [recording.name for recording in recordings], self.classes_in(recordings)
         durations = np.array([float(recording.duration) for recording in recordings])
         unknown = unknown_time(self.dataset.labels, names, classes)
-        present = class_spans(self.dataset.events.reindex(recordings=names, classes=classes))
+        present = self.dataset.events.reindex(recordings=names, classes=classes).class_spans()
         other, _ = overlay(unknown, present)
         recording, label = np.divmod(other.group, len(classes))
         seconds = (np.minimum(other.stop, durations[recording]) - other.start).clip(min=0)
@@ -104,7 +103,7 @@ class TrainingData:
     def classes_in(self, recordings: Sequence[Recording]) -> tuple[str, ...]:
         """Return the classes with an event or a tag in the recordings, in alphabetical order."""
         events = self.dataset.labels.occurrences.reindex(recordings=[r.name for r in recordings])
-        return tuple(sorted(events.classes[label] for label in np.unique(events.label)))
+        return tuple(sorted(events.used_classes()))
 
     def corpus(self, recordings: Sequence[Recording], classes: tuple[str, ...]) -> Corpus:
         """Return the recordings with their labels for these classes."""
@@ -121,7 +120,7 @@ class TrainingData:
             LabelledClip(
                 recordings[number],
                 self._file_of[name].frames(recordings[number]),
-                replace(table, recordings=(name,), recording=np.zeros_like(table.recording)),
+                table.as_recording(name),
                 unknown=unknown.pick(np.arange(*edges[number : number + 2])),
                 tagged=tuple(tags[name].label.tolist()) if tags else (),
                 embeddings=self._file_of[name].embeddings(recordings[number]),

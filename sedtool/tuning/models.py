@@ -13,6 +13,7 @@ from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
 from sedtool.core.outputs import Prediction, SystemOutput
 from sedtool.core.recording import Recording
+from sedtool.core.wording import option_name
 from sedtool.inference.ensemble import Ensemble
 from sedtool.io.annotations.plausibility import check_plausible
 from sedtool.io.names import some
@@ -33,13 +34,19 @@ FOLDS_TO_DEAL = 4  # for recordings that have no folds of their own
 UNITS_PER_FOLD = 32  # Recordings are resampled in this many bundles, which bounds the memory.
 
 
+def check_made_by(model: Model, output: SystemOutput) -> None:
+    """Refuse probabilities of another model, which its classes or training curves give away."""
+    histories = [member.info.history for member in model.members]
+    same_training = all(curve.history in histories for curve in output.training_curves)
+    if not same_training or output.classes != model.classes:
+        raise InputError(f"{output.source}: comes from another model; give the one that made it")
+
+
 def tuning_set(runs: Sequence[SystemOutput], model: Model, objective: Objective) -> TuningSet:
     """The annotated recordings of every run of `model`, none of which it may have seen."""
-    histories, source = [member.info.history for member in model.members], runs[0].source
+    source = runs[0].source
     for output in runs:
-        is_its_own = all(curve.history in histories for curve in output.training_curves)
-        if not is_its_own or output.classes != model.classes:
-            raise InputError(f"{source}: comes from another model; give the one that made it")
+        check_made_by(model, output)
     carried = {path: labels for output in runs for path, labels in output.references.items()}
     events = {
         n: rows for each in carried.values() for n, rows in each.events.by_recording().items()
@@ -61,7 +68,7 @@ def tuning_set(runs: Sequence[SystemOutput], model: Model, objective: Objective)
     # A recording comes once for each run, so each copy is named by its number.
     references = EventTable.concatenate(
         [
-            replace(rows, recordings=(str(number),), recording=np.zeros_like(rows.recording))
+            rows.as_recording(str(number))
             for number, rows in enumerate(events[each.recording.name] for each in annotated)
         ]
     )
@@ -91,7 +98,7 @@ def _by_copy(labels: Labels, predictions: Sequence[Prediction]) -> list[Labels]:
     for position, name in enumerate(each.recording.name for each in predictions):
         copies[count[name]][name] = str(position)
         count[name] += 1
-    return [labels.for_recordings([*own]).with_recording_names(own) for own in copies.values()]
+    return [labels.for_recordings([*new]).with_recording_names(new) for new in copies.values()]
 
 
 def tuned_model(model: Model, data: TuningSet, jobs: int | None) -> tuple[Model, dict[str, float]]:
@@ -120,7 +127,7 @@ def tuned_model(model: Model, data: TuningSet, jobs: int | None) -> tuple[Model,
     choice, ensemble = best_on(np.ones(len(recordings), bool)), Ensemble(model)
     for label in model.classes:
         values = choice.get(label, choice["*"]).items()
-        flags = (f"--{name.replace('_', '-')} {value:g}" for name, value in values)
+        flags = (f"{option_name(name)} {value:g}" for name, value in values)
         log.info("%s: %s", label, " ".join(flags))
     overall = with_choice(ensemble.detection(ensemble.for_new_audio), choice)
     if any(
@@ -134,9 +141,8 @@ def tuned_model(model: Model, data: TuningSet, jobs: int | None) -> tuple[Model,
 
 
 def _retuned(member: Member, choice: Choice, used_up: set[str]) -> Member:
-    info = member.info
-    detection, validated_on = with_choice(info.detection, choice), info.validated_on | used_up
-    return replace(member, info=replace(info, detection=detection, validated_on=validated_on))
+    detection = with_choice(member.info.detection, choice)
+    return member.with_info(detection=detection, validated_on=member.info.validated_on | used_up)
 
 
 def _folds(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:

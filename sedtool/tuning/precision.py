@@ -7,7 +7,7 @@ import numpy as np
 
 from sedtool.io.annotations.verdicts import RandomSample
 
-# A class needs so many verdicts in all, and so many on the detections that it keeps.
+# A class needs this many verdicts in all, and this many on the detections that it keeps.
 FEWEST_VERDICTS, FEWEST_KEPT = 20, 5
 # A threshold promises nothing if its interval reaches further than this below the target.
 WIDEST_MARGIN = 0.3
@@ -59,7 +59,7 @@ def estimate_precision(
     ends = np.flatnonzero(np.append(score[1:] < score[:-1], True))  # Equal scores stay together.
     ends = ends[ends + 1 >= min(FEWEST_KEPT, len(sample))]
     last = ends[precision[ends] >= min(target, precision[ends].max())][-1]
-    # The precision of other recordings varies too, as that of so many independent detections.
+    # The precision of other recordings varies too, as that of `others` independent detections.
     others = max(round(1 / (1 / found[last] + clustering[last])), 1)
     # The threshold lies where the verdicts look best, perhaps because the sample missed the few
     # recordings that hold the false alarms. The low end allows for up to two of those.

@@ -20,7 +20,7 @@ from sedtool.io.names import match_names, some
 from sedtool.io.signature import is_hdf5
 from sedtool.io.store.model import Model
 from sedtool.io.store.predictions import read_predictions
-from sedtool.metrics.tally import class_spans
+from sedtool.tuning.models import check_made_by
 from sedtool.tuning.precision import (
     FEWEST_VERDICTS,
     PrecisionEstimate,
@@ -52,8 +52,8 @@ def model_for_precision(
     if options.get("long") or options.get("smoothing"):
         raise UsageError("tune stores neither --long nor --smoothing; drop the option")
     ensemble = Ensemble(model)
-    own = ensemble.detection(ensemble.for_new_audio)
-    reviewed = override(own, options, model.classes)
+    stored = ensemble.detection(ensemble.for_new_audio)
+    reviewed = override(stored, options, model.classes)
     sample = _read_sample(verdicts, model.classes)
     if found := probabilities or _reviewed_files(sample, verdicts):
         _check_events(sample, reviewed, model, found)
@@ -73,10 +73,8 @@ def model_for_precision(
     def tuned(old: DetectionSettings) -> DetectionSettings:
         return _with_classes(old, replace(reviewed, min_score=lowest), list(lowest), model.classes)
 
-    members = [
-        replace(m, info=replace(m.info, detection=tuned(m.info.detection))) for m in model.members
-    ]
-    return replace(model, members=members, detection=tuned(own)), estimates
+    members = [m.with_info(detection=tuned(m.info.detection)) for m in model.members]
+    return replace(model, members=members, detection=tuned(stored)), estimates
 
 
 def _read_sample(path: Path, classes: Sequence[str]) -> RandomSample:
@@ -111,11 +109,8 @@ def _check_events(
     sample: RandomSample, settings: DetectionSettings, model: Model, paths: Sequence[Path]
 ) -> None:
     """Refuse unless the model made these probabilities, and the settings give the sample."""
-    output, histories = read_predictions(paths)[0], [m.info.history for m in model.members]
-    if output.classes != model.classes or any(
-        curve.history not in histories for curve in output.training_curves
-    ):
-        raise InputError(f"{output.source}: comes from another model; give the one that made it")
+    output = read_predictions(paths)[0]
+    check_made_by(model, output)
     names = match_names(sample.recordings, output.recordings, where=output.source)
     if absent := [name for name in sample.recordings if name not in names]:
         raise InputError(f"{output.source}: lacks {some(absent)}; give all that was reviewed")
@@ -126,10 +121,10 @@ def _check_events(
             "the precision on new ones may be lower",
             *(seen, len(predictions)),
         )
-    sample = replace(sample, recordings=tuple(map(names.__getitem__, sample.recordings)))
+    sample = sample.with_recording_names(names)
     events = detect_all(predictions).events
     events = events.reindex(recordings=sample.recordings, classes=sample.classes)
-    verdict, event, _ = overlaps(class_spans(sample), class_spans(events))
+    verdict, event, _ = overlaps(sample.class_spans(), events.class_spans())
     differences = np.abs(
         np.array([sample.onset, sample.offset, sample.score])[:, verdict]
         - np.array([events.onset, events.offset, events.score])[:, event]
@@ -166,18 +161,18 @@ def _check_scores(
 def _estimates(sample: RandomSample, target: float) -> dict[str, PrecisionEstimate]:
     """The estimate of each class that reaches `target`. Every class's outcome is logged."""
     samples = {label: sample.rows(sample.label == n) for n, label in enumerate(sample.classes)}
-    enough = {label: own for label, own in samples.items() if len(own) >= FEWEST_VERDICTS}
+    enough = {label: rows for label, rows in samples.items() if len(rows) >= FEWEST_VERDICTS}
     correlation, reached = correlation_within_recordings(enough.values()), {}
-    for label, own in samples.items():
+    for label, rows in samples.items():
         if label not in enough:
             log.warning(
                 "%s: unchanged; %d verdict(s) are too few, it takes %d",
                 label,
-                len(own),
+                len(rows),
                 FEWEST_VERDICTS,
             )
             continue
-        found = estimate_precision(own, target, correlation)
+        found = estimate_precision(rows, target, correlation)
         figures = f"{found.precision:.2f} (90% interval {found.low:.2f} to {found.high:.2f})"
         basis = f"{found.yes} of {found.verdicts} verdicts in {found.recordings} recording(s)"
         if found.supports(target):

@@ -15,7 +15,6 @@ import numpy as np
 import sedtool
 from sedtool.core.spans import overlaps
 from sedtool.io.annotations.verdicts import RandomSample
-from sedtool.metrics.tally import class_spans
 from sedtool.reviewing.ordering import score_strata, stratified
 from sedtool.tuning.precision import (
     FEWEST_VERDICTS,
@@ -28,7 +27,7 @@ from tests.benchmarks.harness import print_table
 def correct_detections(events, reference):
     """Which detections references of their class cover a tenth of, as the report judges them."""
     reference = reference.reindex(recordings=events.recordings, classes=events.classes)
-    event, _, shared = overlaps(class_spans(events), class_spans(reference))
+    event, _, shared = overlaps(events.class_spans(), reference.class_spans())
     return np.bincount(event, shared, len(events)) >= (events.offset - events.onset) / 10
 
 

@@ -145,7 +145,7 @@ def as_reviewed(labels: Labels, clips: dict[str, CutClip]) -> Labels:
         events = current[path] if path in annotated else _left_behind(clip)
         old = clip.class_of(Path(clip.written).parent.name)
         new = folder_class(path) and clip.class_of(clip.path.parent.name)
-        if old in (events.classes[label] for label in events.label):
+        if old in events.used_classes():
             changes[f"{old!r} to {repr(new) if new else 'no event'}"] += 1
             renamed = tuple(new if name == old else name for name in events.classes) if new else ()
             events = replace(events, classes=renamed) if new else events.reindex(classes=())
@@ -154,8 +154,7 @@ def as_reviewed(labels: Labels, clips: dict[str, CutClip]) -> Labels:
         listed = ", ".join(f"{count} from {change}" for change, count in changes.items())
         log.warning("clips that were moved take the label of their folder: %s", listed)
     events = EventTable.concatenate(tables_after)
-    used = [events.classes[label] for label in np.unique(events.label)]
-    return replace(labels, events=events.reindex(classes=used))
+    return replace(labels, events=events.reindex(classes=events.used_classes()))
 
 
 def _left_behind(clip: CutClip) -> EventTable:
@@ -164,5 +163,4 @@ def _left_behind(clip: CutClip) -> EventTable:
     name = clip.path.as_posix()
     if not table.is_file():  # Without times, it can still be a negative.
         return EventTable.of({} if folder_class(name) else {name: []})
-    events = read_table(table, DEFAULTS).events
-    return replace(events, recordings=(name,), recording=np.zeros_like(events.recording))
+    return read_table(table, DEFAULTS).events.as_recording(name)

@@ -89,8 +89,8 @@ def find_dataset(
     clips = find_cut_clips(recordings)
     recordings = with_sources(recordings, clips)
     found = [_given_labels(path, recordings, options, skip_absent) for path in as_paths(labels)]
-    if not found and (own := list(_own_labels(recordings, layouts, options, skip_absent))):
-        found = [as_reviewed(Labels.concatenate(own, source=own[0].source), clips)]
+    if not found and (parts := list(_found_labels(recordings, layouts, options, skip_absent))):
+        found = [as_reviewed(Labels.concatenate(parts, source=parts[0].source), clips)]
         recordings = with_unreviewed_marked(recordings, clips)
     if file := checked_file(checked):
         stretches = _tied(read_stretches(file, options), file, recordings, skip_absent)
@@ -189,19 +189,19 @@ def _search(paths: Iterable[Source], arrays: bool) -> tuple[list[Recording], lis
                 found.setdefault(absolute, Recording(given, absolute))
             continue
         if layout := _layout(given, suffixes):
-            own = layout.recordings
+            inside = layout.recordings
         else:
             prefix = "" if Path(given) == Path() else f"{Path(given).as_posix().rstrip('/')}/"
             below = files_below(given, suffixes)
-            own = [Recording(prefix + name, f"{resolved(given)}/{name}") for name in below]
-        if not own:
+            inside = [Recording(prefix + name, f"{resolved(given)}/{name}") for name in below]
+        if not inside:
             raise InputError(
                 f"{given}: holds no {'arrays' if arrays else 'audio'}; "
                 f"the files' names must end in {', '.join(sorted(suffixes - UNREADABLE_SUFFIXES))}"
             )
-        found.update((r.path, r) for r in own if layout or r.path not in found)
+        found.update((r.path, r) for r in inside if layout or r.path not in found)
         if layout:
-            layouts[own[0]] = layout  # One that is given twice has the same first recording.
+            layouts[inside[0]] = layout  # One that is given twice has the same first recording.
 
     _drop_label_files(found)
     if not found:
@@ -260,12 +260,13 @@ def _tied(labels: Labels, path: Path, recordings: Sequence[Recording], skip_abse
     return tie_labels(labels, recordings, skip_missing=skip_absent)
 
 
-def _own_labels(
+def _found_labels(
     recordings: Sequence[Recording],
     layouts: Sequence[Layout],
     options: LabelOptions,
     skip_absent: bool,
 ) -> Iterator[Labels]:
+    """The labels of each data set, and then those that lie beside the other recordings."""
     for layout in layouts:
         if labels := layout.read_labels(options):
             yield tie_labels(labels, layout.recordings, skip_missing=skip_absent)

@@ -12,7 +12,6 @@ from sedtool.io.annotations.reading import parse_document
 from sedtool.io.datasets.layout import Layout, recordings_below
 
 LABELS = "labels.tsv"
-SETTINGS = "dataset.toml"
 
 
 def recognise(folder: Path, suffixes: Container[str]) -> Layout | None:

@@ -12,10 +12,11 @@ from sedtool.core.errors import InputError
 from sedtool.core.recording import Dataset, Recording
 from sedtool.core.settings import FeatureSettings
 from sedtool.io.store import container
-from sedtool.io.store.catalogue import FrameIndex, LabelNames, label_arrays, stored_labels
 from sedtool.io.store.container import Blocks, Container, StoredRows
 from sedtool.io.store.excerpts import Excerpts, GappedFrames
+from sedtool.io.store.frame_index import FrameIndex
 from sedtool.io.store.keys import key_arrays, stored_keys
+from sedtool.io.store.labels import LabelNames, label_arrays, stored_labels
 
 KIND = "features"
 

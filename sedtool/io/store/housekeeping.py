@@ -63,7 +63,7 @@ def list_entries(folder: Path) -> list[FolderEntry]:
 
 
 def delete_entry(entry: FolderEntry) -> bool:
-    """Delete something that sedtool wrote, unless a run is using it. Return whether it went."""
+    """Delete something that sedtool wrote, unless a run is using it. Return whether it did."""
     if not _WORK_NAME.fullmatch(entry.path.name):
         with unless_in_use(entry.path) as free:
             if free:

@@ -17,9 +17,10 @@ from sedtool.core.settings import DetectionSettings, Output
 from sedtool.core.system_output import TrainingCurve
 from sedtool.core.track import Sliceable, Track, TrackKind
 from sedtool.io.store import container
-from sedtool.io.store.catalogue import FrameIndex, LabelNames, label_arrays, stored_labels
 from sedtool.io.store.container import Blocks, ByteBlocks, Container
+from sedtool.io.store.frame_index import FrameIndex
 from sedtool.io.store.keys import key_arrays, stored_keys
+from sedtool.io.store.labels import LabelNames, label_arrays, stored_labels
 from sedtool.io.store.packing import MAX_BINS, PackedTrack, ProbabilityBins, pack_track
 
 KIND = "probabilities"

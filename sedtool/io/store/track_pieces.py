@@ -3,15 +3,24 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, chain, pairwise, starmap
+from pathlib import Path
 
 import numpy as np
 
 from sedtool.core.blocks import chunks
+from sedtool.core.events import EventTable
+from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
 from sedtool.io.store.container import ByteBlocks
 from sedtool.io.store.packing import ProbabilityBins, frames_a_block
-from sedtool.io.store.probabilities import ProbabilitiesFile, TrackKey
+from sedtool.io.store.probabilities import (
+    ProbabilitiesFile,
+    ProbabilitiesInfo,
+    TrackKey,
+    write_probabilities,
+)
 from sedtool.io.store.reuse import FinishedPiece, ReusedPiece
 
 
@@ -38,6 +47,20 @@ class TrackPieces:
                     yield self.bins.pack(values)
                 else:
                     yield values.astype(np.float32, copy=False).tobytes()
+
+    def write(
+        self,
+        path: Path,
+        pieces: Mapping[Recording, FinishedPiece],
+        info: ProbabilitiesInfo,
+        references: Labels | EventTable,
+        digest: str,
+    ) -> None:
+        """Join the recordings' pieces into a probabilities file."""
+        blocks, keys = partial(self.joined, pieces), [piece.key for piece in pieces.values()]
+        write_probabilities(
+            path, blocks, info=info, references=references, digest=digest, bins=self.bins, keys=keys
+        )
 
     def joined(
         self, pieces: Mapping[Recording, FinishedPiece], key: TrackKey

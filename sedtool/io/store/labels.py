@@ -1,18 +1,13 @@
-"""How features and probabilities files store their labels, and their recordings end to end."""
+"""How features and probabilities files store their labels."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from sedtool.core.events import OPTIONAL_COLUMNS, EventTable
-from sedtool.core.grid import TimeGrid
 from sedtool.core.labels import TABLES, Labels
-from sedtool.core.recording import Recording
-from sedtool.io.store.container import Container, StoredRows
-from sedtool.io.store.excerpts import Excerpts, count_stored
+from sedtool.io.store.container import Container
 
 COLUMNS = ("recording", "label", "onset", "offset", *OPTIONAL_COLUMNS)
 
@@ -61,34 +56,3 @@ def _stored_table(file: Container, key: str, names: LabelNames) -> EventTable:
         if codes.dtype.kind != "i" or ((codes < 0) | (codes >= len(listed))).any():
             raise file.damaged(f"an event has an unknown {name}")
     return EventTable(recordings=names.recordings, classes=names.classes, **columns)
-
-
-class FrameIndex:
-    """Where each recording's frames lie in an array that holds them all."""
-
-    def __init__(
-        self,
-        recordings: tuple[Recording, ...],
-        grid: TimeGrid,
-        excerpts: Mapping[str, Excerpts] | None = None,
-    ) -> None:
-        kept = excerpts or {}
-        lengths = (count_stored(kept.get(r.name), grid.frames(r.duration)) for r in recordings)
-        edges = [0, *accumulate(lengths)]
-        self.frames = edges[-1]
-        self._spans = dict(zip((r.name for r in recordings), pairwise(edges), strict=True))
-
-    @classmethod
-    def stored(
-        cls,
-        file: Container,
-        recordings: tuple[Recording, ...],
-        grid: TimeGrid,
-        excerpts: Mapping[str, Excerpts] | None = None,
-    ) -> "FrameIndex":
-        if grid.hop <= 0 or any(recording.duration <= 0 for recording in recordings):
-            raise file.damaged("a hop or a duration is not positive")
-        return cls(recordings, grid, excerpts)
-
-    def rows(self, array: Any, recording: Recording) -> StoredRows:
-        return StoredRows(array, *self._spans[recording.name])
