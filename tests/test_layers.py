@@ -32,7 +32,7 @@ ONLY_IN = {
             "sedtool.io.writer.generated_folder",
             "sedtool.io.writer.receipts",
         ),
-        *("sedtool.io.store", "sedtool.io.datasets.installing", "sedtool.features.mel"),
+        *("sedtool.io.store", "sedtool.io.downloads.installing", "sedtool.features.mel"),
         *("sedtool.networks.training", "sedtool.tuning.recipe_search", "sedtool.reviewing.store"),
     ),
 }

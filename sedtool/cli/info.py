@@ -18,7 +18,7 @@ def info(
     paths = given_or_piped(paths)
     file = None
     if output:
-        from sedtool.io.outputs import OutputFile
+        from sedtool.io.writer.outputs import OutputFile
 
         file = OutputFile(output, "description", inputs=paths, force=force)
     described = [{"path": str(path)} | sedtool.info(path) for path in paths]

@@ -19,11 +19,11 @@ log = logging.getLogger(__name__)
 
 # Labels stop early if the unlabelled end is this share of the recording, and this many pauses long.
 LONG_END, PAUSES = 0.25, 1.5
-MOST_RECORDINGS = 2 / 3  # The share of the recordings in which they have to.
+MIN_SHARE_OF_RECORDINGS = 2 / 3  # The share of the recordings in which they have to.
 # The chance must be below the first value, or below the second if the classes are not rare, and
 # there are many events or equally many in each recording.
 UNLIKELY, FAIRLY_UNLIKELY, MANY = 1e-4, 0.02, 30
-FEWEST_EVENTS = 3  # in a typical recording. With fewer, it takes many recordings.
+MIN_EVENTS = 3  # in a typical recording. With fewer, it takes many recordings.
 
 
 def with_evident_checked_time(labels: Labels, durations: Mapping[str, float]) -> Labels:
@@ -85,9 +85,9 @@ def _evidently_checked(labels: Labels, durations: Mapping[str, float]) -> EventT
         early = (end > LONG_END * seconds) & (end > PAUSES * pause)
         # Clips are often cut to begin with their one call, and then all pauses are alike.
         alike = np.subtract(*np.quantile(pause[which], [0.75, 0.25])) < np.median(last[which]) / 10
-        if np.median(counts[which]) < FEWEST_EVENTS and (alike or which.sum() < MANY):
+        if np.median(counts[which]) < MIN_EVENTS and (alike or which.sum() < MANY):
             return False
-        if early[which].mean() < MOST_RECORDINGS:
+        if early[which].mean() < MIN_SHARE_OF_RECORDINGS:
             return False
         chance = _combined((pause[which] + 0.01) / (pause[which] + 0.01 + end[which]))
         return chance < (UNLIKELY if is_rare or not has_more_evidence else FAIRLY_UNLIKELY)

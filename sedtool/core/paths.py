@@ -15,7 +15,7 @@ def as_paths(paths: Paths | None) -> list[Path]:
     return list(dict.fromkeys(map(Path, _several(paths))))
 
 
-def as_list(paths: Paths) -> list[str]:
+def as_strings(paths: Paths) -> list[str]:
     """Return the paths as text, exactly as they were spelt. There must be at least one."""
     if spelt := [os.fspath(path) for path in _several(paths)]:
         return spelt

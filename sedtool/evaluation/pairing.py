@@ -11,15 +11,16 @@ from sedtool.core.events import EventTable
 from sedtool.core.frames import to_events
 from sedtool.core.labels import Labels
 from sedtool.core.movement import as_events
-from sedtool.core.outputs import Reference, SystemOutput
 from sedtool.core.partial_labels import warn_if_stopping_early, without_guesses
+from sedtool.core.system_output import Reference, SystemOutput
+from sedtool.core.wording import first_few
 from sedtool.evaluation.classes import shared_classes
 from sedtool.evaluation.trial import Estimate, Trial
 from sedtool.io.annotations.checked_time import with_checked_time
 from sedtool.io.annotations.plausibility import check_labels, check_plausible
-from sedtool.io.names import match_names, rename_recordings, some
-from sedtool.io.references import reference_of
-from sedtool.io.scoring_inputs import ScoringInputs
+from sedtool.io.names import match_names, rename_recordings
+from sedtool.io.scoring.inputs import ScoringInputs
+from sedtool.io.scoring.references import reference_of
 from sedtool.metrics.scored_time import ScoredTime
 from sedtool.metrics.segment import last_offsets
 
@@ -31,7 +32,7 @@ def make_trials(
 ) -> list[list[Trial]]:
     """For each system, a trial for each of its runs. All share the reference and the classes."""
     outputs = [output for runs in inputs.systems for output in runs]
-    reference = inputs.reference or _carried_reference(outputs, inputs)
+    reference = inputs.reference or _stored_reference(outputs, inputs)
     table, class_names = shared_classes(reference, outputs, inputs.classes, inputs.label_options)
     reference = _as_checked(replace(reference, table=table), outputs[0], inputs)
     trials = [
@@ -41,8 +42,9 @@ def make_trials(
     for estimate in (trial.estimate for trial in trials):
         if estimate.seen and not allow_seen:
             raise InputError(
-                f"{estimate.output.source}: the model trained or validated on {some(estimate.seen)}"
-                "; score other recordings, or accept an optimistic result with --allow-seen"
+                f"{estimate.output.source}: the model trained or validated on "
+                f"{first_few(estimate.seen)}; score other recordings, or accept an optimistic "
+                "result with --allow-seen"
             )
     remaining = iter(_with_shared_durations(trials))
     return [[next(remaining) for _ in runs] for runs in inputs.systems]
@@ -70,7 +72,7 @@ def _as_checked(reference: Reference, output: SystemOutput, inputs: ScoringInput
     return replace(reference, table=scored.cut(table), labels=labels)
 
 
-def _carried_reference(outputs: Sequence[SystemOutput], inputs: ScoringInputs) -> Reference:
+def _stored_reference(outputs: Sequence[SystemOutput], inputs: ScoringInputs) -> Reference:
     """The labels stored in probabilities files. Files that share a recording must agree on it."""
     carried = {path: labels for output in outputs for path, labels in output.references.items()}
     tables = {path: labels.events for path, labels in carried.items()}
@@ -117,12 +119,13 @@ def _trial(
     inputs: ScoringInputs,
     fold: int | None,
 ) -> Trial:
+    """One output beside the reference, over the reference's recordings that are to be scored."""
     names = _output_names(reference, output, carried=inputs.reference is None)
     left_out = set(output.left_out)
     recordings = [name for name in reference.table.recordings if names.get(name) not in left_out]
     folds = dict(reference.folds)
-    for name, theirs in names.items():
-        if (each := output.predictions.get(theirs)) and each.recording.fold is not None:
+    for name, output_name in names.items():
+        if (each := output.predictions.get(output_name)) and each.recording.fold is not None:
             folds[name] = each.recording.fold
     if fold is not None:
         recordings = _in_fold(recordings, folds, fold, reference.source)
@@ -131,7 +134,7 @@ def _trial(
     if missing := [name for name in recordings if name not in names]:
         log.warning(
             "%s: has no output for %d of %d recordings (%s); their events count as misses",
-            *(output.source, len(missing), len(recordings), some(missing)),
+            *(output.source, len(missing), len(recordings), first_few(missing)),
         )
 
     table = reference.table.reindex(recordings=recordings)
@@ -162,7 +165,9 @@ def _output_names(reference: Reference, output: SystemOutput, *, carried: bool) 
     known, names = set(reference.table.recordings), output.recordings + output.left_out
     if carried and output.run is not None:
         if unlabelled := [name for name in output.recordings if name not in known]:
-            log.info("%s: %s not annotated, and so not scored", output.source, some(unlabelled))
+            log.info(
+                "%s: %s not annotated, and so not scored", output.source, first_few(unlabelled)
+            )
         return {name: name for name in names if name in known}
 
     # A whole path tells a recording from another that has the same name in another folder.
@@ -177,11 +182,11 @@ def _output_names(reference: Reference, output: SystemOutput, *, carried: bool) 
         if len(known) == len(names) == 1 and (reference.unnamed or output.unnamed):
             return {known.pop(): names[0]}
         if reference.labels and reference.labels.checked is not None and found:
-            log.info("%s: %s not checked, and so not scored", output.source, some(unknown))
+            log.info("%s: %s not checked, and so not scored", output.source, first_few(unknown))
         elif output.classes or not output.unnamed:  # An empty file is about no recording.
             raise InputError(
-                f"{output.source}: has estimates for {some(unknown)}, but {reference.source} has "
-                "no such recording; add it there, with its name alone if it has no events"
+                f"{output.source}: has estimates for {first_few(unknown)}, but {reference.source} "
+                "has no such recording; add it there, with its name alone if it has no events"
             )
     return found
 
@@ -203,7 +208,9 @@ def _durations(
     if listed is not None:
         matches = match_names(names, listed, where="--durations")
         if absent := [name for name in names if name not in matches]:
-            raise InputError(f"--durations: the table has no duration for {some(absent)}; add it")
+            raise InputError(
+                f"--durations: the table has no duration for {first_few(absent)}; add it"
+            )
         known = {name: listed[match] for name, match in matches.items()}
     events = to_events(reference.table)
     assert reference.labels is not None

@@ -10,7 +10,7 @@ from sedtool.core.settings import FeatureSettings
 from sedtool.features.feature import FeatureOptions
 from sedtool.features.spectrum import Stft, in_samples
 
-BANDS_A_GROUP = 16
+BANDS_PER_GROUP = 16
 
 
 def mel_settings(
@@ -41,8 +41,8 @@ class FilterBank:
 
     def __init__(self, bank: np.ndarray) -> None:
         self._groups = []
-        for first in range(0, len(bank), BANDS_A_GROUP):
-            bands = slice(first, first + BANDS_A_GROUP)
+        for first in range(0, len(bank), BANDS_PER_GROUP):
+            bands = slice(first, first + BANDS_PER_GROUP)
             used = np.flatnonzero(bank[bands].any(axis=0))
             bins = slice(used[0], used[-1] + 1)
             self._groups.append((bands, bins, np.ascontiguousarray(bank[bands, bins].T)))

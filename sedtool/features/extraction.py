@@ -25,7 +25,7 @@ from sedtool.features.feature import FeatureOptions
 from sedtool.io.annotations.plausibility import check_labels
 from sedtool.io.audio import decoding as audio
 from sedtool.io.audio.frame_arrays import FrameArray
-from sedtool.io.datasets.arrays import check_array
+from sedtool.io.datasets.microphone_arrays import check_array
 from sedtool.io.store.excerpts import Excerpts, count_stored, only_excerpts
 from sedtool.io.store.features import FeaturesFile, write_features
 from sedtool.io.store.model import Model

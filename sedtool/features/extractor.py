@@ -64,7 +64,7 @@ class Extractor:
         return stream
 
     def read_embeddings(self, recording: Recording) -> Iterator[np.ndarray]:
-        """Yield the recording's embeddings, from a pass of their own over the file."""
+        """Yield the recording's embeddings, from a second pass over the file."""
         if self.settings.encoder:
             info, blocks = audio.read_audio(recording.path, allow_truncated=self._allow_truncated)
             yield from self.embeddings(blocks, info.rate)
@@ -89,7 +89,7 @@ class Extractor:
             )
 
     def frames(
-        self, blocks: Iterable[np.ndarray], rate: int, *, frames_a_block: int | None = None
+        self, blocks: Iterable[np.ndarray], rate: int, *, frames_per_block: int | None = None
     ) -> Iterator[np.ndarray]:
         """Yield blocks of (frames, bands, planes) for blocks of (samples, channels) at `rate`."""
         hop, reach = self.settings.hop_samples, margin(self.settings)
@@ -101,7 +101,7 @@ class Extractor:
             samples = chunk.cut(chunk.first - reach, whole_frames + reach).T
             return np.ascontiguousarray(self._transform(samples))
 
-        size = hop * (frames_a_block or max(1, audio.SAMPLES_A_BLOCK // hop))
+        size = hop * (frames_per_block or max(1, audio.SAMPLES_PER_BLOCK // hop))
         resampled = audio.resample(blocks, rate, self.settings.rate)
         return map_blocks(transform, chunks(resampled, size, context=reach))
 
@@ -141,13 +141,13 @@ def _checked_transform(settings: FeatureSettings, banks: Sequence[np.ndarray]) -
 class _MeasuredBlocks:
     """Passes blocks on, while it measures their duration and fingerprints their content."""
 
-    def __init__(self, blocks: Iterable[np.ndarray], seconds_a_row: Fraction) -> None:
-        self._blocks, self._seconds_a_row = blocks, seconds_a_row
+    def __init__(self, blocks: Iterable[np.ndarray], seconds_per_row: Fraction) -> None:
+        self._blocks, self._seconds_per_row = blocks, seconds_per_row
         self.duration, self.content = Fraction(0), xxh3_128()
 
     def __iter__(self) -> Iterator[np.ndarray]:
         for block in self._blocks:
-            self.duration += len(block) * self._seconds_a_row
+            self.duration += len(block) * self._seconds_per_row
             self.content.update(block.data)
             yield block
 

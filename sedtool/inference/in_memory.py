@@ -19,7 +19,7 @@ from sedtool.features.catalogue import ARRAY
 from sedtool.features.extractor import Extractor
 from sedtool.inference.ensemble import Ensemble
 from sedtool.inference.models import one_run
-from sedtool.io.audio.stream import SAMPLES_A_BLOCK
+from sedtool.io.audio.stream import SAMPLES_PER_BLOCK
 from sedtool.io.store.model import Model
 from sedtool.io.store.probabilities import choose_tracks
 
@@ -113,8 +113,8 @@ def _by_channel(samples: ArrayLike) -> np.ndarray:
 
 def _float_blocks(samples: np.ndarray) -> Iterator[np.ndarray]:
     silence, full_scale = INTEGER_SCALES.get(samples.dtype.name, (0, 1))
-    for first in range(0, len(samples), SAMPLES_A_BLOCK):
-        block = samples[first : first + SAMPLES_A_BLOCK].astype(np.float32, order="C")
+    for first in range(0, len(samples), SAMPLES_PER_BLOCK):
+        block = samples[first : first + SAMPLES_PER_BLOCK].astype(np.float32, order="C")
         if not np.isfinite(block).all():
             raise InputError("the array holds NaN or infinite samples; replace them with 0")
         yield (block - silence) / full_scale

@@ -66,7 +66,7 @@ def live_events(
         samples, for_encoder = tee(pcm)
         embeddings = extractor.embeddings(for_encoder, rate)
     log.info("listening; an event is printed at most %.2f s after its end", delay)
-    frames = extractor.frames(samples, rate, frames_a_block=feature_frames)
+    frames = extractor.frames(samples, rate, frames_per_block=feature_frames)
     outputs = ensemble.stream(frames, members, embeddings=embeddings, frames_per_chunk=size)
     blocks = ({kind: output[key] for kind, key in keys.items()} for output in outputs)
     detector = EventDetector(ensemble.classes, ensemble.grid, settings)

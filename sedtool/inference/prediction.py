@@ -12,22 +12,22 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
-from sedtool.core.outputs import TrainingCurve
 from sedtool.core.recording import Recording
+from sedtool.core.system_output import TrainingCurve
 from sedtool.execution.resumable import ResumableRun
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extractor import Extractor
 from sedtool.inference.ensemble import Ensemble, Members
 from sedtool.inference.models import check_features, load_models
 from sedtool.io.datasets import find_recordings
-from sedtool.io.datasets.arrays import check_array
-from sedtool.io.receipts import content_hash
+from sedtool.io.datasets.microphone_arrays import check_array
 from sedtool.io.store.container import provenance
 from sedtool.io.store.features import FeaturesFile, open_together
 from sedtool.io.store.pieces import Piece
 from sedtool.io.store.probabilities import ProbabilitiesInfo, choose_bins
 from sedtool.io.store.track_pieces import TrackPieces
 from sedtool.io.store.workspace import Target, digest_of, file_state
+from sedtool.io.writer.receipts import content_hash
 
 log = logging.getLogger(__name__)
 

@@ -212,6 +212,3 @@ def _ambiguous(ours: list[str], theirs: list[str], where: str) -> InputError:
         f"{place}the recording {name!r} could be any of {first_few(rivals)}; "
         "give the names enough of their folder or extension to tell them apart"
     )
-
-
-some = first_few

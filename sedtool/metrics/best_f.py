@@ -67,7 +67,9 @@ def _hits(events: Spans, detections: NestedDetections, collar: Collar) -> Change
     size = len(events.group) + len(appears)
     links = csr_array((np.ones(len(event)), (event, len(events.group) + cell)), shape=(size, size))
     cluster = connected_components(links, directed=False)[1][event]
-    bounds = keys(np.tile(cluster, 2), -np.append(appears[cell], np.maximum(goes[cell], -_LOWEST)))
+    bounds = keys(
+        np.tile(cluster, 2), -np.append(appears[cell], np.maximum(goes[cell], -_INFINITY))
+    )
     stages, example, stage = np.unique(bounds, return_index=True, return_inverse=True)
     pair, stage = ranges(*stage.reshape(2, -1))
     left, right = (
@@ -75,9 +77,9 @@ def _hits(events: Spans, detections: NestedDetections, collar: Collar) -> Change
     )
     matched = np.bincount(stage[optimal_matching(left, right)], minlength=len(stages))
     change = np.diff(matched, prepend=0)
-    kept = (change != 0) & (stages.imag < _LOWEST)
+    kept = (change != 0) & (stages.imag < _INFINITY)
     recording = np.tile(events.group[event], 2)[example]
     return Changes((-stages.imag[kept]).astype(appears.dtype), recording[kept], change[kept])
 
 
-_LOWEST = np.finfo(np.float32).max  # Stands in for infinity, which a complex key cannot hold.
+_INFINITY = np.finfo(np.float32).max  # Stands in for infinity, which a complex key cannot hold.

@@ -160,16 +160,16 @@ def _class_changes(
 ) -> tuple[Changes, list[tuple[int, Changes]]]:
     """How one class's hits change, and its errors with the class that each counts against."""
     detections = NestedDetections(strip, label)
-    own_cover = covers.get(label) or _Cover(strip, label)
+    class_cover = covers.get(label) or _Cover(strip, label)
     accepted = np.zeros_like(detections.is_frame)
-    accepted[own_cover.covering(detections, detections.is_frame, scenario.dtc)] = True
+    accepted[class_cover.covering(detections, detections.is_frame, scenario.dtc)] = True
     false = detections.is_frame & ~accepted
     errors = [(label, detections.changes(np.flatnonzero(false)))]
     for other, cover in covers.items():
         if other != label and cover.events.group.size:
             crossing = cover.covering(detections, false, scenario.cttc)
             errors.append((other, detections.changes(crossing)))
-    return own_cover.hits(detections, accepted, scenario.gtc), errors
+    return class_cover.hits(detections, accepted, scenario.gtc), errors
 
 
 class _Cover:

@@ -10,7 +10,7 @@ import pandas as pd
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, overlaps
-from sedtool.features.sound_levels import decibels, measure_events
+from sedtool.features.levels.meter import decibels, measure_events
 from sedtool.reporting.activity import Activity
 
 log = logging.getLogger(__name__)

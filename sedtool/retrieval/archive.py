@@ -12,9 +12,9 @@ from sedtool.core.errors import InputError
 from sedtool.core.recording import Recording
 from sedtool.execution.jobs import run_jobs
 from sedtool.execution.resumable import ResumableRun
-from sedtool.io.atomic import scratch_folder
 from sedtool.io.audio.decoding import probe, read_audio
 from sedtool.io.store.embeddings import EmbeddingStore, StoredRecording
+from sedtool.io.writer.atomic import scratch_folder
 from sedtool.retrieval.embedding import Embedder
 
 log = logging.getLogger(__name__)

@@ -14,11 +14,12 @@ from sedtool.core.label_options import LabelOptions
 from sedtool.core.labels import END, Labels
 from sedtool.core.paths import Source
 from sedtool.core.recording import Recording
+from sedtool.core.wording import first_few
 from sedtool.io.annotations.reading import label_inputs
 from sedtool.io.datasets.finding import find_dataset, find_labels, find_recordings
 from sedtool.io.datasets.folder_tags import folder_class
 from sedtool.io.folders import files_below
-from sedtool.io.names import AUDIO_SUFFIXES, match_names, some, suffix
+from sedtool.io.names import AUDIO_SUFFIXES, match_names, suffix
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +134,7 @@ def _with_audio(
         match(archive)
     if missing := [name for name in names if name not in paths]:
         raise InputError(
-            f"{source}: has examples in {some(missing)}, whose audio is not found; "
+            f"{source}: has examples in {first_few(missing)}, whose audio is not found; "
             "give --audio the folder that holds it"
         )
     return labels.with_recording_names(paths)

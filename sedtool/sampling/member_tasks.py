@@ -11,8 +11,8 @@ import msgspec
 import numpy as np
 
 from sedtool.core.errors import UsageError
+from sedtool.core.wording import first_few
 from sedtool.inference.models import check_features
-from sedtool.io.names import some
 from sedtool.io.store.model import read_model
 from sedtool.recipes.loading import Recipe, checked_recipe, default_recipe, load_recipe
 from sedtool.recipes.schema import NetworkRecipe
@@ -93,9 +93,9 @@ def member_tasks(
             title += " hold-out" if test == HOLD_OUT else f" fold {test}"
         if max(runs) > 1:
             title += f" run {run}"
-        own_seed = _member_seed(seed, test, run, number)
+        member_seed = _member_seed(seed, test, run, number)
         evaluation_only = test is not None and None in folds
-        tasks.append(MemberTask(settings, test, run, number, own_seed, title, evaluation_only))
+        tasks.append(MemberTask(settings, test, run, number, member_seed, title, evaluation_only))
     return tasks
 
 
@@ -117,7 +117,7 @@ def log_use_of_labels(data: TrainingData, tasks: Sequence[MemberTask], fold: Fol
         log.warning(
             "the labels never say where %s is absent, so the model may hear it everywhere; add "
             "absent rows, or recordings without it",
-            some(unopposed),
+            first_few(unopposed),
         )
     kinds = {(task.fold, task.settings.validate) for task in tasks}
     splits = {kind: split(dataset, *kind) for kind in kinds}

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from sedtool.core.errors import UsageError
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_list
+from sedtool.core.paths import Paths, as_strings
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.inputs import read_inputs
 from sedtool.io.datasets.audio_lookup import AudioLookup
@@ -37,7 +37,7 @@ def clips(
     """
     if not 0 <= padding <= 60:
         raise UsageError("--padding must be from 0 to 60 seconds")
-    paths, all_classes = as_list(paths), label_options.with_all_classes()
+    paths, all_classes = as_strings(paths), label_options.with_all_classes()
     given = ScoringPaths([paths], guide=detection.get("long"), label_options=all_classes)
     target = output or DEFAULT_FOLDER / "clips"
     folder = GeneratedFolder(target, "clips", inputs=given.files(), force=force, curated=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_list
+from sedtool.core.paths import Paths, as_strings
 from sedtool.io.annotations.reading import label_inputs
 from sedtool.io.annotations.writing import format_of, rows_to_write, save_events
 from sedtool.io.datasets.finding import find_labels, with_audio_paths
@@ -30,7 +30,7 @@ def convert(
     def tables() -> Iterator[EventTable]:  # Read only once the output has been checked.
         labels = find_labels(paths, options=label_options)
         if audio is not None or format == "raven":
-            labels = with_audio_paths(labels, audio, near=as_list(paths)[0])
+            labels = with_audio_paths(labels, audio, near=as_strings(paths)[0])
         yield rows_to_write(labels, format)
 
     inputs = label_inputs(paths, label_options)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sedtool.core.errors import choose
 from sedtool.execution.progress import progress
-from sedtool.io.datasets.installing import Installer
-from sedtool.io.datasets.published import DATASETS
+from sedtool.io.downloads.installing import Installer
+from sedtool.io.downloads.published import DATASETS
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from sedtool.core.errors import PartialResult, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_list, as_paths
+from sedtool.core.paths import Paths, as_paths, as_strings
 from sedtool.execution.resumable import ResumableRun
 from sedtool.io.annotations.writing import save_events
-from sedtool.io.atomic import folder_in_use
 from sedtool.io.audio.decoding import probe
 from sedtool.io.datasets import find_recordings
 from sedtool.io.store.workspace import DEFAULT_FOLDER
+from sedtool.io.writer.atomic import folder_in_use
 from sedtool.retrieval.archive import embed_archive, search_rate
 from sedtool.retrieval.embedding import Embedder
 from sedtool.retrieval.examples import example_files, examples_to_learn, read_examples
@@ -45,7 +45,7 @@ def find(
     """
     if top < 1:
         raise UsageError(f"--top is {top}; give 1 or more")
-    recordings, sources = find_recordings(as_list(paths)), as_paths(examples)
+    recordings, sources = find_recordings(as_strings(paths)), as_paths(examples)
     given = read_examples(sources, audio, recordings, label_options)
     learned = examples_to_learn(given)
     rates = [probe(e.path, allow_truncated=True).rate for e in learned if e.status == "present"]

@@ -5,10 +5,10 @@ from typing import Unpack
 
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_list, as_paths
+from sedtool.core.paths import Paths, as_paths, as_strings
 from sedtool.detection.options import DetectionOptions
-from sedtool.features.calibration import choose_calibration
-from sedtool.features.sound_levels import with_levels
+from sedtool.features.levels.calibration import choose_calibration
+from sedtool.features.levels.meter import with_levels
 from sedtool.io.annotations.extra_columns import check_holds_extra
 from sedtool.io.annotations.terminal import goes_to_terminal, show_events
 from sedtool.io.annotations.writing import format_of, save_events
@@ -42,7 +42,7 @@ def levels(
     be the recording of a tone of `calibrator_level` dB (94). Without either, levels are in dBFS.
     The table is saved to `output`, or printed if that is "-".
     """
-    paths = as_list(paths)
+    paths = as_strings(paths)
     check_holds_extra(format_of(output, format))
     given = ScoringPaths([paths], guide=detection.get("long"), label_options=label_options)
     inputs = [*given.files(), *as_paths(verdicts), *as_paths(calibrator)]

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from sedtool.core.errors import UsageError
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_list
+from sedtool.core.paths import Paths, as_strings
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.inputs import read_inputs
 from sedtool.io.datasets.audio_lookup import AudioLookup
@@ -44,7 +44,7 @@ def plot(
     format = style.figure_format(output) if output else "png"
     if not 30 <= dpi <= 600:
         raise UsageError("--dpi must be from 30 to 600")
-    paths = as_list(paths)
+    paths = as_strings(paths)
     given = ScoringPaths(
         [paths], reference, guide=detection.get("long"), label_options=label_options
     )

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from sedtool.core.errors import UsageError
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_list
+from sedtool.core.paths import Paths, as_strings
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.inputs import read_inputs
 from sedtool.io.datasets.audio_lookup import AudioLookup
@@ -40,7 +40,7 @@ def report(
     """
     if not 1 <= excerpts <= MAX_EXCERPTS:
         raise UsageError(f"--excerpts must be from 1 to {MAX_EXCERPTS}")
-    paths = as_list(paths)
+    paths = as_strings(paths)
     given = ScoringPaths(
         [paths],
         reference,

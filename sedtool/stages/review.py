@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_list
+from sedtool.core.paths import Paths, as_strings
 from sedtool.detection.options import DetectionOptions
 from sedtool.evaluation.inputs import read_inputs
 from sedtool.io.audio.clock import DEFAULT_PATTERN
@@ -45,7 +45,7 @@ def review(
     "best", "uncertain" or "random". The page's address is logged as a warning. `port` 0 takes any
     free one. The label options `only` and `ignore` choose the classes to review.
     """
-    paths, all_classes = as_list(paths), label_options.with_all_classes()
+    paths, all_classes = as_strings(paths), label_options.with_all_classes()
     given = ScoringPaths([paths], guide=detection.get("long"), label_options=all_classes)
     file = VerdictFile(output, inputs=given.files())
     inputs = read_inputs(given, detection, run=run)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, as_list, as_paths
+from sedtool.core.paths import Paths, as_paths, as_strings
 from sedtool.detection.options import DetectionOptions
 from sedtool.io.audio.clock import DEFAULT_PATTERN
 from sedtool.io.audio.origins import Origins
@@ -47,7 +47,7 @@ def summarize(
     names are paths to audio. The table is saved to `output`, or printed if that is "-". `format` is
     "tsv", "csv" or "json", by default as `output` ends. `plot` is a picture to save.
     """
-    groupings, paths, guide = choose_groupings(by), as_list(paths), detection.get("long")
+    groupings, paths, guide = choose_groupings(by), as_strings(paths), detection.get("long")
     groupings = history_groupings(groupings) if history else groupings
     given = ScoringPaths([paths], durations=durations, guide=guide, label_options=label_options)
     inputs = [*given.files(), *as_paths(verdicts), *as_paths(sites)]

@@ -13,7 +13,7 @@ from sedtool.core.wording import first_few
 from sedtool.execution.jobs import run_jobs
 from sedtool.io.annotations.sheet import escape_formula
 from sedtool.io.audio.wav import write_wav
-from sedtool.io.datasets import arrays
+from sedtool.io.datasets import microphone_arrays
 from sedtool.synthesis import backgrounds, sources
 from sedtool.synthesis.microphones import ARRAYS, find_microphones
 from sedtool.synthesis.responses import Responses, free_field, measured, simulated_room
@@ -78,8 +78,8 @@ class SyntheticDataset:
         scenes = [placements for placements, _ in results]
         located = settings.directions and responses is not None
         _write_labels(folder / "labels.tsv", names, folds, scenes, located=located)
-        if settings.array in arrays.ARRAYS:
-            (folder / arrays.SETTINGS).write_text(f'array = "{settings.array}"\n')
+        if settings.array in microphone_arrays.ARRAYS:
+            (folder / microphone_arrays.SETTINGS).write_text(f'array = "{settings.array}"\n')
         self._report(scenes, unplaced=sum(unplaced for _, unplaced in results))
 
     def _report(self, scenes: Sequence[Sequence[Placement]], *, unplaced: int) -> None:

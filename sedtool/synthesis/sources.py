@@ -10,7 +10,7 @@ import numpy as np
 from sedtool.core.errors import InputError, UsageError
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_header
-from sedtool.io.annotations.sheet import from_text, split
+from sedtool.io.annotations.sheet import split, unescape_formulas
 from sedtool.io.audio.decoding import mixed_down, probe, read_audio, resample
 from sedtool.io.folders import files_below
 from sedtool.io.names import AUDIO_SUFFIXES
@@ -82,7 +82,9 @@ def _listed(table: Path) -> list[SourceClip]:
         raise InputError(f"{table}: is no table of clips; give it the columns path and label")
     sheet = split(document.text, header.delimiter, source=str(table), skip=header.line)
     columns = [header.find(role) for role in ("filename", "label", "fold")]
-    cells = [from_text([c.strip() for c in sheet.column(i)]) for i in columns if i is not None]
+    cells = [
+        unescape_formulas([c.strip() for c in sheet.column(i)]) for i in columns if i is not None
+    ]
     clips: dict[Path, SourceClip] = {}
     for row, (name, label, *fold) in enumerate(zip(*cells, strict=True)):
         if not (name or label):

@@ -11,12 +11,11 @@ import numpy as np
 from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
-from sedtool.core.outputs import Prediction, SystemOutput
 from sedtool.core.recording import Recording
-from sedtool.core.wording import option_name
+from sedtool.core.system_output import Prediction, SystemOutput
+from sedtool.core.wording import first_few, option_name
 from sedtool.inference.ensemble import Ensemble
 from sedtool.io.annotations.plausibility import check_plausible
-from sedtool.io.names import some
 from sedtool.io.store.model import Member, Model
 from sedtool.metrics.scored_time import ScoredTime
 from sedtool.tuning.detection_settings import (
@@ -59,7 +58,7 @@ def tuning_set(runs: Sequence[SystemOutput], model: Model, objective: Objective)
         )
     if seen := [each.recording.name for each in annotated if each.seen]:
         raise InputError(
-            f"{source}: the model trained or validated on {some(seen)}; "
+            f"{source}: the model trained or validated on {first_few(seen)}; "
             "tune on recordings that it has not seen"
         )
     durations = {each.recording.name: each.activity.duration for each in annotated}

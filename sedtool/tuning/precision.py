@@ -8,7 +8,7 @@ import numpy as np
 from sedtool.io.annotations.verdicts import RandomSample
 
 # A class needs this many verdicts in all, and this many on the detections that it keeps.
-FEWEST_VERDICTS, FEWEST_KEPT = 20, 5
+MIN_VERDICTS, MIN_KEPT = 20, 5
 # A threshold promises nothing if its interval reaches further than this below the target.
 WIDEST_MARGIN = 0.3
 # How alike the verdicts within one recording are taken to be before any is seen, as a correlation,
@@ -57,7 +57,7 @@ def estimate_precision(
     precision = yes / (yes + no)
 
     ends = np.flatnonzero(np.append(score[1:] < score[:-1], True))  # Equal scores stay together.
-    ends = ends[ends + 1 >= min(FEWEST_KEPT, len(sample))]
+    ends = ends[ends + 1 >= min(MIN_KEPT, len(sample))]
     last = ends[precision[ends] >= min(target, precision[ends].max())][-1]
     # The precision of other recordings varies too, as that of `others` independent detections.
     others = max(round(1 / (1 / found[last] + clustering[last])), 1)

@@ -11,18 +11,19 @@ import numpy as np
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.settings import NUMERIC_SETTINGS, DetectionSettings
 from sedtool.core.spans import overlaps
+from sedtool.core.wording import first_few
 from sedtool.detection.batches import detect_all
 from sedtool.detection.options import DetectionOptions
 from sedtool.detection.overrides import override
 from sedtool.inference.ensemble import Ensemble
 from sedtool.io.annotations.verdicts import RandomSample, random_sample, read_verdicts
-from sedtool.io.names import match_names, some
+from sedtool.io.names import match_names
 from sedtool.io.signature import is_hdf5
 from sedtool.io.store.model import Model
 from sedtool.io.store.predictions import read_predictions
 from sedtool.tuning.models import check_made_by
 from sedtool.tuning.precision import (
-    FEWEST_VERDICTS,
+    MIN_VERDICTS,
     PrecisionEstimate,
     correlation_within_recordings,
     estimate_precision,
@@ -88,13 +89,13 @@ def _read_sample(path: Path, classes: Sequence[str]) -> RandomSample:
     if sample.score is None:
         raise InputError(f"{path}: has random verdicts without a score; review probabilities")
     if unknown := [label for label in sample.classes if label not in classes]:
-        log.warning("%s: the model has no class %s", path, some(unknown))
+        log.warning("%s: the model has no class %s", path, first_few(unknown))
     judged = Counter(verdict.event_label for verdict in read_verdicts(path))
     unsampled = [label for label in classes if label not in sample.classes]
     for label in filter(judged.__contains__, unsampled):
         log.warning("%s: unchanged; its %d verdict(s) are no random sample", label, judged[label])
     if unjudged := [label for label in unsampled if label not in judged]:
-        log.warning("%s: unchanged; there are no verdicts", some(unjudged))
+        log.warning("%s: unchanged; there are no verdicts", first_few(unjudged))
     return sample.reindex(classes=[label for label in sample.classes if label in classes])
 
 
@@ -113,7 +114,7 @@ def _check_events(
     check_made_by(model, output)
     names = match_names(sample.recordings, output.recordings, where=output.source)
     if absent := [name for name in sample.recordings if name not in names]:
-        raise InputError(f"{output.source}: lacks {some(absent)}; give all that was reviewed")
+        raise InputError(f"{output.source}: lacks {first_few(absent)}; give all that was reviewed")
     predictions = [replace(output.predictions[n], settings=settings) for n in names.values()]
     if seen := sum(each.seen for each in predictions):
         log.warning(
@@ -161,7 +162,7 @@ def _check_scores(
 def _estimates(sample: RandomSample, target: float) -> dict[str, PrecisionEstimate]:
     """The estimate of each class that reaches `target`. Every class's outcome is logged."""
     samples = {label: sample.rows(sample.label == n) for n, label in enumerate(sample.classes)}
-    enough = {label: rows for label, rows in samples.items() if len(rows) >= FEWEST_VERDICTS}
+    enough = {label: rows for label, rows in samples.items() if len(rows) >= MIN_VERDICTS}
     correlation, reached = correlation_within_recordings(enough.values()), {}
     for label, rows in samples.items():
         if label not in enough:
@@ -169,7 +170,7 @@ def _estimates(sample: RandomSample, target: float) -> dict[str, PrecisionEstima
                 "%s: unchanged; %d verdict(s) are too few, it takes %d",
                 label,
                 len(rows),
-                FEWEST_VERDICTS,
+                MIN_VERDICTS,
             )
             continue
         found = estimate_precision(rows, target, correlation)

@@ -17,7 +17,7 @@ from sedtool.core.spans import overlaps
 from sedtool.io.annotations.verdicts import RandomSample
 from sedtool.reviewing.ordering import score_strata, stratified
 from sedtool.tuning.precision import (
-    FEWEST_VERDICTS,
+    MIN_VERDICTS,
     correlation_within_recordings,
     estimate_precision,
 )
@@ -50,7 +50,7 @@ def trials(events, correct, *, count, target, splits):
     rng = np.random.default_rng(0)
     for _ in range(splits):
         sampled = (rng.permutation(len(events.recordings)) % 2 == 0)[events.recording]
-        enough = np.bincount(events.label[sampled]) >= FEWEST_VERDICTS
+        enough = np.bincount(events.label[sampled]) >= MIN_VERDICTS
         samples = {}
         for label in np.flatnonzero(enough):
             own = sampled & (events.label == label)

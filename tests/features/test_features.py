@@ -90,10 +90,10 @@ def extractor(tones):
 )
 def test_block_wise_equals_whole_file(extractor, length, rate, block, frames):
     samples = noise(length, 2)
-    whole = np.concatenate(list(extractor.frames([samples], rate, frames_a_block=10_000)))
+    whole = np.concatenate(list(extractor.frames([samples], rate, frames_per_block=10_000)))
     pieces = np.split(samples, range(block, length, block))
     assert len(whole) == -(-length * 50 // rate)
-    in_blocks = np.concatenate(list(extractor.frames(pieces, rate, frames_a_block=frames)))
+    in_blocks = np.concatenate(list(extractor.frames(pieces, rate, frames_per_block=frames)))
     np.testing.assert_allclose(in_blocks, whole, atol=1e-3)
 
 

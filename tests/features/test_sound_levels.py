@@ -6,9 +6,9 @@ import soundfile
 from scipy.signal import sosfreqz
 
 from sedtool import Event, EventTable, InputError
-from sedtool.features.calibration import calibration_from_tone
-from sedtool.features.sound_levels import decibels, measure_events
-from sedtool.features.weighting import a_weighting_filter
+from sedtool.features.levels.calibration import calibration_from_tone
+from sedtool.features.levels.meter import decibels, measure_events
+from sedtool.features.levels.weighting import a_weighting_filter
 
 # The A weighting in dB, at the third octaves from 10 Hz to 20 kHz.
 THIRDS = 1000 * 10 ** (np.arange(-20, 14) / 10)

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from sedtool import InputError
-from sedtool.io.datasets.archives import unpack
+from sedtool.io.downloads.archives import unpack
 
 FILES = {"set/a.wav": random.Random(0).randbytes(150_000), "set/b.csv": b"1,2\n" * 100_000}
 

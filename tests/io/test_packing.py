@@ -17,7 +17,7 @@ from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
 from sedtool.io.store import probabilities
 from sedtool.io.store.model import read_model, write_model
-from sedtool.io.store.packing import ProbabilityBins, frames_a_block, unpack
+from sedtool.io.store.packing import ProbabilityBins, frames_per_block, unpack
 from sedtool.io.store.probabilities import ProbabilitiesInfo, TrackKey, write_probabilities
 from tests.io.test_store import altered
 
@@ -96,13 +96,13 @@ def test_events_and_scores_are_those_of_the_exact_probabilities(roomy, monkeypat
 
 
 def test_any_slice_gives_float32_within_the_stated_error(roomy):
-    values = chirping(2 * frames_a_block(87) + 5, 87)
+    values = chirping(2 * frames_per_block(87) + 5, 87)
     (track,) = tracks_in(written("p.h5", [values]))
     whole = track[:]
     assert whole.dtype == np.float32
     limit = np.select([values > 0.01, values > 0.001], [2.51e-5, 5.01e-4], 1e-3)
     assert (abs(whole - values) <= limit).all()
-    size = frames_a_block(87)
+    size = frames_per_block(87)
     for first in -3, 0, 1, size - 1, size, len(values) + 9:
         for stop in 0, 2, size, size + 1, 2 * size, None:
             np.testing.assert_array_equal(track[first:stop], whole[first:stop])

@@ -13,8 +13,9 @@ import soundfile
 from scipy.io import savemat
 
 from sedtool import InputError, UsageError, download
-from sedtool.io.datasets import finch, find_dataset
-from sedtool.io.datasets.published import DATASETS, FinchSongs
+from sedtool.io.datasets import find_dataset
+from sedtool.io.downloads import finch
+from sedtool.io.downloads.published import DATASETS, FinchSongs
 from tests.support import run
 
 TUT = "TUT-sound-events-2017-development"
@@ -53,7 +54,7 @@ def host(tmp_path, monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=root)) as server:
         address = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setattr("sedtool.io.datasets.published.HOST", address)
+        monkeypatch.setattr("sedtool.io.downloads.published.HOST", address)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield SimpleNamespace(address=address, asked=asked, paths=paths)
@@ -127,7 +128,7 @@ def test_finch_songs_become_flac_and_a_table(host, tmp_path, monkeypatch):
         np.stack([song, -song], axis=1).astype(">i2").tofile(folder / f"{stem}.cbin")
         savemat(folder / f"{stem}.cbin.not.mat", notes)
         files |= {f.name: hashlib.md5(f.read_bytes()).hexdigest() for f in folder.iterdir()}
-    monkeypatch.setattr("sedtool.io.datasets.published.GITHUB_FILES", host.address)
+    monkeypatch.setattr("sedtool.io.downloads.published.GITHUB_FILES", host.address)
     monkeypatch.setitem(DATASETS["finch"].parts, "songs", (FinchSongs("finch", files),))
 
     [root] = download("finch", tmp_path / "data")

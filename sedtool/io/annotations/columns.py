@@ -8,7 +8,7 @@ import numpy as np
 
 from sedtool.io.annotations.header import TableHeader
 from sedtool.io.annotations.numbers import MISSING, is_number, read_numbers
-from sedtool.io.annotations.sheet import Sheet, from_text
+from sedtool.io.annotations.sheet import Sheet, unescape_formulas
 from sedtool.io.names import has_extension, parts
 
 # DCASE's few-shot tables have these marks in a column for each class.
@@ -41,10 +41,10 @@ def recording_column(header: TableHeader, sheet: Sheet) -> int | None:
 
 def recording_names(header: TableHeader, sheet: Sheet, column: int) -> list[str]:
     """Each row's recording, under its folder if that has a column of its own."""
-    names, folder = from_text(sheet.column(column)), header.find("folder")
+    names, folder = unescape_formulas(sheet.column(column)), header.find("folder")
     if folder is None or folder == column:
         return names
-    folders = [cell.strip() for cell in from_text(sheet.column(folder))]
+    folders = [cell.strip() for cell in unescape_formulas(sheet.column(folder))]
     # Kaleidoscope's folders lie below its input folder, of which a merged table has several.
     if (top := header.named("indir")) is not None and len(set(sheet.column(top)) - {""}) > 1:
         folders = [f"{a.strip()}/{b}" for a, b in zip(sheet.column(top), folders, strict=True)]

@@ -9,7 +9,7 @@ from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import PER_SECOND, find_header
 from sedtool.io.annotations.numbers import read_numbers
-from sedtool.io.annotations.sheet import from_text, split
+from sedtool.io.annotations.sheet import split, unescape_formulas
 
 
 def read_durations(path: str | Path, options: LabelOptions = DEFAULTS) -> dict[str, float]:
@@ -27,7 +27,7 @@ def read_durations(path: str | Path, options: LabelOptions = DEFAULTS) -> dict[s
     if not (valid := np.isfinite(seconds) & (seconds > 0)).all():
         raise sheet.error(int(valid.argmin()), "the duration is not a positive number; correct it")
 
-    names = [name.strip() for name in from_text(sheet.column(name_column))]
+    names = [name.strip() for name in unescape_formulas(sheet.column(name_column))]
     values = (seconds / PER_SECOND.get(unit, 1)).tolist()
     durations: dict[str, float] = {}
     for index, (name, value) in enumerate(zip(names, values, strict=True)):

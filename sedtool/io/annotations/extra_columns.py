@@ -5,7 +5,7 @@ import numpy as np
 from sedtool.core.errors import UsageError
 from sedtool.io.annotations.header import TableHeader
 from sedtool.io.annotations.numbers import is_number
-from sedtool.io.annotations.sheet import Sheet, escape_formula, from_text
+from sedtool.io.annotations.sheet import Sheet, escape_formula, unescape_formulas
 
 
 def read_extra(header: TableHeader, sheet: Sheet) -> dict[str, np.ndarray]:
@@ -13,7 +13,7 @@ def read_extra(header: TableHeader, sheet: Sheet) -> dict[str, np.ndarray]:
     if not (header.document.options.keep_extra and "eventlabel" in header.names):
         return {}
     return {
-        heading: np.array(from_text(sheet.column(index)), dtype=object)
+        heading: np.array(unescape_formulas(sheet.column(index)), dtype=object)
         for index, heading in enumerate(header.cells)
         if heading and header.role_of(index) is None
     }

@@ -18,7 +18,7 @@ from sedtool.io.annotations.document import Document, tidy_label
 from sedtool.io.annotations.header import find_event_header
 from sedtool.io.annotations.numbers import read_numbers
 from sedtool.io.annotations.output_rows import rows_of
-from sedtool.io.annotations.sheet import escape_formula, from_text
+from sedtool.io.annotations.sheet import escape_formula, unescape_formulas
 from sedtool.io.annotations.table import TimedRows, read_rows
 from sedtool.io.names import parts
 
@@ -112,7 +112,7 @@ def _split_at_file_ends(events: EventTable, rows: TimedRows, starts: np.ndarray)
     # Only a selection that begins in a file shows where that file starts.
     row_in = {file: row for row, file in enumerate(files)}
     offset, continued, next_files = events.offset.copy(), [], []
-    for row, end in enumerate(from_text(rows.sheet.column(column))):
+    for row, end in enumerate(unescape_formulas(rows.sheet.column(column))):
         if not end.strip() or (file := parts(end.strip())[-1]) == files[row]:
             continue
         if file in row_in and rows.onset[row] < starts[row_in[file]] < rows.offset[row]:

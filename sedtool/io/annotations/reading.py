@@ -11,7 +11,7 @@ from sedtool.core.errors import InputError, choose
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.labels import Labels
-from sedtool.core.paths import Paths, Source, as_list
+from sedtool.core.paths import Paths, Source, as_strings
 from sedtool.core.wording import first_few
 from sedtool.io.annotations import (
     audacity,
@@ -100,7 +100,7 @@ def read_label_files(
 
     Soft labels of 0.5 or less count as absent, unless the files are a system's `estimate`.
     """
-    paths = as_list(path)
+    paths = as_strings(path)
     if len(paths) == 1 and not Path(paths[0]).is_dir():
         recording = "stdin" if paths[0] == STDIN else recording_name(Path(paths[0]).name)
         document = Document(paths[0], recording, options, estimate)
@@ -195,7 +195,7 @@ def label_files(path: Source, options: LabelOptions = DEFAULTS) -> list[Path]:
 
 def label_inputs(path: Paths, options: LabelOptions) -> Iterator[Path]:
     """Every file that reading labels opens, none of which an output may replace."""
-    for each in as_list(path):
+    for each in as_strings(path):
         yield from label_files(each, options)
     if options.class_map is not None:
         yield Path(options.class_map)

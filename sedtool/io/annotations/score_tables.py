@@ -4,7 +4,7 @@ A table has the columns `onset` and `offset`, and then one for each class.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
@@ -13,15 +13,15 @@ from xxhash import xxh3_128_hexdigest
 
 from sedtool.core.errors import InputError
 from sedtool.core.grid import TimeGrid
-from sedtool.core.outputs import Prediction, SystemOutput
 from sedtool.core.recording import Recording
+from sedtool.core.system_output import Prediction, SystemOutput
 from sedtool.core.track import Sliceable, Track
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.number_grids import read_grid
 from sedtool.io.annotations.numbers import is_number
 from sedtool.io.names import fold_case, stem
-from sedtool.io.outputs import OutputFolder, open_text
 from sedtool.io.spill import SpillFile
+from sedtool.io.writer.outputs import OutputFolder, open_text
 
 _ROWS_PER_WRITE = 2**12
 _TABLES_AT_A_TIME = 4096
@@ -101,7 +101,7 @@ def _header(document: Document) -> list[str]:
 
 def _read(classes: list[str], document: Document) -> tuple[np.ndarray, np.ndarray]:
     """One table's values as (frames, classes), and the frames + 1 edges between its rows."""
-    document = replace(document)  # A copy, whose text is freed once it has been read.
+    document = document.uncached()
     header = _header(document)
     if header[:2] != ["onset", "offset"] or sorted(header[2:]) != sorted(set(classes)):
         raise InputError(

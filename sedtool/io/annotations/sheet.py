@@ -27,7 +27,7 @@ def escape_formula(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell.lstrip()) else cell
 
 
-def from_text(cells: list[str]) -> list[str]:
+def unescape_formulas(cells: list[str]) -> list[str]:
     """Undo `escape_formula` for a column."""
     if "'" not in "".join(cells):
         return cells

@@ -18,7 +18,7 @@ from sedtool.io.annotations.extra_columns import read_extra
 from sedtool.io.annotations.header import PER_SECOND, TableHeader, find_event_header
 from sedtool.io.annotations.non_data_rows import is_filler, without_totals
 from sedtool.io.annotations.numbers import MISSING, read_numbers
-from sedtool.io.annotations.sheet import Sheet, from_text, split
+from sedtool.io.annotations.sheet import Sheet, split, unescape_formulas
 from sedtool.io.annotations.soft_labels import split_soft_labels
 from sedtool.io.names import has_extension
 
@@ -192,7 +192,9 @@ def find_events(header: TableHeader, sheet: Sheet, *, of_one_recording: bool = F
         if labels is None:
             column = columns.label_column(header, rows.sheet, files)
             used = [] if column is None else [column]
-            labels = from_text(rows.sheet.column(used[0])) if used else [""] * len(rows.sheet)
+            labels = (
+                unescape_formulas(rows.sheet.column(used[0])) if used else [""] * len(rows.sheet)
+            )
         rows = replace(rows, labels=labels, statuses=columns.statuses(header, rows.sheet))
     if files is None and not of_one_recording:
         columns.refuse_unused_recording_column(header, rows.sheet, used)

@@ -9,7 +9,7 @@ from sedtool.io.annotations.document import Document, tidy_label
 from sedtool.io.annotations.header import TableHeader, find_header
 from sedtool.io.annotations.non_data_rows import is_filler
 from sedtool.io.annotations.numbers import MISSING, is_number
-from sedtool.io.annotations.sheet import from_text
+from sedtool.io.annotations.sheet import unescape_formulas
 from sedtool.io.annotations.table import cells_below
 
 _PLURALS = ("eventlabels", "labels", "tags", "classes")
@@ -39,7 +39,9 @@ def read(document: Document) -> Labels:
     sheet, files = cells_below(header), header.candidates("filename")[0]
     names = [name.strip() for name in columns.recording_names(header, sheet, files)]
     tags: dict[str, list[str]] = {}
-    for row, (name, cell) in enumerate(zip(names, from_text(sheet.column(column)), strict=True)):
+    for row, (name, cell) in enumerate(
+        zip(names, unescape_formulas(sheet.column(column)), strict=True)
+    ):
         row_tags = [
             tidy_label(tag) for tag in cell.split(",") if tag.strip().lower() not in MISSING
         ]

@@ -17,7 +17,7 @@ from sedtool.core.paths import Source
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_event_header
 from sedtool.io.annotations.numbers import read_numbers
-from sedtool.io.annotations.sheet import escape_formula, from_text
+from sedtool.io.annotations.sheet import escape_formula, unescape_formulas
 from sedtool.io.annotations.table import TimedRows, read_rows
 
 
@@ -110,9 +110,9 @@ def parse_verdicts(rows: TimedRows) -> tuple[list[Verdict], list[str]]:
                 values = read_numbers(sheet, [index])[0].tolist()
                 columns[name] = [number(v) if math.isfinite(v) else None for v in values]
             else:
-                columns[name] = from_text([cell.strip() for cell in sheet.column(index)])
+                columns[name] = unescape_formulas([cell.strip() for cell in sheet.column(index)])
     added = [index for index in range(len(header.cells)) if index not in ours]
-    user_columns = [from_text(sheet.column(index)) for index in added]
+    user_columns = [unescape_formulas(sheet.column(index)) for index in added]
     columns["user_cells"] = [tuple(c[row] for c in user_columns) for row in range(len(sheet))]
     verdicts = [
         Verdict(**dict(zip(columns, values, strict=True)))

@@ -12,7 +12,7 @@ import numpy as np
 
 from sedtool.io.audio.damage import CUT, read_at
 from sedtool.io.audio.mp3 import after_id3
-from sedtool.io.audio.stream import SAMPLES_A_BLOCK, AudioInfo, AudioStream, Undecodable
+from sedtool.io.audio.stream import SAMPLES_PER_BLOCK, AudioInfo, AudioStream, Undecodable
 
 # A frame depends on those before it, so decoding starts this many samples early.
 PRE_ROLL = 8192
@@ -89,7 +89,7 @@ def _blocks(
             if filled + len(samples) > len(block):
                 if filled:
                     yield block[:filled]
-                size = max(min(SAMPLES_A_BLOCK, stop - first), len(samples))
+                size = max(min(SAMPLES_PER_BLOCK, stop - first), len(samples))
                 block, filled = np.empty((size, info.channels), np.float32), 0
             block[filled : filled + len(samples)] = samples
             filled += len(samples)

@@ -1,4 +1,4 @@
-"""Read audio in blocks of (samples, channels), and never short, padded or corrupt in silence."""
+"""Read audio in blocks of (samples, channels). A damaged file gets an error or a warning."""
 
 import logging
 import math
@@ -15,7 +15,7 @@ from sedtool.core.errors import InputError
 from sedtool.io.audio.aac import demuxer_for, open_aac
 from sedtool.io.audio.damage import CUT, UNFINISHED, WRONG_LENGTH
 from sedtool.io.audio.sndfile import open_sndfile
-from sedtool.io.audio.stream import SAMPLES_A_BLOCK as SAMPLES_A_BLOCK
+from sedtool.io.audio.stream import SAMPLES_PER_BLOCK as SAMPLES_PER_BLOCK
 from sedtool.io.audio.stream import UNKNOWN_LENGTH, AudioStream, Undecodable
 from sedtool.io.audio.stream import AudioInfo as AudioInfo
 from sedtool.io.names import UNREADABLE_SUFFIXES
@@ -107,7 +107,7 @@ def _opened(
                 stream = open_aac(file, demuxer)
             else:
                 stream = stack.enter_context(open_sndfile(path, file, to_the_end=to_the_end))
-            _judge(path, stream, allow_truncated)
+            _check_fault(path, stream, allow_truncated)
             yield stream
     except Undecodable as error:
         raise InputError(f"{path}: cannot be decoded ({error}); {REPAIR}") from error
@@ -116,7 +116,7 @@ def _opened(
         raise InputError(f"{path}: cannot be read ({reason}); {REPAIR}") from error
 
 
-def _judge(path: Path, stream: AudioStream, allow_truncated: bool) -> None:
+def _check_fault(path: Path, stream: AudioStream, allow_truncated: bool) -> None:
     """Refuse a file for its fault, or warn if its audio can be used all the same."""
     if not stream.info.samples:
         raise InputError(f"{path}: holds no samples; {REPAIR}")

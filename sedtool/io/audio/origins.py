@@ -14,7 +14,7 @@ from sedtool.core.paths import Source
 from sedtool.core.wording import first_few
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.header import find_header
-from sedtool.io.annotations.sheet import from_text, split
+from sedtool.io.annotations.sheet import split, unescape_formulas
 from sedtool.io.audio.clock import DEFAULT_PATTERN, start_time
 from sedtool.io.names import fold_case, match_names, parts
 
@@ -116,7 +116,9 @@ def _listed_sites(names: Sequence[str], table: Source) -> list[str]:
         raise InputError(f"{table}: has no header that names a filename and a site; add one")
     sheet = split(document.text, header.delimiter, source=str(table), skip=header.line)
     name_column = [*header.candidates("filename"), *header.candidates("folder")][0]
-    columns = (map(str.strip, from_text(sheet.column(i))) for i in (name_column, site_column))
+    columns = (
+        map(str.strip, unescape_formulas(sheet.column(i))) for i in (name_column, site_column)
+    )
     listed: dict[str, str] = {}
     for row, (name, site) in enumerate(zip(*columns, strict=True)):
         if name and site and listed.setdefault(name, site) != site:

@@ -16,7 +16,7 @@ from sedtool.io.audio import mp3, recorders, riff
 from sedtool.io.audio.damage import Diagnosis, logged_fault, ogg_fault, read_at
 from sedtool.io.audio.flac import diagnose_flac
 from sedtool.io.audio.spliced import SplicedFile, repaired
-from sedtool.io.audio.stream import SAMPLES_A_BLOCK, AudioInfo, AudioStream, Undecodable
+from sedtool.io.audio.stream import SAMPLES_PER_BLOCK, AudioInfo, AudioStream, Undecodable
 
 
 class _SoundFile(soundfile.SoundFile):
@@ -105,7 +105,7 @@ def _blocks(sound: soundfile.SoundFile, first: int, stop: int) -> Iterator[np.nd
     except soundfile.LibsndfileError as error:
         raise _undecodable(error) from error
     while left > 0:
-        shape = (min(SAMPLES_A_BLOCK, left), sound.channels)
+        shape = (min(SAMPLES_PER_BLOCK, left), sound.channels)
         block = np.empty(shape, np.int16) if is_16_bit else np.full(shape, np.nan, np.float32)
         try:
             block = sound.read(out=block)
@@ -124,13 +124,13 @@ def _pcm24_blocks(
 ) -> Iterator[np.ndarray]:
     """24-bit WAV, read directly. Through libsndfile, `extract` takes a quarter longer."""
     row, stop = 3 * sound.channels, min(stop, sound.frames)
-    raw = np.empty(1 + min(SAMPLES_A_BLOCK, stop - first) * row, np.uint8)
+    raw = np.empty(1 + min(SAMPLES_PER_BLOCK, stop - first) * row, np.uint8)
     # A sample and the byte before it are a little-endian 32-bit number.
     words = np.ndarray(len(raw) // 3, "<i4", raw, strides=3)
     with open(file.fileno(), "rb", closefd=False) as buffered:
         buffered.seek(samples.start + first * row)
-        for position in range(first, stop, SAMPLES_A_BLOCK):
-            wanted = min(SAMPLES_A_BLOCK, stop - position) * row
+        for position in range(first, stop, SAMPLES_PER_BLOCK):
+            wanted = min(SAMPLES_PER_BLOCK, stop - position) * row
             count = buffered.readinto(raw[1:][:wanted].data) // row * sound.channels
             integers = words[:count].copy()
             integers >>= 8

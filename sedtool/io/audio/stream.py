@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-SAMPLES_A_BLOCK = 2**18
+SAMPLES_PER_BLOCK = 2**18
 UNKNOWN_LENGTH = 2**63 - 1
 
 

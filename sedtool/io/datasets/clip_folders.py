@@ -16,11 +16,11 @@ from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS
 from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
+from sedtool.core.wording import first_few
 from sedtool.io.annotations.writing import WRITERS
 from sedtool.io.datasets.folder_tags import folder_class
 from sedtool.io.datasets.plain import read_table
-from sedtool.io.generated_folder import Manifest
-from sedtool.io.names import some
+from sedtool.io.writer.generated_folder import Manifest
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ def find_cut_clips(recordings: Sequence[Recording]) -> dict[str, CutClip]:
         log.warning(
             "%s: no clips.json above says where they were cut from, so moving them changes no "
             "label, and scores may flatter the model; keep clips in the folder that `clips` wrote",
-            some(strays),
+            first_few(strays),
         )
     return clips
 

@@ -14,7 +14,7 @@ from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
 from sedtool.core.labels import Labels
-from sedtool.core.paths import Paths, Source, as_list, as_paths
+from sedtool.core.paths import Paths, Source, as_paths, as_strings
 from sedtool.core.recording import Dataset, Recording
 from sedtool.io.annotations.checked_time import checked_file, read_stretches, with_checked_time
 from sedtool.io.annotations.classes import apply_class_options
@@ -26,7 +26,6 @@ from sedtool.io.annotations.reading import (
     read_label_files,
 )
 from sedtool.io.datasets import plain, starss, tau2019, tut2017
-from sedtool.io.datasets.arrays import shared_array
 from sedtool.io.datasets.clip_folders import (
     as_reviewed,
     find_cut_clips,
@@ -35,6 +34,7 @@ from sedtool.io.datasets.clip_folders import (
 )
 from sedtool.io.datasets.folder_tags import folder_tags
 from sedtool.io.datasets.layout import Layout, match_recordings, tie_labels
+from sedtool.io.datasets.microphone_arrays import shared_array
 from sedtool.io.datasets.sidecar_labels import labels_beside
 from sedtool.io.folders import files_below
 from sedtool.io.names import (
@@ -134,7 +134,7 @@ def without_unlabelled(dataset: Dataset) -> Dataset:
 
 def find_labels(path: Paths, *, options: LabelOptions = DEFAULTS, estimate: bool = False) -> Labels:
     """What `read_label_files` gives, but a data set's root stands for the labels of its layout."""
-    paths = as_list(path)
+    paths = as_strings(path)
     layout = _layout(paths[0], AUDIO_SUFFIXES) if len(paths) == 1 else None
     if layout is None or (labels := layout.read_labels(options)) is None:
         return read_label_files(paths, options=options, estimate=estimate)

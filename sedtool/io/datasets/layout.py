@@ -9,8 +9,9 @@ from sedtool.core.errors import InputError
 from sedtool.core.label_options import LabelOptions
 from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
+from sedtool.core.wording import first_few
 from sedtool.io.folders import files_below
-from sedtool.io.names import match_names, some, stem
+from sedtool.io.names import match_names, stem
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +31,18 @@ def tie_labels(
             if namesakes := _namesakes(missing[0], recordings):
                 raise InputError(
                     f"{labels.source}: has labels for {missing[0]!r}, which is another recording "
-                    f"than {some(namesakes)}; add it to the inputs, or correct its folder"
+                    f"than {first_few(namesakes)}; add it to the inputs, or correct its folder"
                 )
             raise InputError(
-                f"{labels.source}: has labels for {some(missing)}, but there is no such recording "
-                "among the inputs; add it, remove its labels, or let extract skip it with "
-                "--keep-going"
+                f"{labels.source}: has labels for {first_few(missing)}, but there is no such "
+                "recording among the inputs; add it, remove its labels, or let extract skip it "
+                "with --keep-going"
             )
         log.warning(
             "%s: %d labelled recording(s) are missing, and are skipped: %s",
             labels.source,
             len(missing),
-            some(missing),
+            first_few(missing),
         )
         folds = {name: fold for name, fold in labels.folds.items() if name in paths}
         found = [name for name in labels.events.recordings if name in paths]

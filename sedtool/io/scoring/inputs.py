@@ -7,14 +7,14 @@ from pathlib import Path
 from sedtool.core.errors import UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.label_options import DEFAULTS, LabelOptions
-from sedtool.core.paths import Paths, Source, as_list
+from sedtool.core.paths import Paths, Source, as_strings
 from sedtool.core.system_output import Reference, SystemOutput
 from sedtool.io.annotations.checked_time import checked_file, read_stretches
 from sedtool.io.annotations.classes import apply_class_options
 from sedtool.io.annotations.document import Document
 from sedtool.io.annotations.durations import read_durations
 from sedtool.io.annotations.reading import label_inputs
-from sedtool.io.references import read_reference, split_layout
+from sedtool.io.scoring.references import read_reference, split_layout
 from sedtool.io.scoring.system_outputs import read_system_outputs
 
 
@@ -59,7 +59,7 @@ class ScoringPaths:
         )
         systems = [
             read_system_outputs(
-                [Path(path) for path in as_list(paths)],
+                [Path(path) for path in as_strings(paths)],
                 run=run,
                 guide=self.guide,
                 options=options,

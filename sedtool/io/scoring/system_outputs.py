@@ -13,7 +13,7 @@ from sedtool.io.annotations.document import STDIN, Document
 from sedtool.io.annotations.frame_files import HOP_2019, is_frame_file, read_frames
 from sedtool.io.annotations.reading import label_files, read_events
 from sedtool.io.annotations.score_tables import is_score_table, read_score_tables
-from sedtool.io.references import first_filled, is_unnamed, split_layout, text_documents
+from sedtool.io.scoring.references import first_filled, is_unnamed, split_layout, text_documents
 from sedtool.io.signature import is_hdf5, opening
 
 _WRITTEN_BY_A_PROGRAM = re.compile(

@@ -24,7 +24,7 @@ MIN_ALLOWANCE = 100  # bytes, since even a very short block has its tables of co
 HUNDREDTHS = (np.arange(1, 100) / 100).astype(np.float32)
 
 
-def frames_a_block(classes: int) -> int:
+def frames_per_block(classes: int) -> int:
     """Return how many frames are packed together. Each recording begins a new block."""
     return max(1, CELLS_PER_BLOCK // classes)
 
@@ -122,7 +122,7 @@ def pack_track(
     scratch: Path,
 ) -> ByteBlocks:
     """Return the recordings, packed. They wait in `scratch` until all sizes are known."""
-    size, waiting = frames_a_block(classes), TemporaryFile(dir=scratch)  # noqa: SIM115
+    size, waiting = frames_per_block(classes), TemporaryFile(dir=scratch)  # noqa: SIM115
     lengths = (min(size, n - first) for n in frame_counts for first in range(0, n, size))
     sizes = [waiting.write(bins.pack(block)) for block in _recut(blocks, lengths)]
 
@@ -152,7 +152,7 @@ class PackedTrack:
         self, file: Container, name: str, frame_counts: Mapping[str, int], classes: int
     ) -> None:
         self._file, self._name, self.classes = file, name, classes
-        self._frame_counts, size = frame_counts, frames_a_block(classes)
+        self._frame_counts, size = frame_counts, frames_per_block(classes)
         edges = [0, *accumulate(-(-frames // size) for frames in frame_counts.values())]
         self._numbers = dict(zip(frame_counts, starmap(range, pairwise(edges)), strict=True))
         self._levels = np.ravel(file.array("levels")[()]).astype(np.float32)
@@ -204,7 +204,7 @@ class PackedRows:
 
     def __getitem__(self, rows: slice) -> np.ndarray:
         first, stop, _ = rows.indices(self.frames)
-        size = frames_a_block(self.track.classes)
+        size = frames_per_block(self.track.classes)
         values = np.empty((max(stop - first, 0), self.track.classes), np.float32, order="F")
         for start in range(first - first % size, stop, size):
             number, frames = self.numbers[start // size], min(size, self.frames - start)

@@ -14,7 +14,7 @@ from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
 from sedtool.io.store.container import ByteBlocks
-from sedtool.io.store.packing import ProbabilityBins, frames_a_block
+from sedtool.io.store.packing import ProbabilityBins, frames_per_block
 from sedtool.io.store.probabilities import (
     ProbabilitiesFile,
     ProbabilitiesInfo,
@@ -40,7 +40,7 @@ class TrackPieces:
             np.concatenate([block[key].reshape(len(block[key]), -1) for key in self.tracks], axis=1)
             for block in blocks
         )
-        for chunk in chunks(rows, frames_a_block(self.classes)):
+        for chunk in chunks(rows, frames_per_block(self.classes)):
             for key, track_columns in zip(self.tracks, columns, strict=True):
                 values = chunk.values[:, track_columns]
                 if self.bins and key.output == "activity":
@@ -75,7 +75,7 @@ class TrackPieces:
     def _exact(self, piece: FinishedPiece, key: TrackKey) -> Iterator[np.ndarray]:
         if isinstance(piece, ReusedPiece):
             assert isinstance(piece.file, ProbabilitiesFile)
-            return piece.file.track(piece.recording, key).blocks(frames_a_block(self.classes))
+            return piece.file.track(piece.recording, key).blocks(frames_per_block(self.classes))
         shape = key.shape(self.classes)
         parts = piece.parts(self._positions(key))
         return (np.frombuffer(part, np.float32).reshape(-1, *shape) for part in parts)

@@ -9,7 +9,7 @@ from functools import wraps
 
 import numpy as np
 
-from sedtool.io.datasets import finch as finch_files
+from sedtool.io.downloads import finch as finch_files
 from tests.benchmarks.corpora.snapshot import Snapshot
 
 COLUMNS = ["filename", "onset", "offset", "event_label"]

@@ -11,7 +11,7 @@ import pytest
 
 from sedtool import InputError
 from sedtool.execution.progress import progress
-from sedtool.io.datasets import fetching
+from sedtool.io.downloads import fetching
 
 CONTENT = np.random.default_rng(0).bytes(10 * fetching.CHUNK)
 

@@ -10,7 +10,7 @@ from sedtool import InputError
 from sedtool.core.movement import as_frames
 from sedtool.core.settings import FeatureSettings
 from sedtool.io.datasets import find_dataset, find_recordings
-from sedtool.io.datasets.arrays import check_array
+from sedtool.io.datasets.microphone_arrays import check_array
 
 ROWS = [[3, 10, 2, 50, 60], [3, 10, 1, -90, 0], [3, 2, 0, 0, 0], [4, 10, 2, 55, 61]]
 

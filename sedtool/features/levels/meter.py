@@ -11,7 +11,7 @@ from sedtool.core.errors import InputError
 from sedtool.core.events import EventTable
 from sedtool.core.spans import Spans, union
 from sedtool.execution.jobs import MANY_ITEMS, run_jobs
-from sedtool.features.weighting import a_weighting_filter
+from sedtool.features.levels.weighting import a_weighting_filter
 from sedtool.io.annotations.plausibility import check_plausible
 from sedtool.io.audio.decoding import open_audio
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from sedtool.core.errors import InputError
-from sedtool.io.atomic import replacing
-from sedtool.io.datasets.fetching import ProgressMeter, fetch, has_checksum
-from sedtool.io.datasets.published import Archive, FinchSongs
-from sedtool.io.outputs import draft_folder, file_names, refuse_file_as_folder
+from sedtool.io.downloads.fetching import ProgressMeter, fetch, has_checksum
+from sedtool.io.downloads.published import Archive, FinchSongs
+from sedtool.io.writer.atomic import replacing
+from sedtool.io.writer.outputs import draft_folder, file_names, refuse_file_as_folder
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.paths import Source
-from sedtool.features.sound_levels import FULL_SCALE, SINE_POWER, check_channel, decibels
+from sedtool.features.levels.meter import FULL_SCALE, SINE_POWER, check_channel, decibels
 from sedtool.io.audio.decoding import read_span
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from sedtool.core.events import EventTable, FrameTable
 from sedtool.core.label_options import LabelOptions
 from sedtool.core.labels import EVERY_CLASS, Labels
 from sedtool.core.movement import as_frames
-from sedtool.core.outputs import Reference
+from sedtool.core.system_output import Reference
 from sedtool.io.annotations.classes import apply_class_options
 from sedtool.io.annotations.document import STDIN, Document
 from sedtool.io.annotations.frame_files import LAYOUTS as FRAME_LAYOUTS

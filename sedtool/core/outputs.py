@@ -1,3 +1,0 @@
-"""Moved."""
-
-from sedtool.core.system_output import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""A-weighted sound levels of events, and the calibration of a recorder."""

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from sedtool.io.writer.atomic import *  # noqa: F403

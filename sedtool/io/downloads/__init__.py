@@ -1,0 +1,1 @@
+"""Fetch published data sets, verify them and unpack them."""

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from sedtool.io.writer.generated_folder import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from sedtool.io.writer.outputs import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from sedtool.io.writer.receipts import *  # noqa: F403

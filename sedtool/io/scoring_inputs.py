@@ -1,3 +1,0 @@
-"""Moved."""
-
-from sedtool.io.scoring.inputs import *  # noqa: F403
