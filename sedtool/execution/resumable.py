@@ -41,7 +41,7 @@ class ResumableRun:
         self._refuse_if_all_failed(results)
         return results
 
-    def run(
+    def compute(
         self,
         job: RecordingJob,
         recordings: Sequence[Recording],

@@ -87,7 +87,7 @@ class Extraction:
         """Extract the recordings that have no finished piece yet, and join all into `draft`."""
         run = self._run
         self._announce_size()
-        pieces = self._run.run(
+        pieces = self._run.compute(
             partial(_write_piece, self._extractor, self._excerpts),
             self._dataset.recordings,
             target=target,

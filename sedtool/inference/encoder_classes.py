@@ -12,6 +12,7 @@ from sedtool.core.events import EventTable
 from sedtool.core.recording import Recording
 from sedtool.core.settings import DetectionSettings
 from sedtool.encoders.encoder import Encoder
+from sedtool.encoders.files import EncoderFile
 from sedtool.encoders.loading import load_encoder
 from sedtool.execution.resumable import ResumableRun
 from sedtool.features.extractor import read_measured
@@ -83,10 +84,18 @@ def _cached_encoder_predictor(digest: str, *fields: Any) -> EncoderPredictor:
 class EncoderRun:
     """One run of an encoder over audio, and the file that it writes."""
 
-    def __init__(self, predictor: EncoderPredictor, audio_paths: Sequence[Path]) -> None:
-        self.predictor = predictor
+    def __init__(
+        self,
+        encoder: Path,
+        audio_paths: Sequence[Path],
+        wanted: tuple[str, ...],
+        allow_truncated: bool,
+    ) -> None:
+        name = EncoderFile(str(encoder)).absolute
+        self.predictor = predictor = EncoderPredictor(name, wanted, allow_truncated)
         model = predictor.model_digest, predictor.allow_truncated
         self.audio = find_recordings(audio_paths)
+        self.inputs = [*predictor.encoder.paths, *(r.path for r in self.audio)]
         self._states = {r.name: (model, file_state(r.path)) for r in self.audio}
         self.digest = digest_of(self.audio, self._states)
 
@@ -95,7 +104,7 @@ class EncoderRun:
         predictor, encoder = self.predictor, self.predictor.encoder
         card = encoder.card
         log.info("%s (licence %s): %d classes", card.name, card.licence, len(predictor.classes))
-        pieces = run.run(
+        pieces = run.compute(
             predictor,
             self.audio,
             target=target,

@@ -14,6 +14,7 @@ from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
 from sedtool.core.system_output import TrainingCurve
+from sedtool.encoders.files import EncoderFile
 from sedtool.execution.resumable import ResumableRun
 from sedtool.features.catalogue import ARRAY
 from sedtool.features.extractor import Extractor
@@ -23,6 +24,8 @@ from sedtool.io.datasets import find_recordings
 from sedtool.io.datasets.microphone_arrays import check_array
 from sedtool.io.store.container import provenance
 from sedtool.io.store.features import FeaturesFile, open_together
+from sedtool.io.store.kinds import by_kind
+from sedtool.io.store.model import KIND as MODEL
 from sedtool.io.store.pieces import Piece
 from sedtool.io.store.probabilities import ProbabilitiesInfo, choose_bins
 from sedtool.io.store.track_pieces import TrackPieces
@@ -44,6 +47,24 @@ class Predictor:
     direction_step: float | None
     allow_truncated: bool
     encoder: str | None = None  # where the model's encoder is, if it has moved
+
+    @classmethod
+    def of(
+        cls,
+        models: Sequence[Path],
+        features: Sequence[Path],
+        direction_step: float | None,
+        allow_truncated: bool,
+        encoder: str | Path | None,
+    ) -> "Predictor":
+        """Return the predictor with absolute paths, which hold in a worker's folder too."""
+        return cls(
+            tuple(path.absolute() for path in by_kind(models, MODEL)[MODEL]),
+            tuple(path.absolute() for path in features),
+            direction_step,
+            allow_truncated,
+            EncoderFile(str(encoder)).absolute if encoder else None,
+        )
 
     def __call__(self, recording: Recording, piece: Piece) -> Recording:
         if file := self._stored_whole(recording):
@@ -153,6 +174,11 @@ class PredictionRun:
         features = predictor.ensemble.model.features
         arrays = features.name == ARRAY
         self.audio = find_recordings(audio_paths, arrays=arrays) if audio_paths else ()
+        self.inputs = [
+            *predictor.model_paths,
+            *predictor.features_paths,
+            *(r.path for r in self.audio),
+        ]
         check_array(self.audio, features)
         if twice := predictor.extracted.keys() & {recording.name for recording in self.audio}:
             raise InputError(f"{min(twice)}: is given as features and as audio; give it once")
@@ -166,7 +192,7 @@ class PredictionRun:
 
     def write(self, run: ResumableRun, target: Target, draft: Path) -> None:
         """Compute the recordings that no earlier run has done, and join all into `draft`."""
-        pieces = run.run(
+        pieces = run.compute(
             self.predictor,
             self.recordings,
             target=target,

@@ -18,7 +18,7 @@ from sedtool.io.datasets.finding import without_unlabelled
 from sedtool.io.names import suffix
 from sedtool.io.store import features
 from sedtool.io.store.container import provenance
-from sedtool.io.store.kinds import OTHER, by_kind
+from sedtool.io.store.kinds import AUDIO, by_kind
 from sedtool.io.store.model import read_model
 from sedtool.io.store.workspace import Target
 
@@ -61,7 +61,7 @@ def extract(
     """
     options = FeatureOptions.parse(rate, hop, windows, bands, low, high)
     model = read_model(like) if like else None
-    given = by_kind(paths, OTHER)[OTHER]
+    given = by_kind(paths, AUDIO)[AUDIO]
     arrays = (model.features.name if model else feature) == ARRAY
     dataset = find_dataset(
         given,

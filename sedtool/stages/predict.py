@@ -6,12 +6,12 @@ from pathlib import Path
 
 from sedtool.core.errors import UsageError
 from sedtool.core.paths import Paths, as_paths
-from sedtool.encoders.files import EncoderFile, is_encoder
+from sedtool.encoders.files import is_encoder
 from sedtool.execution.resumable import ResumableRun
-from sedtool.inference.encoder_classes import EncoderPredictor, EncoderRun, read_class_list
+from sedtool.inference.encoder_classes import EncoderRun, read_class_list
 from sedtool.inference.prediction import PredictionRun, Predictor
 from sedtool.io.store import features, model, probabilities
-from sedtool.io.store.kinds import OTHER, by_kind
+from sedtool.io.store.kinds import AUDIO, by_kind
 from sedtool.io.store.workspace import Target
 
 
@@ -39,45 +39,35 @@ def predict(
     A pretrained encoder as the model gives its own classes: all, or those that `only` and the file
     `class_list` name.
     """
-    given = by_kind(paths, features.KIND, model.KIND, OTHER)
+    given = by_kind(paths, features.KIND, model.KIND, AUDIO)
+    features_paths, audio = given[features.KIND], given[AUDIO]
     model_paths = as_paths([*as_paths(models), *given[model.KIND]])
     if not model_paths:
         raise UsageError("no model among the inputs; give --model FILE")
-    if not given[features.KIND] and not given[OTHER]:
+    if not features_paths and not audio:
         raise UsageError("nothing to predict on; give features, audio files or folders")
     classes = (*only, *(read_class_list(class_list) if class_list else ()))
     prediction: PredictionRun | EncoderRun
     if any(map(is_encoder, model_paths)):
-        if len(model_paths) > 1 or given[features.KIND] or encoder or direction_step:
+        if len(model_paths) > 1 or features_paths or encoder or direction_step:
             raise UsageError(
                 "an encoder as --model takes audio, and no other model, --encoder or "
                 "--direction-step; drop them"
             )
-        name = EncoderFile(str(model_paths[0])).absolute
-        prediction = EncoderRun(EncoderPredictor(name, classes, allow_truncated), given[OTHER])
-        model_paths = prediction.predictor.encoder.paths
+        prediction = EncoderRun(model_paths[0], audio, classes, allow_truncated)
     elif classes:
         raise UsageError("--only and --class-list choose among an encoder's classes; drop them")
     else:
-        predictor = Predictor(
-            tuple(path.absolute() for path in by_kind(model_paths, model.KIND)[model.KIND]),
-            tuple(path.absolute() for path in given[features.KIND]),
-            direction_step,
-            allow_truncated,
-            EncoderFile(str(encoder)).absolute if encoder else None,
+        predictor = Predictor.of(
+            model_paths, features_paths, direction_step, allow_truncated, encoder
         )
-        prediction = PredictionRun(predictor, given[OTHER])
+        prediction = PredictionRun(predictor, audio)
     target = Target.plan(
         output,
         kind=probabilities.KIND,
         name="probabilities",
         digest=prediction.digest,
-        inputs=[
-            *model_paths,
-            *given[features.KIND],
-            *filter(None, [class_list]),
-            *(r.path for r in prediction.audio),
-        ],
+        inputs=[*prediction.inputs, *as_paths(class_list)],
         force=force,
         job=(prediction.predictor.model_digest, as_paths(paths)),
     )
