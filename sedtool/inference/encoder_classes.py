@@ -95,7 +95,7 @@ class EncoderRun:
         self.predictor = predictor = EncoderPredictor(name, wanted, allow_truncated)
         model = predictor.model_digest, predictor.allow_truncated
         self.audio = find_recordings(audio_paths)
-        self.inputs = [*predictor.encoder.paths, *(r.path for r in self.audio)]
+        self.inputs: list[str | Path] = [*predictor.encoder.paths, *(r.path for r in self.audio)]
         self._states = {r.name: (model, file_state(r.path)) for r in self.audio}
         self.digest = digest_of(self.audio, self._states)
 

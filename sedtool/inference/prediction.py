@@ -174,7 +174,7 @@ class PredictionRun:
         features = predictor.ensemble.model.features
         arrays = features.name == ARRAY
         self.audio = find_recordings(audio_paths, arrays=arrays) if audio_paths else ()
-        self.inputs = [
+        self.inputs: list[str | Path] = [
             *predictor.model_paths,
             *predictor.features_paths,
             *(r.path for r in self.audio),
