@@ -1,33 +1,21 @@
-"""The default recipes' accuracy and training time, and what each ingredient gives.
+"""The default models' accuracy, with 95% intervals over recordings, and their training time.
 
-    python -m tests.benchmarks.models [yard] [street] [office] [finch] [ablation] [directions]
+    python -m tests.benchmarks.models [CORPUS...] [--encoder FILE]
 
-All of it takes about an hour on two cores. Times are those of the whole `train` command.
+Every corpus is trained with no option but its labels. All of it takes about a quarter of an hour on
+two cores. `--encoder` adds a pretrained encoder's embeddings.
 """
 
+import argparse
 import json
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
-import pandas as pd
-
-from sedtool.execution.threads import cores
-from tests.benchmarks import street
 from tests.benchmarks.harness import SEDTOOL, WORK, corpus, measure, print_table
-from tests.support import SHARED
 
-FINCH = SHARED / "data" / "bengalese_finch"
-SHORT = ["--fold", 1, "--set", "steps=100"]
-WITHOUT = {
-    "nothing": [],
-    "Muon (Adam instead)": ["optimiser=adam"],
-    "the background": ["background=false"],
-    "mixing": ["mix=0"],
-    "the other augmentation": ["stretch=0", "shift=0", "contrast=0", "equaliser=0", "gain=0"],
-    "the long maxima": ["pools=[]"],
-    "drawing by class": ["balance=0"],
-}
-LOCATOR_WITHOUT = {"nothing": [], "onsets": ["onsets=false"], "calibration": ["calibrate=false"]}
+# Corpora with a training and a test part, and the collar in seconds at which events are matched.
+COLLARS = {"nips4b": 0.2, "sprsound": 0.2, "ssvd": 0.05, "amvoc": 0.02, "finch": 0.01}
+# Corpora with folds, and their options for `extract`.
+FOLDED = {"tut2017": ["--feature", "array", "--hop", "1024/44100"], "yard": [], "office": []}
+HEADER = ["Corpus", "Segment F", "Segment error rate", "Event F", "Training, s"]
 
 
 def stage(command, name, *arguments):
@@ -36,103 +24,64 @@ def stage(command, name, *arguments):
     return path, measure([*SEDTOOL, command, *arguments, "-o", path, "--force"]).seconds
 
 
-def features(name):
-    if name == "street" and not (WORK / name / "evaluation_setup").exists():
-        street.render(WORK / name)
-    return stage("extract", name, corpus(name))[0]
+def evaluated(probabilities, *options):
+    command = [*SEDTOOL, "evaluate", probabilities, "--json", "--bootstrap", 1000, *options]
+    return json.loads(measure(command).stdout)
 
 
-def trained(name, training, testing, *options):
-    """The probabilities, and the seconds of training."""
-    model, seconds = stage("train", f"{name}-model", training, *options)
-    return stage("predict", f"{name}-scores", testing, model)[0], seconds
+def with_interval(result, name, digits=3):
+    value, (low, high) = (each.get("micro", each)[name] for each in (result, result["interval"]))
+    return f"{value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 
-def scored(scores, metric, *options):
-    command = [*SEDTOOL, "evaluate", scores, "--json", "--metric", metric, *options]
-    return json.loads(measure(command).stdout)[metric]
+def cells(scores):
+    figures = ("segment", "f_measure"), ("segment", "error_rate"), ("event", "f_measure")
+    return [with_interval(scores[metric], name) for metric, name in figures]
 
 
-def figures(result, *names):
-    """Each with its 95% interval."""
-    values, bounds = (own.get("micro", own) for own in (result, result["interval"]))
-    return ", ".join("{} {:.3f} ({:.3f} to {:.3f})".format(n, values[n], *bounds[n]) for n in names)
+def trained_and_tested(title, training, test, reference, collar):
+    """A table row for a model that `extract` is given the arguments `training` for."""
+    name = "".join(letter if letter.isalnum() else "-" for letter in title)
+    features, _ = stage("extract", f"{name}-features", *training)
+    model, seconds = stage("train", f"{name}-model", features, "--fold", "none")
+    probabilities, _ = stage("predict", f"{name}-probabilities", *test, "--model", model)
+    scores = evaluated(probabilities, "--reference", reference, "--collar", collar)
+    return title, *cells(scores), round(seconds)
 
 
-def folds(name):
-    located, path = name == "office", features(name)
-    scores, together = trained(name, path, path)
-    _, alone = stage("train", "alone", path, "--fold", 1)
-    names = ["error_rate", "f_measure", *["doa_error", "frame_recall", "seld_score"] * located]
-    for fold, seconds in (None, together), (1, alone), (2, ""), (3, ""), (4, ""):
-        options = ["--bootstrap", 1000, *(["--fold", fold] if fold else [])]
-        result = scored(scores, "seld" if located else "segment", *options)
-        yield f"{name}, fold {fold or 'all'}", figures(result, *names), seconds and round(seconds)
-
-
-def finch():
-    labels = pd.read_csv(FINCH / "train.tsv", sep="\t")
-    first = sorted(set(labels.filename))[:10]
-    labels[labels.filename.isin(first)].to_csv(WORK / "finch10.tsv", sep="\t", index=False)
-    testing, _ = stage("extract", "finch-test", FINCH / "test", "--labels", FINCH / "test.tsv")
-    for name, inputs in (
-        (
-            "finch10",
-            [*(FINCH / "train" / file for file in first), "--labels", WORK / "finch10.tsv"],
-        ),
-        ("finch", [FINCH / "train", "--labels", FINCH / "train.tsv"]),
-    ):
-        training, _ = stage("extract", name, *inputs)
-        scores, seconds = trained(name, training, testing, "--fold", "none")
-        result = scored(scores, "event", "--collar", 0.01, "--bootstrap", 1000)
-        yield name, figures(result, "f_measure"), f"{seconds:.0f}"
-
-
-def without(ingredients, corpora):
-    """For each ingredient, the probabilities for each corpus after a short run on one core."""
-    paths = list(map(features, corpora))
-
-    def briefly(number, path):
-        settings = [f"--set={setting}" for setting in list(ingredients.values())[number]]
-        return trained(f"{number}-{path.stem}", path, path, *SHORT, "--jobs", 1, *settings)[0]
-
-    with ThreadPoolExecutor(cores()) as pool:
-        runs = [[pool.submit(briefly, n, path) for path in paths] for n in range(len(ingredients))]
-    return {
-        name: [run.result() for run in own] for name, own in zip(ingredients, runs, strict=True)
-    }
-
-
-def ablation():
-    runs = without(WITHOUT, ["yard", "street"])
-    for ingredient, own in runs.items():
-        yield ingredient, *map(_segment, own)
-    yield "the lowest score", *(_segment(scores, "--min-score", 0) for scores in runs["nothing"])
-
-
-def directions():
-    for ingredient, (scores,) in without(LOCATOR_WITHOUT, ["office"]).items():
-        yield ingredient, "{doa_error:.1f} / {seld_score:.3f}".format(**scored(scores, "seld"))
-
-
-def _segment(scores, *options):
-    return "{error_rate:.2f} / {f_measure:.2f}".format(
-        **scored(scores, "segment", *options)["micro"]
+def on_test_part(name, encoder):
+    folder = corpus(name)
+    training = [folder / "train", "--labels", folder / "train.tsv"]
+    if encoder:
+        training += ["--encoder", encoder]
+    title = f"{name} with encoder" if encoder else name
+    return trained_and_tested(
+        title, training, [folder / "test"], folder / "test.tsv", COLLARS[name]
     )
 
 
-def main(parts):
-    WORK.mkdir(parents=True, exist_ok=True)
-    for part in parts or ("yard", "street", "office", "finch", "ablation", "directions"):
-        if part == "ablation":
-            print_table(["Without", "yard, ER / F", "street, ER / F"], ablation())
-        elif part == "directions":
-            print_table(["Without", "office, DOA error / SELD score"], directions())
-        else:
-            print_table(
-                ["Corpus", "Figures", "Seconds"], finch() if part == "finch" else folds(part)
-            )
+def over_folds(name):
+    """A table row for all folds, each scored by the member that never saw it."""
+    features, _ = stage("extract", f"{name}-features", corpus(name), *FOLDED[name])
+    model, seconds = stage("train", f"{name}-model", features)
+    scores = evaluated(stage("predict", f"{name}-probabilities", features, model)[0])
+    if seld := scores.get("seld"):
+        name += f": SELD score {with_interval(seld, 'seld_score')}"
+        name += f", DOA error {with_interval(seld, 'doa_error', 1)} degrees"
+    return name, *cells(scores), f"{seconds:.0f} for all folds"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="*", default=[*COLLARS, *FOLDED])
+    parser.add_argument("--encoder")
+    given = parser.parse_args()
+    rows = (
+        over_folds(name) if name in FOLDED else on_test_part(name, given.encoder)
+        for name in given.corpora
+    )
+    print_table(HEADER, rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
