@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 # By the frames in a row, the strides in time of the four convolutions.
 TIME_STRIDES = {1: (1, 1, 1, 1), 2: (2, 1, 1, 1), 4: (2, 2, 1, 1), 8: (4, 2, 1, 1)}
-TAGGED_STRIDE = 4  # where there are only tags, which have no time scale
+TAGGED_STRIDE, TAGGED_POOLS = 8, (4,)  # where there are only tags, which have no time scale
 ROWS_AN_EXAMPLE, MOST_ROWS_AN_EXAMPLE = 32, 256
 # The steps of a whole run grow with the root of the rows, as far as the labels can feed them.
 STEPS_BY_ROOT_OF_ROWS, STEPS_AN_EVENT, STEPS_A_TAG, FEWEST_STEPS = 12, 1, 3, 300
@@ -42,8 +42,9 @@ def filled_in(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe:
     if not settings.sequence:  # Longer examples come in fewer, so that a step takes as long.
         batch = max(settings.batch * ROWS_AN_EXAMPLE * stride // sequence, min(settings.batch, 8))
         filled = replace(filled, batch=min(batch, settings.batch))
-    if not len(corpus.events):  # Distant evidence would spread a tag over its whole recording.
-        filled = replace(filled, pools=())
+    if not len(corpus.events):
+        # Distant evidence would spread a tag over its recording, and a mixture lacks few classes.
+        filled = replace(filled, pools=TAGGED_POOLS, mix=0.0)
     log.info("%d steps an epoch, with a stride of %d frames", filled.steps, stride)
     return filled
 
@@ -86,7 +87,8 @@ def detection_settings(corpus: Corpus) -> DetectionSettings:
         min_duration = max_gap = 0.0
     still = events.azimuth is not None and len(lengths) > 0.9 * len(events)
     return DetectionSettings(
-        min_score=MIN_SCORE,
+        # Among many classes a sound's probability is split, and few events would peak so high.
+        min_score=0.0 if len(corpus.classes) > MANY_CLASSES else MIN_SCORE,
         min_duration=round(min(min_duration, LONGEST_FILTER), 4),
         max_gap=round(min(max_gap, LONGEST_FILTER), 4),
         smoothing="median" if still else "off",

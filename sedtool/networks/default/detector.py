@@ -15,7 +15,7 @@ from keras import layers, ops
 from sedtool.core.settings import Tiling
 from sedtool.networks.backend import compute_type
 from sedtool.networks.default.blocks import ClassOutputLayer, OutputLayer, activated
-from sedtool.networks.default.losses import activity_loss
+from sedtool.networks.default.losses import activity_loss, tag_loss
 from sedtool.networks.fitting.muon import Muon, Trapezoid
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import DetectorRecipe
@@ -146,13 +146,16 @@ def plan(
         and not isinstance(layer, OutputLayer)
         and settings.optimiser == "muon"
     ]
-    with_tags = any(clip.tagged for clip in corpus.clips)
-    loss = partial(activity_loss, edge_weight=settings.edge_weight, with_tags=with_tags)
-    network.compile(
-        Muon(rate, kernels, settings.weight_decay, precision),
-        {"activity": loss, **(losses or {})},
-        jit_compile=False,
-    )
+    optimiser = Muon(rate, kernels, settings.weight_decay, precision)
+
+    def loss(targets: Any, logits: Any) -> Any:
+        timed = activity_loss(targets, logits, edge_weight=settings.edge_weight)
+        if not any(clip.tagged for clip in corpus.clips):
+            return timed
+        progress = ops.cast(optimiser.iterations, "float32") / rate.steps
+        return timed + tag_loss(targets, logits, progress=progress)
+
+    network.compile(optimiser, {"activity": loss, **(losses or {})}, jit_compile=False)
 
     def exported() -> keras.Model:
         twin = builder(settings, spectra, "float32")

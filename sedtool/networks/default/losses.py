@@ -7,31 +7,44 @@ from keras import ops
 from sedtool.sampling.examples import TAGGED
 
 EDGE_FRAMES = 5  # around an onset or offset, which count more
-TINY = 1e-6
+TAG_ODDS = 4.0  # A tag's odds are so many times its frames' mean odds, as events fill only a part.
+# A tagged frame is guessed to be active from this share of the example's highest probability on.
+GUESS_SHARE = 0.3
+GUESSES_FROM, GUESSES_IN_FULL = 0.2, 0.4  # shares of the training run
+NEVER = -1e4  # the logit of a frame that takes no part in a pooling
 
 
-def activity_loss(targets: Any, logits: Any, *, edge_weight: float, with_tags: bool) -> Any:
-    """Return each example's cross-entropy over the frames that are known, and over its tags."""
+def activity_loss(targets: Any, logits: Any, *, edge_weight: float) -> Any:
+    """Return each example's cross-entropy over the frames that are known."""
     known, activity = ops.cast(targets >= 0, "float32"), ops.relu(targets)
     change = ops.abs(activity[:, 1:] - activity[:, :-1]) * known[:, 1:] * known[:, :-1]
     near_edge = ops.max_pool(ops.pad(change, [(0, 0), (1, 0), (0, 0)]), EDGE_FRAMES, 1, "same")
-    entropy = ops.binary_crossentropy(activity, logits, from_logits=True)
-    loss = ops.mean(entropy * known * (1 + edge_weight * near_edge), axis=1)
-    if with_tags:
-        loss += _tag_loss(targets, logits)
-    return ops.sum(loss, axis=-1)
+    return ops.sum(_mean_entropy(activity, logits, known * (1 + edge_weight * near_edge)), axis=-1)
 
 
-def _tag_loss(targets: Any, logits: Any) -> Any:
-    """Return, by example and class, how far the tagged frames are from holding an event.
+def tag_loss(targets: Any, logits: Any, *, progress: Any) -> Any:
+    """Return each example's loss on its tags, after the share `progress` of the training run.
 
-    The frames' mean is weighted by their own probabilities ("linear softmax" pooling). That raises
-    the likely frames and lowers the others, so that events get onsets and offsets.
+    A class is to be found somewhere in the frames tagged with it, and nowhere in an example that
+    lacks it. That alone marks only the clearest moment of an event. So the network then also
+    learns from its own guesses of which tagged frames are active, and events grow to their edges.
     """
-    tagged = ops.cast(targets == TAGGED, "float32")
-    probabilities = (ops.sigmoid(logits) + TINY) * tagged
-    pooled = ops.sum(ops.square(probabilities), axis=1) / (ops.sum(probabilities, axis=1) + TINY)
-    return -ops.log(pooled + TINY**2) * ops.max(tagged, axis=1)
+    tagged = targets == TAGGED
+    present, absent = ops.any(tagged, axis=1), ops.all(targets == 0, axis=1)
+    pooled_frames = ops.where(ops.logical_or(tagged, absent[:, None]), logits, NEVER)
+    frames = ops.cast(ops.shape(logits)[1], "float32")
+    pooled = ops.logsumexp(pooled_frames, axis=1) + ops.log(TAG_ODDS / frames)
+    loss = ops.where(present, ops.softplus(-pooled), ops.softplus(pooled))
+
+    probabilities = ops.stop_gradient(ops.sigmoid(pooled_frames))
+    guesses = probabilities > GUESS_SHARE * ops.max(probabilities, axis=1, keepdims=True)
+    trust = ops.clip((progress - GUESSES_FROM) / (GUESSES_IN_FULL - GUESSES_FROM), 0, 1)
+    weights = trust * ops.cast(tagged, "float32")
+    return ops.sum(loss + _mean_entropy(ops.cast(guesses, "float32"), logits, weights), axis=-1)
+
+
+def _mean_entropy(activity: Any, logits: Any, weights: Any) -> Any:
+    return ops.mean(weights * ops.binary_crossentropy(activity, logits, from_logits=True), axis=1)
 
 
 def direction_loss(true: Any, estimated: Any) -> Any:
