@@ -28,7 +28,7 @@ HOPS = {
 }
 # Tags have no time scale. A hop of so many samples suits most sounds that need their sample rate.
 TAGGED_HOP_SAMPLES = 480
-HOPS_A_WINDOW, LONGEST_WINDOW = 4, Fraction(1, 25)
+HOPS_PER_WINDOW, LONGEST_WINDOW = 4, Fraction(1, 25)
 SHORTEST_WINDOW = 64  # samples
 
 
@@ -44,7 +44,7 @@ def suited_settings(
             HOPS.values(), key=lambda hop: abs(np.log(float(hop * rate) / TAGGED_HOP_SAMPLES))
         )
     hop = options.hop or hop
-    window = max(min(HOPS_A_WINDOW * hop, LONGEST_WINDOW), 2 * hop)
+    window = max(min(HOPS_PER_WINDOW * hop, LONGEST_WINDOW), 2 * hop)
     window = max(window, Fraction(SHORTEST_WINDOW, rate))
     samples = max(options.windows or [window]) * rate
     bands = 128 if samples >= 512 else 64 if samples >= 128 else 32

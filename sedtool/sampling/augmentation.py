@@ -13,18 +13,26 @@ import numpy as np
 from sedtool.features.spatial import GROUP, cues
 from sedtool.recipes.schema import DetectorRecipe, LocatorRecipe
 from sedtool.sampling.corpus import LabelledClip
-from sedtool.sampling.examples import TAGGED, UNKNOWN, TrainingExample, as_batch, mixture
+from sedtool.sampling.examples import (
+    TAGGED,
+    UNKNOWN,
+    TrainingExample,
+    as_batch,
+    interleaved,
+    mixture,
+)
 from sedtool.sampling.sequences import TrainingBatch
 from sedtool.sampling.spectra import UNIT, Spectra
 from sedtool.sampling.symmetries import Symmetry, symmetries
 
 DECIBEL = np.log(10) / 10 / UNIT
 MIX_SPREAD = 6 * DECIBEL  # between the two backgrounds of a mixture
-MOST_LEVELLING = 15 * DECIBEL  # since a background may be digital silence
+MAX_LEVELLING = 15 * DECIBEL  # since a background may be digital silence
 RIPPLES = 6  # of the equaliser
 BACKGROUND_FRAMES = 32  # of an excerpt, whose lower quartile is taken as its background
 FINAL_STRENGTH = 0.1
 PADDED_SHARE = 0.05  # of the examples, which begin or end with digital silence
+CUTS = 3  # in each of two tagged recordings that take turns
 CUE_STEP = 2  # The direction network reads every second frame.
 
 
@@ -55,7 +63,14 @@ class AugmentedBatches:
         for step in range(self._steps_done, self._steps_done + settings.steps):
             progress = step / (settings.epochs * settings.steps)
             strength = max(1 - settings.fade * progress, FINAL_STRENGTH)
-            yield as_batch([self._example(rng, strength) for _ in range(settings.batch)])
+            examples = [self._example(rng, strength) for _ in range(settings.batch)]
+            if not len(self._corpus.events) and settings.batch > 1:
+                # With tags alone, only a cut to another recording shows where a sound ends.
+                pairs = zip(examples[::2], examples[1::2], strict=False)
+                examples = [
+                    interleaved(*pair, rng.integers(settings.sequence, size=CUTS)) for pair in pairs
+                ]
+            yield as_batch(examples)
 
     def _occurrences_by_class(self) -> list[np.ndarray]:
         """Return (clip, first frame, stop frame) of each event and tag, for each class with any."""
@@ -72,7 +87,7 @@ class AugmentedBatches:
         example = self._excerpt(rng, strength, symmetry)
         if rng.random() < self._settings.mix * strength:
             other = self._excerpt(rng, strength, symmetry)
-            apart = np.clip(example.background - other.background, -MOST_LEVELLING, MOST_LEVELLING)
+            apart = np.clip(example.background - other.background, -MAX_LEVELLING, MAX_LEVELLING)
             example = mixture(example, other.louder(apart + rng.uniform(-1, 1) * MIX_SPREAD))
         example = example.louder(rng.uniform(-strength, strength) * self._settings.gain * DECIBEL)
         if rng.random() < PADDED_SHARE:

@@ -1,4 +1,4 @@
-"""One training example of the default networks, and the sum of two."""
+"""One training example of the default networks, and the ways to join two."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -50,6 +50,17 @@ def mixture(first: TrainingExample, second: TrainingExample) -> TrainingExample:
         directions=(first.directions + second.directions) * alone,
         unturn=first.unturn,
     )
+
+
+def interleaved(
+    first: TrainingExample, second: TrainingExample, cuts: np.ndarray
+) -> TrainingExample:
+    """Return both examples in turns, each cut before the frames `cuts`. Directions are dropped."""
+    frames = len(first.activity)
+    order = np.argsort(np.tile(np.sort(cuts).searchsorted(range(frames)), 2), kind="stable")
+    levels = np.concatenate([first.levels, second.levels], axis=1)[:, order]
+    activity = np.concatenate([first.activity, second.activity])[order]
+    return TrainingExample(levels, first.background, activity)
 
 
 def _by_group(energy: np.ndarray) -> np.ndarray:

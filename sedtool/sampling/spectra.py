@@ -12,7 +12,7 @@ from sedtool.sampling.corpus import Corpus
 LOG_ENERGIES = ("logmel", "mbe", "bin-mbe", "bin-mul-mbe", *SPATIAL_FEATURES)
 # Natural logarithms of energy in one unit of a network's input. It is about their usual spread.
 UNIT = 2.0
-FRAMES_A_SAMPLE, CLIPS_SAMPLED = 4096, 32
+FRAMES_PER_SAMPLE, CLIPS_SAMPLED = 4096, 32
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Spectra:
             return True
         mean, spread = self.corpus.normaliser
         clips = self.corpus.clips[:: -(-len(self.corpus.clips) // CLIPS_SAMPLED)]
-        sample = (np.concatenate([c.frames[:FRAMES_A_SAMPLE] for c in clips]) - mean) / spread
+        sample = (np.concatenate([c.frames[:FRAMES_PER_SAMPLE] for c in clips]) - mean) / spread
         return len(mean) > 1 and np.mean(sample[:, 1:] * sample[:, :-1]) > np.mean(sample**2) / 2
 
     @cached_property
