@@ -60,10 +60,11 @@ def run_pipe(line):
 
 
 def run_sedtool(arguments, *, stdin):
-    stream = io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin.encode())))
-    with patch("sys.stdin", stream), redirect_stdout(io.StringIO()) as stdout:
+    source = io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin.encode())))
+    stdout = io.TextIOWrapper(io.BytesIO(), write_through=True)
+    with patch("sys.stdin", source), redirect_stdout(stdout):
         build_app(only=arguments[0])(arguments, standalone_mode=False)
-    return stdout.getvalue()
+    return stdout.buffer.getvalue().decode()
 
 
 def download_tones(name, folder, *, parts, **_):
