@@ -5,11 +5,9 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
-from tests.support import ROOT
+from tests.benchmarks.corpora.folders import WORK, folder_of
 
-WORK = Path(os.environ.get("BENCH_DIR", ROOT / "build" / "bench"))
 SEDTOOL = [sys.executable, "-m", "sedtool"]
 # A small process in between, since a child's peak memory starts from its parent's.
 LAUNCHER = """
@@ -51,19 +49,9 @@ def _run(command, stdin, environment):
 
 def corpus(name):
     """The folder of a corpus: in $BENCH_CORPORA if it is there, else laid out on first use."""
-    given, folder = Path(os.environ.get("BENCH_CORPORA", WORK), name), WORK / name
-    if given.exists():
-        return given
-    if not folder.exists():
-        from tests.benchmarks.corpora.catalogue import CORPORA  # It imports this module.
+    from tests.benchmarks.corpora.catalogue import CORPORA  # It is slow to import.
 
-        WORK.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=WORK) as scratch:
-            draft = Path(scratch, name)
-            draft.mkdir()
-            CORPORA[name](draft)
-            draft.rename(folder)
-    return folder
+    return folder_of(CORPORA[name])
 
 
 def print_table(header, rows):

@@ -12,8 +12,9 @@ import soundfile
 import soxr
 from scipy import ndimage, signal
 
+from tests.benchmarks.corpora.clips import esc10, office_clips
+from tests.benchmarks.corpora.folders import folder_of
 from tests.benchmarks.corpora.rooms import SimulatedRoom, dummy_head, rms, tetrahedral_array
-from tests.benchmarks.harness import corpus
 
 FOLDS, SEED = (1, 2, 3, 4), 0
 YARD_CLASSES = ["baby_cry", "chainsaw", "dog_bark", "helicopter", "person_sneeze", "rooster"]
@@ -39,7 +40,7 @@ def yard(folder, folds=FOLDS):
     (folder / "meta/street").mkdir(parents=True)
     rows = {fold: [] for fold in folds}
     for fold in folds:
-        clips = read_clips("esc10", fold, rate)
+        clips = read_clips(folder_of(esc10), fold, rate)
         sounds = {
             label: [loudest_stretch(clip, rate) for clip in clips[label]] for label in YARD_CLASSES
         }
@@ -71,8 +72,8 @@ def office(folder, folds=FOLDS):
     directions = np.flatnonzero(np.abs(paths.elevations) <= 40)
     (folder / "metadata_dev").mkdir()
     for fold in folds:
-        sounds = read_clips("office_clips", fold, rate)
-        rain = read_clips("esc10", fold, rate)["rain"]
+        sounds = read_clips(folder_of(office_clips), fold, rate)
+        rain = read_clips(folder_of(esc10), fold, rate)["rain"]
         for take in range(20):
             rng = np.random.default_rng([SEED, fold, take])
             room_number, lanes = take // 4, 1 + take % 2
@@ -91,14 +92,14 @@ def office(folder, folds=FOLDS):
             write_rows(folder / f"metadata_dev/{name}.csv", rows, separator=",")
 
 
-def read_clips(name, fold, rate):
+def read_clips(source, fold, rate):
     """For each class, the samples of its clips in one fold."""
 
     def read(path):
-        samples, native = soundfile.read(corpus(name) / path, dtype="float32")
+        samples, native = soundfile.read(source / path, dtype="float32")
         return soxr.resample(samples, native, rate)
 
-    table = pd.read_csv(corpus(name) / "meta.csv")
+    table = pd.read_csv(source / "meta.csv")
     classes = table[table.fold == fold].groupby("label")
     return {label: [read(path) for path in rows.path] for label, rows in classes}
 

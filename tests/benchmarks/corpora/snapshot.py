@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path, PurePosixPath
 
-from tests.benchmarks.harness import WORK
+from tests.benchmarks.corpora.folders import WORK
 
 
 class Snapshot:
