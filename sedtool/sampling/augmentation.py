@@ -13,22 +13,15 @@ import numpy as np
 from sedtool.features.spatial import GROUP, cues
 from sedtool.recipes.schema import DetectorRecipe, LocatorRecipe
 from sedtool.sampling.corpus import LabelledClip
-from sedtool.sampling.examples import (
-    TAGGED,
-    UNKNOWN,
-    TrainingExample,
-    as_batch,
-    interleaved,
-    mixture,
-)
-from sedtool.sampling.sequences import TrainingBatch
+from sedtool.sampling.examples import TAGGED, TrainingExample, as_batch, interleaved, mixture
+from sedtool.sampling.sequences import UNKNOWN, TrainingBatch
 from sedtool.sampling.spectra import UNIT, Spectra
 from sedtool.sampling.symmetries import Symmetry, symmetries
 
 DECIBEL = np.log(10) / 10 / UNIT
 MIX_SPREAD = 6 * DECIBEL  # between the two backgrounds of a mixture
 MAX_LEVELLING = 15 * DECIBEL  # since a background may be digital silence
-RIPPLES = 6  # of the equaliser
+EQUALISER_TERMS = 6  # cosines over the bands
 BACKGROUND_FRAMES = 32  # of an excerpt, whose lower quartile is taken as its background
 FINAL_STRENGTH = 0.1
 PADDED_SHARE = 0.05  # of the examples, which begin or end with digital silence
@@ -45,7 +38,7 @@ class AugmentedBatches:
         stretches = self._corpus.stretches
         self._stretch_ends = np.cumsum(stretches[:, 2] - stretches[:, 1])
         self._occurrences = self._occurrences_by_class()
-        bands, ripples = self._corpus.features.bands, np.arange(1, RIPPLES + 1)[:, None]
+        bands, ripples = self._corpus.features.bands, np.arange(1, EQUALISER_TERMS + 1)[:, None]
         self._ripples = np.cos(np.pi * ripples * (np.arange(bands) + 0.5) / bands) / ripples**0.5
         self._symmetries = []
         if isinstance(settings, LocatorRecipe):
@@ -53,7 +46,9 @@ class AugmentedBatches:
             # `cues` as a matrix, so that one product picks them out of frames and turns them.
             values = GROUP * self._corpus.features.planes
             picking = cues(np.eye(values).reshape(values, GROUP, -1))[:, 0]
-            self._symmetries = [(turn, (picking @ moved).astype("f4")) for turn, moved in known]
+            self._symmetries = [
+                (rotation, (picking @ moved).astype("f4")) for rotation, moved in known
+            ]
 
     def start_epoch(self, epoch: int) -> None:
         self._steps_done = (epoch - 1) * self._settings.steps
@@ -94,7 +89,7 @@ class AugmentedBatches:
             self._pad_with_silence(example, rng)
         return example
 
-    def _place(self, rng: np.random.Generator) -> tuple[LabelledClip, int]:
+    def _random_anchor(self, rng: np.random.Generator) -> tuple[LabelledClip, int]:
         """Draw a clip and a frame: anywhere that is labelled, or in an event of a random class."""
         if self._occurrences and rng.random() < self._settings.balance:
             rows = self._occurrences[rng.integers(len(self._occurrences))]
@@ -109,7 +104,7 @@ class AugmentedBatches:
         self, rng: np.random.Generator, strength: float, symmetry: Symmetry | None
     ) -> TrainingExample:
         settings, planes, grid = self._settings, self._spectra.planes, self._corpus.features.grid
-        clip, anchor = self._place(rng)
+        clip, anchor = self._random_anchor(rng)
         speed = np.exp(rng.uniform(-strength, strength) * settings.stretch)
         if clip.tagged:  # A tag may not hold for a part of its recording, so none is cut off.
             speed = max(speed, min(len(clip.frames) / settings.sequence, np.exp(settings.stretch)))
@@ -125,18 +120,19 @@ class AugmentedBatches:
         if len(clip.unknown.group):
             not_known = np.where(clip.tags, TAGGED, UNKNOWN).astype(np.float32)
             activity = np.where(clip.known(grid, first, length) > 0, activity, not_known)
-        example = TrainingExample(*self._coloured(levels, rng, strength), activity[picks])
+        levels, background = self._with_spectral_changes(levels, rng, strength)
+        example = TrainingExample(levels, background, activity[picks])
         if symmetry is None:
             return example
-        turn, turned_cues = symmetry
+        rotation, rotated_cues = symmetry
         read = frames[picks[:: min(CUE_STEP, settings.stride)]]
-        values = read.reshape(-1, len(turned_cues)) @ turned_cues
+        values = read.reshape(-1, len(rotated_cues)) @ rotated_cues
         centres = slice(settings.stride // 2, None, settings.stride)
         vectors = clip.directions(grid, first, length)[picks[centres]]
-        turned = values.reshape(len(read), -1, values.shape[1])
-        return replace(example, cues=turned, directions=vectors, unturn=turn.T[None])
+        rotated = values.reshape(len(read), -1, values.shape[1])
+        return replace(example, cues=rotated, directions=vectors, inverse_rotation=rotation.T[None])
 
-    def _coloured(
+    def _with_spectral_changes(
         self, levels: np.ndarray, rng: np.random.Generator, strength: float
     ) -> tuple[np.ndarray, float]:
         """Return the levels with another dynamic range, pitch and timbre, and their background."""
@@ -148,7 +144,10 @@ class AugmentedBatches:
         if self._spectra.ordered:
             shift = round(rng.uniform(-strength, strength) * settings.shift * bands)
             source = (np.arange(bands) + shift).clip(0, bands - 1)
-            curve = rng.normal(0, strength * settings.equaliser * DECIBEL, RIPPLES) @ self._ripples
+            curve = (
+                rng.normal(0, strength * settings.equaliser * DECIBEL, EQUALISER_TERMS)
+                @ self._ripples
+            )
             rise, background = rise[..., source], background[..., source] + curve.astype(np.float32)
         return rise + background, float(background.mean())
 

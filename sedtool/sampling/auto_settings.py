@@ -20,13 +20,14 @@ ROWS_PER_TAGGED_CLIP, TAGGED_POOLS = 48, (4,)
 ROWS_PER_EXAMPLE, MAX_ROWS_PER_EXAMPLE = 32, 256
 # The steps of a whole run grow with the root of the rows, as far as the labels can feed them.
 STEPS_BY_ROOT_OF_ROWS, STEPS_PER_EVENT, STEPS_PER_TAG, MIN_STEPS = 12, 1, 3, 300
+USUAL_EPOCHS = 10  # so that a recipe with more epochs trains for longer
 MANY_CLASSES, EDGE_UNITS = 16, 8
 MIN_SCORE = 0.7
 MAX_FILTER = 0.5  # seconds
 SHORT_SHARE, MIN_TO_JUDGE = 0.05, 20  # of the labelled events or pauses
 
 
-def filled_in(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe:
+def with_auto_values(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe:
     """Return the settings with a value for each key that the recipe leaves to the data."""
     corpus = corpus.originals
     stride = math.prod(settings.time_strides or [settings.stride]) or _stride(corpus)
@@ -37,7 +38,7 @@ def filled_in(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe:
         stride=stride,
         time_strides=settings.time_strides or TIME_STRIDES[stride],
         sequence=sequence,
-        steps=settings.steps or math.ceil(_total_steps(corpus, stride) / 10),
+        steps=settings.steps or math.ceil(_total_steps(corpus, stride) / USUAL_EPOCHS),
         edge_units=EDGE_UNITS * many_classes if settings.edge_units < 0 else settings.edge_units,
     )
     if not settings.sequence:  # Longer examples come in fewer, so that a step takes as long.
@@ -74,8 +75,8 @@ def _tagged_frames(corpus: Corpus) -> float:
 def _total_steps(corpus: Corpus, stride: int) -> float:
     rows = np.sum(corpus.stretches[:, 2] - corpus.stretches[:, 1]) / stride
     events, tags = len(event_lengths(corpus.events)[0]), sum(len(c.tagged) for c in corpus.clips)
-    fed = STEPS_PER_EVENT * events + STEPS_PER_TAG * tags
-    return max(MIN_STEPS, min(STEPS_BY_ROOT_OF_ROWS * math.sqrt(rows), fed))
+    supported_steps = STEPS_PER_EVENT * events + STEPS_PER_TAG * tags
+    return max(MIN_STEPS, min(STEPS_BY_ROOT_OF_ROWS * math.sqrt(rows), supported_steps))
 
 
 def detection_settings(corpus: Corpus) -> DetectionSettings:
@@ -94,12 +95,12 @@ def detection_settings(corpus: Corpus) -> DetectionSettings:
         min_duration = max_gap = 0.0
     elif len(corpus.classes) > MANY_CLASSES:  # They split a sound's probability between them.
         min_score = 0.0
-    still = events.azimuth is not None and len(lengths) > 0.9 * len(events)
+    sources_are_static = events.azimuth is not None and len(lengths) > 0.9 * len(events)
     return DetectionSettings(
         min_score=min_score,
         min_duration=round(min(min_duration, MAX_FILTER), 4),
         max_gap=round(min(max_gap, MAX_FILTER), 4),
-        smoothing="median" if still else "off",
+        smoothing="median" if sources_are_static else "off",
     )
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sedtool.features.spatial import GROUP
-from sedtool.sampling.sequences import TrainingBatch
+from sedtool.sampling.sequences import UNKNOWN, TrainingBatch
 from sedtool.sampling.spectra import UNIT
 
-# Targets are the share of a frame in which a class is active, or else one of these.
-UNKNOWN = -1.0  # Nobody has checked the frame for the class.
-TAGGED = -2.0  # The class is somewhere among the frames that have this target.
+# A target is the share of a frame in which a class is active, or UNKNOWN, or else this: the class
+# is somewhere among the frames that have this target.
+TAGGED = UNKNOWN - 1
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class TrainingExample:
     activity: np.ndarray  # (frames, classes) of targets
     cues: np.ndarray | None = None  # (frames / CUE_STEP, groups, values)
     directions: np.ndarray | None = None  # (frames / stride, classes, 3), zero where unknown
-    unturn: np.ndarray | None = None  # (1, 3, 3), from the turned array back to `directions`
+    inverse_rotation: np.ndarray | None = None  # (1, 3, 3), which undoes the array's rotation
 
     def louder(self, gain: float) -> "TrainingExample":
         return replace(self, levels=self.levels + float(gain), background=self.background + gain)
@@ -31,10 +31,10 @@ def mixture(first: TrainingExample, second: TrainingExample) -> TrainingExample:
     """Return both examples at once: their energies add, and their labels join."""
     parts = np.exp(UNIT * first.levels.clip(-30, 30)), np.exp(UNIT * second.levels.clip(-30, 30))
     energy = parts[0] + parts[1]
-    either = np.maximum(first.activity, second.activity)
-    both = np.minimum(first.activity, second.activity)
+    highest = np.maximum(first.activity, second.activity)
+    lowest = np.minimum(first.activity, second.activity)
     # A class is absent only where it is known to be absent from both.
-    activity = np.where(either > 0, either, both)
+    activity = np.where(highest > 0, highest, lowest)
     mixed = TrainingExample(np.log(energy) / UNIT, first.background, activity)
     if first.cues is None or second.cues is None:
         return mixed
@@ -43,19 +43,19 @@ def mixture(first: TrainingExample, second: TrainingExample) -> TrainingExample:
     share = _by_group(parts[1][0, ::step]) / _by_group(energy[0, ::step])
     # A class that sounds from two directions has no single one to learn.
     stride = len(first.activity) // len(first.directions)
-    alone = both[stride // 2 :: stride, :, None] == 0
+    alone = lowest[stride // 2 :: stride, :, None] == 0
     return replace(
         mixed,
         cues=first.cues + share * (second.cues - first.cues),
         directions=(first.directions + second.directions) * alone,
-        unturn=first.unturn,
+        inverse_rotation=first.inverse_rotation,
     )
 
 
 def interleaved(
     first: TrainingExample, second: TrainingExample, cuts: np.ndarray
 ) -> TrainingExample:
-    """Return both examples in turns, each cut before the frames `cuts`. Directions are dropped."""
+    """Return both examples in turns, each cut after the frames `cuts`. Directions are dropped."""
     frames = len(first.activity)
     order = np.argsort(np.tile(np.sort(cuts).searchsorted(range(frames)), 2), kind="stable")
     levels = np.concatenate([first.levels, second.levels], axis=1)[:, order]
@@ -74,6 +74,6 @@ def as_batch(examples: Sequence[TrainingExample]) -> TrainingBatch:
     inputs = {"levels": np.moveaxis(stack("levels"), 1, 3)}
     targets = {"activity": stack("activity")}
     if examples[0].cues is not None:
-        inputs |= {name: stack(name) for name in ("cues", "unturn")}
+        inputs |= {name: stack(name) for name in ("cues", "inverse_rotation")}
         targets["direction"] = stack("directions")
     return inputs, targets

@@ -4,8 +4,9 @@ import pytest
 import sedtool
 from sedtool.recipes.loading import load_recipe
 from sedtool.sampling.augmentation import AugmentedBatches
-from sedtool.sampling.auto_settings import filled_in
-from sedtool.sampling.examples import TAGGED, UNKNOWN, TrainingExample, mixture
+from sedtool.sampling.auto_settings import with_auto_values
+from sedtool.sampling.examples import TAGGED, TrainingExample, interleaved, mixture
+from sedtool.sampling.sequences import UNKNOWN
 from sedtool.sampling.spectra import UNIT, Spectra
 from sedtool.sampling.training_data import TrainingData
 
@@ -22,7 +23,7 @@ def spectra_of(folder, frames, events):
 
 def examples(spectra, epoch=1, **settings):
     recipe = load_recipe("detector", feature="array", settings={"steps": 5} | settings)
-    sampler = AugmentedBatches(spectra, filled_in(recipe.members[0], spectra.corpus))
+    sampler = AugmentedBatches(spectra, with_auto_values(recipe.members[0], spectra.corpus))
     sampler.start_epoch(epoch)
     batches = list(sampler(np.random.default_rng(0)))
     levels = np.concatenate([inputs["levels"] for inputs, _ in batches])
@@ -83,3 +84,12 @@ def test_the_changes_fade_out(tmp_path):
     early, late = (examples(spectra, epoch, steps=10)[1].mean() for epoch in (1, 10))
     assert early > 0.28  # Sums of two excerpts hold more events than the recording does.
     assert late == pytest.approx(0.2, abs=0.03)
+
+
+def test_interleaved_examples_take_turns_and_keep_their_targets():
+    def example(values):
+        return TrainingExample(np.reshape(values, (1, -1, 1)), 0, np.reshape(values, (-1, 1)))
+
+    both = interleaved(example([1, 2, 3, 4]), example([5, 6, 7, 8]), np.array([2, 0]))
+    assert both.levels.ravel().tolist() == [1, 5, 2, 3, 6, 7, 4, 8]
+    assert both.activity.ravel().tolist() == both.levels.ravel().tolist()

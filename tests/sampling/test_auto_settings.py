@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sedtool.recipes.loading import load_recipe
-from sedtool.sampling.auto_settings import detection_settings, filled_in
+from sedtool.sampling.auto_settings import detection_settings, with_auto_values
 from tests.sampling.test_augmentation import spectra_of
 
 RECIPE = load_recipe("detector", feature="array").members[0]
@@ -36,4 +36,6 @@ def test_sparse_or_few_labels_do_not_join_calls(tmp_path):
 
 def test_training_grows_with_the_hours_of_labels(tmp_path):
     one, nine = (corpus_of(tmp_path / str(n), series(n * 3600, 25, 25)) for n in (1, 9))
-    assert filled_in(RECIPE, nine).steps == pytest.approx(3 * filled_in(RECIPE, one).steps, abs=3)
+    assert with_auto_values(RECIPE, nine).steps == pytest.approx(
+        3 * with_auto_values(RECIPE, one).steps, abs=3
+    )

@@ -20,7 +20,7 @@ from sedtool.networks.fitting.muon import Muon, Trapezoid
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import DetectorRecipe
 from sedtool.sampling.augmentation import CUE_STEP, AugmentedBatches
-from sedtool.sampling.auto_settings import detection_settings, filled_in
+from sedtool.sampling.auto_settings import detection_settings, with_auto_values
 from sedtool.sampling.corpus import Corpus
 from sedtool.sampling.spectra import Spectra
 
@@ -36,7 +36,7 @@ def level_input(spectra: Spectra) -> Any:
     return keras.Input((None, spectra.corpus.features.bands, spectra.planes), name="levels")
 
 
-def spectral(settings: DetectorRecipe, levels: Any, policy: str) -> Any:
+def spectral_layers(settings: DetectorRecipe, levels: Any, policy: str) -> Any:
     """Return the rows of (batch, frames / stride, values) that the 2-D convolutions give."""
     # The first stride over bands is a reshape, since convolutions are slow on so few planes.
     fold = max(1, levels.shape[2] // BANDS_AFTER_FOLDING)
@@ -60,15 +60,15 @@ def _folded(values: Any, fold: int) -> Any:
     return layers.Reshape((-1, values.shape[2] // fold, fold * values.shape[3]))(values)
 
 
-def temporal(settings: DetectorRecipe, hidden: Any, policy: str) -> Any:
+def temporal_layers(settings: DetectorRecipe, hidden: Any, policy: str) -> Any:
     """Apply residual blocks: convolutions place the edges, and maxima gather distant evidence."""
     units = settings.scaled(settings.units)
     dropout = partial(layers.SpatialDropout1D, settings.dropout, dtype=policy)
     dense = partial(layers.Dense, units, use_bias=False, dtype=policy)
     hidden = activated(dense(), dropout()(hidden))
-    for reach in settings.dilations:
+    for dilation in settings.dilations:
         convolution = layers.Conv1D(
-            units, 3, padding="same", dilation_rate=reach, use_bias=False, dtype=policy
+            units, 3, padding="same", dilation_rate=dilation, use_bias=False, dtype=policy
         )
         hidden = layers.Add(dtype=policy)([hidden, dropout()(activated(convolution, hidden))])
     for reach in settings.pools:
@@ -102,7 +102,7 @@ def logits(settings: DetectorRecipe, hidden: Any, classes: int) -> Any:
 
 def build(settings: DetectorRecipe, spectra: Spectra, policy: str) -> keras.Model:
     levels = level_input(spectra)
-    hidden = temporal(settings, spectral(settings, levels, policy), policy)
+    hidden = temporal_layers(settings, spectral_layers(settings, levels, policy), policy)
     activity = logits(settings, hidden, len(spectra.corpus.classes))
     return keras.Model({"levels": levels}, {"activity": activity})
 
@@ -117,14 +117,14 @@ def for_prediction(network: keras.Model, spectra: Spectra, stride: int) -> keras
         inputs = {
             "levels": frames[..., : spectra.planes],
             "cues": layers.Reshape((-1, *network.input["cues"].shape[2:]))(cues),
-            "unturn": ops.zeros_like(frames[:, :1, :1, :1]) + np.eye(3, dtype=np.float32),
+            "inverse_rotation": ops.zeros_like(frames[:, :1, :1, :1]) + np.eye(3, dtype=np.float32),
         }
     outputs = network(inputs)
-    answers = {"activity": ops.sigmoid(outputs["activity"])}
+    predicted = {"activity": ops.sigmoid(outputs["activity"])}
     if "direction" in outputs:
         repeated = ops.concatenate([outputs["direction"]] * stride, axis=2)
-        answers["direction"] = layers.Reshape((-1, *outputs["direction"].shape[2:]))(repeated)
-    return keras.Model(frames, answers)
+        predicted["direction"] = layers.Reshape((-1, *outputs["direction"].shape[2:]))(repeated)
+    return keras.Model(frames, predicted)
 
 
 def plan(
@@ -135,7 +135,7 @@ def plan(
     reach: int = 0,
 ) -> TrainingPlan:
     """Another `builder` may add outputs, with their `losses`, that see `reach` rows farther."""
-    settings, spectra = filled_in(settings, corpus), Spectra(corpus)
+    settings, spectra = with_auto_values(settings, corpus), Spectra(corpus)
     precision = compute_type(settings.precision)
     network = builder(settings, spectra, "mixed_bfloat16" if precision == "bfloat16" else precision)
     rate = Trapezoid(settings.learning_rate, settings.epochs * settings.steps)
@@ -158,9 +158,9 @@ def plan(
     network.compile(optimiser, {"activity": loss, **(losses or {})}, jit_compile=False)
 
     def exported() -> keras.Model:
-        twin = builder(settings, spectra, "float32")
-        twin.set_weights(network.get_weights())
-        return for_prediction(twin, spectra, settings.stride)
+        float32_copy = builder(settings, spectra, "float32")
+        float32_copy.set_weights(network.get_weights())
+        return for_prediction(float32_copy, spectra, settings.stride)
 
     batches = AugmentedBatches(spectra, settings)
     rows = ROWS_SEEN_BY_CONVOLUTIONS + sum(settings.dilations + settings.pools) + reach

@@ -33,11 +33,14 @@ def build(settings: LocatorRecipe, spectra: Spectra, policy: str) -> keras.Model
     inputs = {
         "levels": detector.level_input(spectra),
         "cues": keras.Input((None, groups, GROUP * (features.planes - 1)), name="cues"),
-        "unturn": keras.Input((1, 3, 3), name="unturn"),
+        "inverse_rotation": keras.Input((1, 3, 3), name="inverse_rotation"),
     }
     embeddings = _direction_embeddings(_at_onsets(settings, inputs), units, policy)
-    both = [detector.spectral(settings, inputs["levels"], policy), ops.mean(embeddings, axis=2)]
-    hidden = detector.temporal(settings, layers.Concatenate(dtype=policy)(both), policy)
+    both = [
+        detector.spectral_layers(settings, inputs["levels"], policy),
+        ops.mean(embeddings, axis=2),
+    ]
+    hidden = detector.temporal_layers(settings, layers.Concatenate(dtype=policy)(both), policy)
 
     ranges = embeddings.shape[2]
     attention = ClassOutputLayer(
@@ -53,7 +56,7 @@ def build(settings: LocatorRecipe, spectra: Spectra, policy: str) -> keras.Model
 
     # A real array is slightly misaligned with its labels. Rotating the examples would average
     # that error away, so it is learned after the rotation has been undone.
-    direction = ops.matmul(direction, inputs["unturn"])
+    direction = ops.matmul(direction, inputs["inverse_rotation"])
     if settings.calibrate:
         skew = OutputLayer(3, kernel_initializer="zeros")(direction)
         direction = _unit_length(direction + CALIBRATION_SCALE * skew)
