@@ -24,7 +24,7 @@ from sedtool.sampling.splits import (
     member_folds,
     split,
 )
-from sedtool.sampling.training_data import TrainingData
+from sedtool.sampling.training_data import MIN_ABSENT_ROWS, TrainingData
 from sedtool.sampling.warm_start import inherited_recipe
 
 log = logging.getLogger(__name__)
@@ -118,6 +118,12 @@ def log_use_of_labels(data: TrainingData, tasks: Sequence[MemberTask], fold: Fol
             "the labels never say where %s is absent, so the model may hear it everywhere; add "
             "absent rows, or recordings without it",
             first_few(unopposed),
+        )
+    if scarce := data.seldom_absent():
+        log.warning(
+            "only a few rows say where %s is absent, so the model may hear it in plain background; "
+            "give it %d or more: `review` this model's detections, and train again on all verdicts",
+            *(first_few(scarce), MIN_ABSENT_ROWS),
         )
     kinds = {(task.fold, task.settings.validate) for task in tasks}
     splits = {kind: split(dataset, *kind) for kind in kinds}

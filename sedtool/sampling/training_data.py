@@ -1,5 +1,6 @@
 """One or more features files as one labelled data set, from which each member gets its corpora."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,8 +18,9 @@ from sedtool.io.store.features import open_together
 from sedtool.recipes.schema import NetworkRecipe
 from sedtool.sampling.corpus import Corpus, LabelledClip
 from sedtool.sampling.mixed_rates import with_other_bandwidths
-from sedtool.sampling.plain_background import with_plain_background
 from sedtool.sampling.splits import Fold, split
+
+MIN_ABSENT_ROWS = 20  # With fewer and nothing else, a network fires on much of the background.
 
 
 class TrainingData:
@@ -79,6 +81,15 @@ class TrainingData:
         absent = durations.sum() - np.bincount(label, seconds, len(classes))
         return tuple(classes[index] for index in np.flatnonzero(absent < 1e-3))
 
+    def seldom_absent(self) -> list[str]:
+        """Return the classes whose absence is known only from a handful of verdicts."""
+        labels = self.dataset.labels
+        if labels.checked or len(labels.partly_checked) < len(labels.events.recordings):
+            return []
+        noes = Counter(row.label for _, row in labels.absent or ())
+        classes = self.classes_in(self.dataset.recordings)
+        return [label for label in classes if 0 < noes[label] < MIN_ABSENT_ROWS]
+
     def corpora(self, fold: Fold, validate: str) -> tuple[Corpus, Corpus | None]:
         """Return the training and the validation corpus, over the classes that training has."""
         parts = split(self.dataset, fold, validate)
@@ -88,17 +99,7 @@ class TrainingData:
                 "the training recordings have no events; label more of them, or give --fold none"
             )
         validation = self.corpus(parts.validation, classes) if parts.validation else None
-        training = with_other_bandwidths(self.corpus(parts.training, classes))
-        if self._lacks_background(parts.training):
-            training = with_plain_background(training)
-        return training, validation
-
-    def _lacks_background(self, recordings: Sequence[Recording]) -> bool:
-        """Whether the labels are known only in their own rows, as verdicts and examples are."""
-        labels = self.dataset.labels.for_recordings([recording.name for recording in recordings])
-        only_rows = len(labels.partly_checked) == len(recordings) and not labels.checked
-        has_log_energies = bool(self.features.windows) and self.features.name != "bin-fft"
-        return only_rows and not labels.tags and has_log_energies
+        return with_other_bandwidths(self.corpus(parts.training, classes)), validation
 
     def classes_in(self, recordings: Sequence[Recording]) -> tuple[str, ...]:
         """Return the classes with an event or a tag in the recordings, in alphabetical order."""

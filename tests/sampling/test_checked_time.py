@@ -217,3 +217,9 @@ def test_a_large_file_is_announced_with_its_size(monkeypatch, caplog):
     monkeypatch.setattr("sedtool.features.extraction.LARGE_FILE", 1000)
     size = sedtool.extract("a.wav").stat().st_size
     assert 0.5 < 1e9 * float(re.search(r"about (\S+) GB", caplog.text)[1]) / size <= 1
+
+
+def test_a_class_with_only_a_few_noes_is_named():
+    noes = " ".join(f"b,{k / 4},{k / 4 + 0.1},wren,absent" for k in range(4, 24))
+    assert TrainingData([extract(f"{VERDICTS} {noes}")]).seldom_absent() == ["owl"]
+    assert not TrainingData([extract(VERDICTS, f"{EVENTS} c,,,")]).seldom_absent()

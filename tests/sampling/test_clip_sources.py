@@ -62,7 +62,7 @@ def test_an_untouched_folder_is_called_a_guess(review, caplog):
     log_use_of_labels(data := TrainingData([sedtool.extract(review)]), tasks_of(data), "none")
     assert "10 clips are from a folder in which nothing was changed" in caplog.text
     caplog.clear()
-    for path in review.glob("owl/r0*"):
+    for path in review.glob("owl/r0*.wav"):
         path.unlink()
     find_dataset([review])
     assert not caplog.text

@@ -9,9 +9,9 @@ import soundfile
 import sedtool
 from sedtool.io.store.features import FeaturesFile
 from sedtool.io.store.model import read_model
-from sedtool.sampling.training_data import TrainingData
 from tests.evaluation.files import HEADER, text
 from tests.support import ROOT
+from tests.tiny_encoder import tiny_encoder
 from tests.tones import RATE, scene
 
 MODEL = ROOT / "tests/stored/version1/model.h5"
@@ -53,19 +53,9 @@ def test_predict_reads_the_rest_from_the_audio():
         probabilities(features)
 
 
-def test_verdicts_get_quiet_twins_unless_their_sound_goes_on():
-    noise = np.random.default_rng(0).normal(0, 0.01, 20 * RATE)
-    tone = 0.3 * np.sin(np.arange(20 * RATE))
-    soundfile.write("steady.wav", noise + tone, RATE)
-    soundfile.write("calls.wav", noise + tone * (np.arange(20 * RATE) // RATE % 3 == 1), RATE)
-    rows = "steady.wav 10 11 a present", "calls.wav 10 11 a present", "calls.wav 4 5 a absent"
-    labels = text("verdicts.tsv", f"{HEADER} status", *rows)
-    features = sedtool.extract(["steady.wav", "calls.wav"], labels=labels)
-    corpus = TrainingData([features]).corpora(None, "none")[0]
-    twins = [clip for clip in corpus.clips if clip.is_copy]
-    assert [clip.recording.name for clip in twins] == ["calls.wav"] * 2
-    loudest = corpus.clips[0].frames[:].max()
-    for twin in twins:
-        assert twin.frames[:].max() < loudest - 3
-        assert twin.known(corpus.features.grid, 0, len(twin.frames)).any()
-        assert not len(twin.events)
+def test_an_encoders_embeddings_stay_whole(tmp_path):
+    labels = text("verdicts.tsv", f"{HEADER} status", "long.wav 100 101 low absent")
+    options = {"labels": labels, "encoder": tiny_encoder(tmp_path)}
+    files = [sedtool.extract("long.wav", keep_unlabelled=keep, **options) for keep in (True, False)]
+    whole, cut = (f.embeddings(f.dataset.recordings[0])[:] for f in map(FeaturesFile, files))
+    assert np.array_equal(whole, cut)

@@ -101,3 +101,20 @@ def test_the_command_passes_the_features_on(tones):
     done = run("tune", "-o", "tuned.h5", stdin=f"{tones.model}\n{tones.features}\n")
     assert done.stdout.splitlines() == ["tuned.h5", str(tones.features)]
     assert "settings from the others" in done.stderr
+
+
+def test_the_user_is_told_that_the_held_out_score_stays_untuned(tones, tmp_path, caplog):
+    scores, model = (
+        rewritten(tones, tmp_path / "s.h5", lambda _: (0.1, 0.9)),
+        read_model(tones.model),
+    )
+    sedtool.tune([tones.model, scores])
+    assert "untuned" not in caplog.text
+    held_out = model.members[0].with_info(
+        evaluation_only=True, trained_on=frozenset(), validated_on=frozenset()
+    )
+    write_model(
+        tmp_path / "m.h5", replace(model, members=[held_out, *model.members[1:]], digest="")
+    )
+    sedtool.tune([tmp_path / "m.h5", scores])
+    assert "will still give the untuned score" in caplog.text

@@ -24,7 +24,7 @@ from sedtool.io.writer.generated_folder import Manifest
 
 log = logging.getLogger(__name__)
 
-_CLIP_NAME = re.compile(r"_\d{8,}ms(_\d+)?\.wav$")
+CLIP_NAME = re.compile(r"_\d{8,}ms(_\d+)?\.wav$")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class CutClip:
 
 def find_cut_clips(recordings: Sequence[Recording]) -> dict[str, CutClip]:
     """By their paths, the recordings that a `clips.json` in or above their folders lists."""
-    paths = [Path(r.path) for r in recordings if _CLIP_NAME.search(r.path)]
+    paths = [Path(r.path) for r in recordings if CLIP_NAME.search(r.path)]
     folders = sorted({folder for path in paths for folder in path.parents})
     by_name: dict[str, list[tuple[Manifest, str]]] = {}
     for manifest in (Manifest(folder, "clips") for folder in folders):

@@ -18,6 +18,7 @@ from sedtool.io.annotations.reading import (
     parse_documents,
     with_relevant_columns,
 )
+from sedtool.io.datasets.clip_folders import CLIP_NAME
 from sedtool.io.datasets.layout import tie_labels
 from sedtool.io.folders import is_hidden
 from sedtool.io.names import fold_case, has_extension, stem, suffix
@@ -55,7 +56,8 @@ def labels_beside(recordings: Sequence[Recording], options: LabelOptions) -> Ite
                 _key(owner) not in present and name in candidates and may_hold_labels(path, options)
             ):
                 unused.append(path)
-    if unused:
+    # Deleting or moving a clip is how it is rejected, and that leaves its table behind.
+    if unused := [path for path in unused if not CLIP_NAME.search(f"{recording_name(path)}.wav")]:
         log.warning(
             "not used, since no recording has the same name: %s; "
             "give a table of labels with --labels, or name each file after its recording",

@@ -156,3 +156,9 @@ def test_implausible_labels_are_refused(times, message):
 def test_small_overruns_and_unknown_durations_pass():
     events = {"a": [Event(59.5, 61.2, "phone"), Event(3, 3, "knock")], "b": [Event(0, 999, "x")]}
     check_plausible(EventTable.of(events), {"a": 60}, where="labels.tsv")
+
+
+def test_recordings_that_are_numbered_by_tape_are_not_merged():
+    Path("t.csv").write_text("tape,start,end,label\n101,0,1,dog\n102,0,1,dog\n")
+    with pytest.raises(InputError, match="--column filename=tape"):
+        read_events("t.csv")
