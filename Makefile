@@ -41,7 +41,8 @@ test: $(INSTALLED)
 accuracy: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks.models
 
-BENCH ?= pipeline commands hierarchical scoring labels synth surveys review signals
+# Others: pipeline commands hierarchical scoring labels synth surveys review signals
+BENCH ?= headline
 bench: $(INSTALLED)
 	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 

@@ -57,11 +57,13 @@ def command_line(name, arguments, options):
     return words
 
 
-def timed(name, *arguments, stdin="/dev/null", **options):
+def timed(name, *arguments, stdin="/dev/null", before=lambda: None, **options):
     """The command's seconds and peak memory, and the function's seconds."""
     call = json.dumps([name, arguments, options], default=str)
     with open(stdin, "rb") as first, open(stdin, "rb") as second:  # noqa: PTH123
+        before()
         run = measure([*SEDTOOL, *command_line(name, arguments, options)], stdin=first)
+        before()
         function = measure([sys.executable, "-c", FUNCTION, call], stdin=second)
     return cells(run, function)
 
@@ -70,18 +72,18 @@ def cells(run, function):
     return f"{run.seconds:.2f}", f"{float(function.stdout.split()[-1]):.2f}", f"{run.megabytes:.0f}"
 
 
-def made(path, *arguments):
-    if not path.exists():
-        measure([*SEDTOOL, *arguments, "-o", path])
+def made(path, *arguments, program=SEDTOOL):
+    """The path, after a command has brought it up to date."""
+    measure([*program, *arguments, "-o", path])
     return path
 
 
-def model_for(archive):
+def model_for(archive, program=SEDTOOL, folder=WORK / "archives"):
     """The default detector, briefly trained on other recordings at 22,050 Hz."""
-    corpus = Archive(10, 200, archive.classes).written()
-    features = made(corpus.with_name(f"{corpus.name}-features.h5"), "extract", corpus)
-    brief = ["--fold=none", "--set=steps=100", "--set=shift=0"]
-    return made(corpus.with_name(f"{corpus.name}-model.h5"), "train", features, *brief)
+    corpus, make = Archive(10, 200, archive.classes).written(), partial(made, program=program)
+    features = make(folder / f"{corpus.name}-features.h5", "extract", corpus)
+    brief = ["--fold=none", "--set=epochs=3", "--set=steps=100", "--set=shift=0"]
+    return make(folder / f"{corpus.name}-model.h5", "train", features, *brief)
 
 
 def jobs(archive):
@@ -114,6 +116,12 @@ def jobs(archive):
     yield job("`clips`, 10 a class", scores, uncertain=10, output=out / "clips")
     yield job("`summarize`", scores, by="recording")
     yield job("`convert`", labels, format="jsonl", output=out / "labels.jsonl")
+    yield job("`levels`", labels, audio=folder, output=out / "levels.tsv")
+    examples = replace(archive, classes=2).write_clips(out / "examples")
+    yield "`find`, two classes", partial(first_search, folder, examples, out / "embeddings")
+    yield job("`find` again", folder, examples=examples, embeddings=out / "embeddings")
+    yield job("`export`", model, output=out / "model.onnx")
+    yield job("`clean`", out)
     if archive.files == 1:
         yield "`listen`, to the first tenth", partial(listened, first, model, out / "samples.raw")
     else:
@@ -121,6 +129,11 @@ def jobs(archive):
         yield job("`search`, 2 such trials", features, **brief, **vary, output=out / "best.toml")
         clips, scenes = archive.write_clips(out / "sources"), archive.files // 10
         yield job("`synth`", clips, scenes=max(scenes, 100), output=out / "scenes", force=True)
+
+
+def first_search(folder, examples, embeddings):
+    forget = partial(shutil.rmtree, embeddings, ignore_errors=True)
+    return timed("find", folder, examples=examples, embeddings=embeddings, before=forget)
 
 
 def listened(audio, model, raw):

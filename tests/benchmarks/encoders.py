@@ -44,11 +44,18 @@ def joined_audio(folder, seconds):
     return path
 
 
-def rows(model, audio, minutes, threads):
+def both_sides(model, audio, threads):
+    """Our measurement and the plain loop's. Their outputs are left beside the audio."""
     stored, plain = audio.with_suffix(".h5"), audio.with_suffix(".npy")
     options = ["--model", model, "--jobs", threads, "-o", stored, "--force"]
     ours = measure([*SEDTOOL, "predict", audio, *options])
     theirs = measure([sys.executable, "-c", PLAIN_LOOP, model, audio, plain, threads])
+    return ours, theirs
+
+
+def rows(model, audio, minutes, threads):
+    stored, plain = audio.with_suffix(".h5"), audio.with_suffix(".npy")
+    ours, theirs = both_sides(model, audio, threads)
     file = sedtool.ProbabilitiesFile(stored)
     found = file.track(file.info.recordings[0], file.info.tracks[0])[:]
     order = np.argsort(load_encoder(model).class_names.labels)

@@ -27,19 +27,28 @@ def write_table(path, clips, events_a_clip):
     return path
 
 
+def clip_table(clips):
+    """A table like DESED's, in which one clip in six has no event."""
+    return write_table(WORK / "labels" / f"{clips}.tsv", range(clips), [0, 2, 3, 4, 5, 7])
+
+
 def inputs():
     for clip in range(100):
         write_table(WORK / "labels" / "folder" / f"{clip}.tsv", [clip], [40])
     yield "a folder of 100 files", WORK / "labels" / "folder"
     for clips in (1_000, 10_000, 100_000):
-        path = write_table(WORK / "labels" / f"{clips}.tsv", range(clips), [0, 2, 3, 4, 5, 7])
-        yield f"a table of {clips:,} clips", path
+        yield f"a table of {clips:,} clips", clip_table(clips)
+
+
+def both_sides(path):
+    ours, theirs = (measure([sys.executable, "-c", c, path], repeat=3) for c in (OURS, PANDAS))
+    assert ours.stdout == theirs.stdout
+    return ours, theirs
 
 
 def rows():
     for title, path in inputs():
-        ours, theirs = (measure([sys.executable, "-c", c, path], repeat=3) for c in (OURS, PANDAS))
-        assert ours.stdout == theirs.stdout
+        ours, theirs = both_sides(path)
         times = (f"{ours.seconds:.2f}", f"{theirs.seconds:.2f}")
         ratio = f"{theirs.seconds / ours.seconds:.1f}x"
         yield title, f"{int(ours.stdout):,}", *times, ratio, f"{ours.megabytes:.0f}"

@@ -17,66 +17,83 @@ from tests.benchmarks.harness import SEDTOOL, WORK, corpus, measure, print_table
 
 BASELINE = [sys.executable, "-m", "tests.benchmarks.baseline"]
 OUT = ["--force", "-o", WORK / "ours.h5"]
-TIMED_EPOCHS = 2
+ONE_SHORT_EPOCH = ["--set=epochs=1", "--set=steps=100"]
+FILES, TIMED_EPOCHS = 24, 2
 
 
-def audio():
-    return sorted(corpus("yard").glob("audio/street/*.wav"))
+def audio(files=FILES):
+    return sorted(corpus("yard").glob("audio/street/*.wav"))[:files]
+
+
+def minutes(paths):
+    return f"{sum(soundfile.info(path).duration for path in paths) / 60:.0f} min"
 
 
 def cell(run):
-    return f"{run.seconds:.2f} s, {run.megabytes:.0f} MB"
+    return f"{run.seconds:.2f} s, {run.megabytes:,.0f} MB"
 
 
-def briefly_trained(feature, path):
+def briefly_trained(feature, path, program=SEDTOOL):
     """One epoch on one file."""
     labels = corpus("yard") / "meta" / "street" / f"{audio()[0].stem}.ann"
-    measure([*SEDTOOL, "extract", audio()[0], "--labels", labels, "--feature", feature, *OUT])
+    measure([*program, "extract", audio()[0], "--labels", labels, "--feature", feature, *OUT])
     quickly = ["--recipe=crnn", "--fold=none", "--set=epochs=1", "--set=validate=none", "--force"]
-    return measure([*SEDTOOL, "train", OUT[-1], *quickly, "-o", path])
+    return measure([*program, "train", OUT[-1], *quickly, "-o", path])
 
 
-def crnn_model():
+def crnn_model(program=SEDTOOL, path=WORK / "crnn.h5"):
     """The paper's network. Speed does not depend on its weights."""
-    path = WORK / "crnn.h5"
     if not path.exists():
-        briefly_trained("bin-mbe", path)
-    member = read_model(path).members[0]
-    np.savez(WORK / "crnn.npz", *(a[()] for a in (member.mean, member.scale, *member.weights)))
+        briefly_trained("bin-mbe", path, program)
     return path
 
 
+def default_model(program=SEDTOOL, path=WORK / "detector.h5"):
+    """The default detector after 100 steps. It is trained again whenever the source has changed."""
+    features = path.with_suffix(".features.h5")
+    measure([*program, "extract", corpus("yard"), "-o", features])
+    measure([*program, "train", features, "--fold=none", *ONE_SHORT_EPOCH, "-o", path])
+    return path
+
+
+def to_probabilities(model, paths, program=SEDTOOL):
+    return [*program, "predict", *paths, "--model", model, *OUT]
+
+
+def to_events(model, paths, program=SEDTOOL):
+    stages = to_probabilities(model, paths, program), [*program, "detect"]
+    return ["sh", "-c", " | ".join(shlex.join(map(str, stage)) for stage in stages)]
+
+
 def compared(job, ours, theirs):
-    ours = measure(ours, repeat=3)
+    """A table's row, from two measurements."""
     return job, cell(ours), cell(theirs), f"{theirs.seconds / ours.seconds:.1f}x"
 
 
-def predict():
-    crnn, default = crnn_model(), WORK / "detector.h5"
-    if not default.exists():
-        measure([*SEDTOOL, "extract", corpus("yard"), *OUT])
-        measure([*SEDTOOL, "train", OUT[-1], "--fold=1", "--set=steps=30", "-o", default])
-    for size, paths, repeat in ("one 3 min file", audio()[:1], 2), ("72 min", audio(), 1):
+def predict(files=FILES):
+    crnn, default = crnn_model(), default_model()
+    member = read_model(crnn).members[0]
+    np.savez(WORK / "crnn.npz", *(a[()] for a in (member.mean, member.scale, *member.weights)))
+    for paths, repeat in (audio(1), 2), (audio(files), 1):
         theirs = [*BASELINE, "predict", WORK / "crnn.npz", WORK / "theirs.h5", *paths]
-        theirs, predicting = measure(theirs, repeat=repeat), [*SEDTOOL, "predict", *paths, *OUT]
-        yield compared(
-            f"CRNN, audio to probabilities, {size}", [*predicting, "--model", crnn], theirs
-        )
-        stages = [*predicting, "--model", default], [*SEDTOOL, "detect"]
-        pipe = " | ".join(shlex.join(map(str, stage)) for stage in stages)
-        yield compared(f"default model, audio to events, {size}", ["sh", "-c", pipe], theirs)
+        theirs = measure(theirs, repeat=repeat)
+        for job, ours in (
+            ("default model, audio to events", to_events(default, paths)),
+            ("CRNN, audio to probabilities", to_probabilities(crnn, paths)),
+        ):
+            yield compared(f"{job}, {minutes(paths)}", measure(ours, repeat=3), theirs)
 
 
-def extract(feature="bin-mbe"):
-    baseline_on = [*BASELINE, "extract", feature, WORK / "theirs.h5"]
-    measure([*baseline_on, audio()[0]])  # librosa compiles on its first run.
-    theirs = measure([*baseline_on, *audio()])
-    ours = [*SEDTOOL, "extract", corpus("yard"), "--feature", feature, *OUT]
-    yield compared(f"`{feature}`, 72 min", ours, theirs)
+def extract(files=FILES, feature="bin-mbe"):
+    baseline_on, paths = [*BASELINE, "extract", feature, WORK / "theirs.h5"], audio(files)
+    measure([*baseline_on, paths[0]])  # librosa compiles on its first run.
+    theirs = measure([*baseline_on, *paths])
+    ours = measure([*SEDTOOL, "extract", *paths, "--feature", feature, *OUT], repeat=3)
+    yield compared(f"`extract --feature {feature}`, {minutes(paths)}", ours, theirs)
 
 
-def multi():
-    return extract("bin-mul-mbe")
+def multi(files=FILES):
+    return extract(files, "bin-mul-mbe")
 
 
 def train():
@@ -142,12 +159,6 @@ def fft():
 
 
 if __name__ == "__main__":
-    jobs = [globals()[name] for name in sys.argv[1:]] or [
-        predict,
-        extract,
-        multi,
-        memory,
-        fft,
-        train,
-    ]
+    names = sys.argv[1:] or ["predict", "extract", "multi", "memory", "fft", "train"]
+    jobs = [globals()[name] for name in names]
     print_table(["Job", "sedtool", "Baseline", "Ratio"], (row for job in jobs for row in job()))

@@ -33,7 +33,8 @@ def evaluate(estimate, reference, *options, repeat):
     return measure(command, repeat=repeat)
 
 
-def beside_peer(metric, clips, python, repeat):
+def both_sides(metric, clips, python, repeat):
+    """Our measurement and, given its `python`, the peer's, which has to give the same score."""
     if metric == "event":
         folder = scoring_data.event_tables(clips, 4, 10)
         paths = folder / "estimate.tsv", folder / "reference.tsv"
@@ -44,12 +45,19 @@ def beside_peer(metric, clips, python, repeat):
         paths = folder / "scores", folder / "reference.tsv", folder / "durations.tsv"
         ours = evaluate(*paths[:2], "--durations", paths[2], "--metric", metric, repeat=repeat)
         figure = json.loads(ours.stdout)[metric]["psds"]
-    name = "segment and event, sed_eval" if metric == "event" else f"{metric}, sed_scores_eval"
     if python is None:
-        return name, f"{clips:,}", *cost(ours), *["-"] * 5
+        return ours, None
     theirs = measure([python, "-W", "ignore", DRIVER, metric, *paths], repeat=repeat)
     if not math.isclose(figure, float(theirs.stdout), abs_tol=1e-9):
         raise AssertionError(f"{metric}: we get {figure}, and the peer gets {theirs.stdout}")
+    return ours, theirs
+
+
+def beside_peer(metric, clips, python, repeat):
+    ours, theirs = both_sides(metric, clips, python, repeat)
+    name = "segment and event, sed_eval" if metric == "event" else f"{metric}, sed_scores_eval"
+    if theirs is None:
+        return name, f"{clips:,}", *cost(ours), *["-"] * 5
     ratios = theirs.seconds / ours.seconds, theirs.cpu_seconds / ours.cpu_seconds
     return name, f"{clips:,}", *cost(ours), *cost(theirs), *(f"{ratio:.1f}x" for ratio in ratios)
 
