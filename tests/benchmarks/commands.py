@@ -40,7 +40,7 @@ print(time.perf_counter() - started)
 # In place of the published checksums, that of the archive which the benchmark serves.
 MIRRORED = """
 import sys
-from sedtool.io.datasets.published import DATASETS, Archive
+from sedtool.io.downloads.published import DATASETS, Archive
 DATASETS["tut2017"].parts["development"] = (Archive(0, "data", {"data.zip": sys.argv.pop()}),)
 """
 

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from sedtool.io.downloads.published import *  # noqa: F403
