@@ -22,6 +22,9 @@ class Recording:
     is_unreviewed: bool = False  # for such a clip, if nobody has changed anything in its folder
     in_evaluation_set: bool = False  # of a published data set, beside its development set
 
+    def __hash__(self) -> int:
+        return hash((self.name, self.path))  # Hashing the duration, a Fraction, is slow.
+
     @property
     def origin(self) -> str:
         """The fingerprint that a recording shares with its clips, by which it counts as seen."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sedtool.core.errors import UsageError
 from sedtool.core.settings import MAX_SAMPLES, FeatureSettings
@@ -85,8 +84,11 @@ class Stft:
         """
         number, _, parts = signals.shape
         window, count = self._window.repeat(parts), self.frames(signals[..., 0])
-        values = np.ascontiguousarray(signals).reshape(number, -1)[:, self._first * parts :]
-        stretches = sliding_window_view(values, len(window), axis=1)[:, :: self._hop * parts]
+        # Overlapping views, made directly, since `sliding_window_view` slows short files down.
+        signals, along = np.ascontiguousarray(signals), parts * signals.itemsize
+        shape = number, count, len(window)
+        strides = signals[0].nbytes, self._hop * along, signals.itemsize
+        stretches = np.ndarray(shape, signals.dtype, signals, self._first * along, strides)
         step = min(count, max(4, SAMPLES_IN_CACHE // self.size // number // parts))
         padded = np.zeros((number, step, self.size * parts), np.float32)
         for first in range(0, count, step):
