@@ -15,6 +15,21 @@ from sedtool.core.track import Track
 from sedtool.metrics.scored_time import ALL_TIME, ScoredTime
 
 
+@dataclass(frozen=True)
+class _MergedColumns:
+    """Columns that are each the highest of some of a track's, computed when rows are sliced."""
+
+    track: Track
+    sources: list[list[int]]
+
+    def __len__(self) -> int:
+        return len(self.track)
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        values = self.track[rows]
+        return np.column_stack([values[:, s].max(axis=1, initial=-np.inf) for s in self.sources])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
     """A system's output, presented over a chosen list of recordings and classes.
@@ -69,9 +84,7 @@ class Estimate:
                 continue
             track = filtered(prediction.activity, prediction.settings)
             if renamed != list(self.classes):  # A class that the system lacks is never active.
-                values = track[:]
-                merged = [values[:, columns].max(axis=1, initial=-np.inf) for columns in sources]
-                track = replace(track, values=np.column_stack(merged), classes=self.classes)
+                track = replace(track, values=_MergedColumns(track, sources), classes=self.classes)
             yield self.scored.masked(track, name)
 
     @cached_property

@@ -114,8 +114,9 @@ class NestedDetections:
 
     def changes(self, cells: np.ndarray) -> Changes:
         """How the number of detections changes, counting only those that these frames stand for."""
-        amount = -np.bincount(self.parent[cells], minlength=len(self.level)).astype(np.int8)
-        amount[cells] += 1
+        amount = np.zeros(len(self.level), np.int8)
+        amount[cells] = 1
+        np.subtract.at(amount, self.parent[cells], np.int8(1))
         changed = np.flatnonzero((amount != 0) & self.is_frame)
         return Changes(self.level[changed], self.strip.recording[changed], amount[changed])
 
