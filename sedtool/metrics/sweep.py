@@ -154,9 +154,15 @@ def _first_failing(
 
 def by_threshold(*counts: Sequence[Changes]) -> tuple[np.ndarray, list[Count]]:
     """The levels at which anything changes, highest first, and each count labelled by level."""
-    joined = [Changes(*map(np.concatenate, zip(*parts, strict=True))) for parts in counts]
-    negated, index = np.unique(-np.concatenate([c.level for c in joined]), return_inverse=True)
-    indices = np.split(index.astype(np.int32), np.cumsum([len(c.level) for c in joined[:-1]]))
+    levels = np.concatenate([part.level for parts in counts for part in parts])
+    negated, index = np.unique(np.negative(levels, out=levels), return_inverse=True)
+    sizes = [sum(len(part.level) for part in parts) for parts in counts]
+    indices = np.split(index.astype(np.int32), np.cumsum(sizes[:-1], dtype=int))
     return -negated, [
-        Count(c.recording, at, c.amount) for c, at in zip(joined, indices, strict=False)
+        Count(
+            np.concatenate([part.recording for part in parts]),
+            at,
+            np.concatenate([part.amount for part in parts]),
+        )
+        for parts, at in zip(counts, indices, strict=True)
     ]
