@@ -51,6 +51,6 @@ docs: $(INSTALLED)
 
 lock: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --group dev \
-		--extra cluster --extra rooms --no-header --no-annotate --output-file requirements.lock
+		--extra cluster --extra encoders --extra rooms --no-header --no-annotate --output-file requirements.lock
 
 include examples/papers/papers.mk

@@ -83,7 +83,7 @@ def _banks(settings: FeatureSettings) -> list[np.ndarray]:
 
 def _transform(settings: FeatureSettings, banks: Sequence[np.ndarray]) -> Transform:
     energies = band_energies(settings, banks)
-    return lambda samples: np.log(energies(samples).mean(axis=1) + SILENCE).transpose(1, 2, 0)
+    return lambda samples: np.log(energies(samples)[:, 0] + SILENCE).transpose(1, 2, 0)
 
 
 LOGMEL = Feature(_settings, _transform, _banks, mixed_down=False)

@@ -100,7 +100,7 @@ class DetectorRecipe(NetworkRecipe, tag="detector", frozen=True, kw_only=True):
     pools: tuple[Count, ...]
     edge_units: Annotated[int, Meta(ge=-1, le=1024)]
     edge_weight: Amount
-    fade: Amount
+    fade: Annotated[float, Meta(ge=-1, le=100)]
     balance: Share
     mix: Share
     stretch: Share

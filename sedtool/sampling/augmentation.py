@@ -1,8 +1,8 @@
 """Batches of random excerpts, each changed as another source, room or microphone might have.
 
-The changes start strong and fade out. Early on they make the network learn general patterns. At
-the end it sees the recordings nearly as they are, and so learns whether pitch, tempo or level tell
-the classes apart, and how often each class occurs.
+The changes start strong and fade. Early on they make the network learn general patterns. Later it
+sees the recordings more as they are, and so learns whether pitch, tempo or level tell the classes
+apart, and how often each class occurs.
 """
 
 from collections.abc import Iterator

@@ -2,13 +2,16 @@
 
 import logging
 import math
+from itertools import permutations
 
 import numpy as np
 from msgspec.structs import replace
 
 from sedtool.core.lengths import event_lengths, pause_lengths, time_scale
 from sedtool.core.settings import DetectionSettings
+from sedtool.features.bandwidth import band_frequencies
 from sedtool.recipes.schema import DetectorRecipe
+from sedtool.sampling.class_bands import cumulative_contrast
 from sedtool.sampling.corpus import Corpus
 
 log = logging.getLogger(__name__)
@@ -19,9 +22,10 @@ TIME_STRIDES = {1: (1, 1, 1, 1), 2: (2, 1, 1, 1), 4: (2, 2, 1, 1), 8: (4, 2, 1, 
 ROWS_PER_TAGGED_CLIP, TAGGED_POOLS = 48, (4,)
 ROWS_PER_EXAMPLE, MAX_ROWS_PER_EXAMPLE = 32, 256
 # The steps of a whole run grow with the root of the rows, as far as the labels can feed them.
-STEPS_BY_ROOT_OF_ROWS, STEPS_PER_EVENT, STEPS_PER_TAG, MIN_STEPS = 12, 1, 3, 300
+STEPS_BY_ROOT_OF_ROWS, STEPS_PER_EVENT, STEPS_PER_TAG, MIN_STEPS = 12, 2, 3, 300
 USUAL_EPOCHS = 10  # so that a recipe with more epochs trains for longer
 MANY_CLASSES, EDGE_UNITS = 16, 8
+SLOW_FADE, FAST_FADE = 0.5, 1.2
 MIN_SCORE = 0.7
 MAX_FILTER = 0.5  # seconds
 SHORT_SHARE, MIN_TO_JUDGE = 0.05, 20  # of the labelled events or pauses
@@ -38,6 +42,7 @@ def with_auto_values(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe
         stride=stride,
         time_strides=settings.time_strides or TIME_STRIDES[stride],
         sequence=sequence,
+        fade=_fade(settings, corpus) if settings.fade < 0 else settings.fade,
         steps=settings.steps or math.ceil(_total_steps(corpus, stride) / USUAL_EPOCHS),
         edge_units=EDGE_UNITS * many_classes if settings.edge_units < 0 else settings.edge_units,
     )
@@ -70,6 +75,23 @@ def _sequence(corpus: Corpus, stride: int) -> int:
 def _tagged_frames(corpus: Corpus) -> float:
     """Return a length that most tagged recordings stay within, or 0 if there are none."""
     return float(np.quantile([len(c.frames) for c in corpus.clips if c.tagged] or [0], 0.75))
+
+
+def _fade(settings: DetectorRecipe, corpus: Corpus) -> float:
+    """Return how fast augmentation fades. It lasts unless it could turn one class into another."""
+    if len(corpus.classes) > MANY_CLASSES or not len(corpus.events):
+        return FAST_FADE
+    final_shift = (1 - SLOW_FADE) * settings.shift * corpus.features.bands
+    return FAST_FADE if _closest_pitches(corpus) < 2 * final_shift else SLOW_FADE
+
+
+def _closest_pitches(corpus: Corpus) -> float:
+    """Return the fewest bands between two classes that frequency alone tells apart."""
+    hertz = band_frequencies(corpus.features, corpus.banks)
+    profiles = cumulative_contrast(corpus, hertz).values() if hertz is not None else []
+    quartiles = [profile.searchsorted([0.25, 0.5, 0.75]) for profile in profiles]
+    pairs = permutations(quartiles, 2)
+    return min((high[1] - low[1] for low, high in pairs if low[2] < high[0]), default=math.inf)
 
 
 def _total_steps(corpus: Corpus, stride: int) -> float:

@@ -81,7 +81,7 @@ def test_in_a_mixture_a_class_is_absent_only_where_both_parts_say_so():
 def test_the_changes_fade_out(tmp_path):
     events = [(first, first + 20, "beep") for first in range(0, 3000, 100)]
     spectra = spectra_of(tmp_path, np.zeros((3000, 2)), events)
-    early, late = (examples(spectra, epoch, steps=10)[1].mean() for epoch in (1, 10))
+    early, late = (examples(spectra, epoch, steps=10, fade=1.2)[1].mean() for epoch in (1, 10))
     assert early > 0.28  # Sums of two excerpts hold more events than the recording does.
     assert late == pytest.approx(0.2, abs=0.03)
 

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+import soundfile
 
+import sedtool
 from sedtool.recipes.loading import load_recipe
 from sedtool.sampling.auto_settings import detection_settings, with_auto_values
+from sedtool.sampling.training_data import TrainingData
 from tests.sampling.test_augmentation import spectra_of
 
 RECIPE = load_recipe("detector", feature="array").members[0]
@@ -39,3 +42,14 @@ def test_training_grows_with_the_hours_of_labels(tmp_path):
     assert with_auto_values(RECIPE, nine).steps == pytest.approx(
         3 * with_auto_values(RECIPE, one).steps, abs=3
     )
+
+
+@pytest.mark.parametrize(("pitch", "fades_out"), [(1150, True), (3000, False)])
+def test_augmentation_fades_out_where_it_would_confuse_two_pitches(tmp_path, pitch, fades_out):
+    time = np.arange(8 * 8000) / 8000
+    tones = np.sin(2 * np.pi * np.where(time < 4, 1000, pitch) * time) * (time % 4 > 2)
+    noise = np.random.default_rng(0).normal(0, 0.01, len(time))
+    soundfile.write(tmp_path / "a.wav", 0.2 * tones + noise, 8000)
+    (tmp_path / "a.txt").write_text("2\t4\tlower\n6\t8\thigher\n")
+    corpus = TrainingData([sedtool.extract(tmp_path / "a.wav")]).corpora(None, "none")[0]
+    assert (with_auto_values(RECIPE, corpus).fade > 1) == fades_out
