@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from sedtool.cli.interrupts import exit_on_signals
 from sedtool.cli.options import FLAG, option_group
@@ -31,6 +31,7 @@ COMMANDS: dict[str, list[str]] = {
 def build_app(only: str | None = None) -> typer.Typer:
     """Return the application with all commands or, to start sooner, with `only` that one."""
     app = typer.Typer(
+        cls=_CommandGroup,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"]},
@@ -80,8 +81,24 @@ def _common_options(
         logging.getLogger("sedtool").setLevel(logging.WARNING)
 
 
+def _without_flag_values(parameters: list[Any]) -> list[Any]:
+    """Return the parameters with no "<bool>" in the help of typer's own flags, such as --help."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = FLAG
+    return parameters
+
+
+class _CommandGroup(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_flag_values(super().get_params(ctx))
+
+
 class _StrictCommand(TyperCommand):
     """Refuses a second value for an option that takes one. The parser would keep the last."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_flag_values(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _, _, given = self.make_parser(ctx).parse_args(list(args))
