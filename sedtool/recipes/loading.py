@@ -4,6 +4,7 @@ A recipe names a `network` and differs in some keys from that network's own file
 `[[members]]` that each do so. A table `[feature.NAME]` applies to that feature alone.
 """
 
+import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -106,6 +107,8 @@ def parse_value(value: Any) -> Any:
     if isinstance(value, str):
         with suppress(tomllib.TOMLDecodeError):
             return tomllib.loads(f"value = {value}")["value"]
+        if re.fullmatch(r"-?\.\d+", value):  # People type .5, which TOML does not allow.
+            return float(value)
     return value
 
 

@@ -44,3 +44,7 @@ def test_a_mistake_is_named(text, settings, message):
     Path("r.toml").write_text(text)
     with pytest.raises(UsageError, match=message):
         load_recipe("r.toml", feature="mbe", settings=settings)
+
+
+def test_a_number_may_lack_its_leading_zero():
+    assert load_recipe("detector", feature="mbe", settings={"mix": ".5"}).members[0].mix == 0.5

@@ -25,22 +25,26 @@ def activity_loss(targets: Any, logits: Any, *, edge_weight: float) -> Any:
 def tag_loss(targets: Any, logits: Any, *, progress: Any) -> Any:
     """Return each example's loss on its tags, after the share `progress` of the training run.
 
-    A class is to be found somewhere in the frames tagged with it, and nowhere in an example that
+    A class is to be found somewhere in the frames tagged with it, and nowhere in a recording that
     lacks it. That alone marks only the clearest moment of an event. So the network then also
     learns from its own guesses of which tagged frames are active, and events grow to their edges.
     """
     tagged = targets == TAGGED
-    present, absent = ops.any(tagged, axis=1), ops.all(targets == 0, axis=1)
-    pooled_frames = ops.where(ops.logical_or(tagged, absent[:, None]), logits, NEVER)
-    frames = ops.cast(ops.shape(logits)[1], "float32")
-    pooled = ops.logsumexp(pooled_frames, axis=1) + ops.log(TAG_ODDS / frames)
-    loss = ops.where(present, ops.softplus(-pooled), ops.softplus(pooled))
+    absent = ops.logical_and(targets == 0, ops.all(targets <= 0, axis=1, keepdims=True))
+    loss = ops.softplus(-_pooled(logits, tagged)) * ops.cast(ops.any(tagged, axis=1), "float32")
+    loss += ops.softplus(_pooled(logits, absent))
 
-    probabilities = ops.stop_gradient(ops.sigmoid(pooled_frames))
+    probabilities = ops.stop_gradient(ops.sigmoid(ops.where(tagged, logits, NEVER)))
     guesses = probabilities > GUESS_SHARE * ops.max(probabilities, axis=1, keepdims=True)
     trust = ops.clip((progress - GUESSES_FROM) / (GUESSES_IN_FULL - GUESSES_FROM), 0, 1)
     weights = trust * ops.cast(tagged, "float32")
     return ops.sum(loss + _mean_entropy(ops.cast(guesses, "float32"), logits, weights), axis=-1)
+
+
+def _pooled(logits: Any, frames: Any) -> Any:
+    """Return the logit that a class is somewhere in the `frames` that a mask picks."""
+    count = ops.maximum(ops.sum(ops.cast(frames, "float32"), axis=1), 1)
+    return ops.logsumexp(ops.where(frames, logits, NEVER), axis=1) + ops.log(TAG_ODDS / count)
 
 
 def _mean_entropy(activity: Any, logits: Any, weights: Any) -> Any:
