@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sedtool.core.lengths import event_lengths, pause_lengths, time_scale
 from sedtool.core.settings import DetectionSettings
 from sedtool.features.bandwidth import band_frequencies
-from sedtool.recipes.schema import DetectorRecipe
+from sedtool.recipes.schema import DetectorRecipe, LocatorRecipe
 from sedtool.sampling.class_bands import cumulative_contrast
 from sedtool.sampling.corpus import Corpus
 
@@ -18,6 +18,9 @@ log = logging.getLogger(__name__)
 
 # By the frames in a row, the strides in time of the four convolutions.
 TIME_STRIDES = {1: (1, 1, 1, 1), 2: (2, 1, 1, 1), 4: (2, 2, 1, 1), 8: (4, 2, 1, 1)}
+# The locator reduces time later, and takes four times the steps, since its batches are smaller.
+LOCATOR_TIME_STRIDES = {1: (1, 1, 1, 1), 2: (1, 2, 1, 1), 4: (1, 2, 1, 2), 8: (2, 2, 1, 2)}
+LOCATOR_STEPS = 4
 # With tags alone, an output must see only a small part of its recording, or it marks all of that.
 ROWS_PER_TAGGED_CLIP, TAGGED_POOLS = 48, (4,)
 ROWS_PER_EXAMPLE, MAX_ROWS_PER_EXAMPLE = 32, 256
@@ -37,13 +40,16 @@ def with_auto_values(settings: DetectorRecipe, corpus: Corpus) -> DetectorRecipe
     stride = math.prod(settings.time_strides or [settings.stride]) or _stride(corpus)
     sequence = settings.sequence or _sequence(corpus, stride)
     many_classes = len(corpus.classes) > MANY_CLASSES and stride > 1
+    time_strides, steps = TIME_STRIDES[stride], _total_steps(corpus, stride)
+    if isinstance(settings, LocatorRecipe):
+        time_strides, steps = LOCATOR_TIME_STRIDES[stride], LOCATOR_STEPS * steps
     filled = replace(
         settings,
         stride=stride,
-        time_strides=settings.time_strides or TIME_STRIDES[stride],
+        time_strides=settings.time_strides or time_strides,
         sequence=sequence,
         fade=_fade(settings, corpus) if settings.fade < 0 else settings.fade,
-        steps=settings.steps or math.ceil(_total_steps(corpus, stride) / USUAL_EPOCHS),
+        steps=settings.steps or math.ceil(steps / USUAL_EPOCHS),
         edge_units=EDGE_UNITS * many_classes if settings.edge_units < 0 else settings.edge_units,
     )
     if not settings.sequence:  # Longer examples come in fewer, so that a step takes as long.
