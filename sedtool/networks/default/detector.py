@@ -153,7 +153,7 @@ def plan(
         if not any(clip.tagged for clip in corpus.clips):
             return timed
         progress = ops.cast(optimiser.iterations, "float32") / rate.steps
-        return timed + tag_loss(targets, logits, progress=progress)
+        return timed + tag_loss(targets, logits, stride=settings.stride, progress=progress)
 
     network.compile(optimiser, {"activity": loss, **(losses or {})}, jit_compile=False)
 

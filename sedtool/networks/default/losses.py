@@ -22,13 +22,15 @@ def activity_loss(targets: Any, logits: Any, *, edge_weight: float) -> Any:
     return ops.sum(_mean_entropy(activity, logits, known * (1 + edge_weight * near_edge)), axis=-1)
 
 
-def tag_loss(targets: Any, logits: Any, *, progress: Any) -> Any:
+def tag_loss(targets: Any, logits: Any, *, stride: int, progress: Any) -> Any:
     """Return each example's loss on its tags, after the share `progress` of the training run.
 
     A class is to be found somewhere in the frames tagged with it, and nowhere in a recording that
     lacks it. That alone marks only the clearest moment of an event. So the network then also
     learns from its own guesses of which tagged frames are active, and events grow to their edges.
     """
+    # Each row's mean, or else one frame of every row could satisfy a tag, and events would flicker.
+    logits = ops.repeat(ops.average_pool(logits, stride), stride, axis=1)
     tagged = targets == TAGGED
     absent = ops.logical_and(targets == 0, ops.all(targets <= 0, axis=1, keepdims=True))
     loss = ops.softplus(-_pooled(logits, tagged)) * ops.cast(ops.any(tagged, axis=1), "float32")
