@@ -35,7 +35,7 @@ SHORTEST_WINDOW = 64  # samples
 def suited_settings(
     name: str, channels: int, options: FeatureOptions, dataset: Dataset, audio: Sequence[AudioInfo]
 ) -> FeatureSettings:
-    """The recordings keep their rate, and the events' lengths set the hop."""
+    """Return settings that keep the labelled recordings' rate, with a hop that suits the labels."""
     rate = options.rate or _labelled_rate(dataset, audio)
     scale = time_scale(dataset.events)
     hop = next(hop for limit, hop in HOPS.items() if scale <= limit)
@@ -54,8 +54,7 @@ def suited_settings(
 
 def _labelled_rate(dataset: Dataset, audio: Sequence[AudioInfo]) -> int:
     """Return the highest rate of a recording with events, so that no labelled sound is lost."""
-    events = dataset.labels.occurrences
-    labelled = {events.recordings[number] for number in np.unique(events.recording)}
+    labelled = set(dataset.labels.occurrences.used_recordings())
     rates = [i.rate for r, i in zip(dataset.recordings, audio, strict=True) if r.name in labelled]
     return max(rates) if rates else median_high(info.rate for info in audio)
 

@@ -30,7 +30,7 @@ CUE_STEP = 2  # The direction network reads every second frame.
 
 
 class AugmentedBatches:
-    """Call it for the batches of the epoch that `start_epoch` has named."""
+    """Gives one epoch's batches when called. `start_epoch` sets how far augmentation has faded."""
 
     def __init__(self, spectra: Spectra, settings: DetectorRecipe) -> None:
         self._spectra, self._settings, self._corpus = spectra, settings, spectra.corpus

@@ -79,7 +79,7 @@ def _sequence(corpus: Corpus, stride: int) -> int:
 
 
 def _tagged_frames(corpus: Corpus) -> float:
-    """Return a length that most tagged recordings stay within, or 0 if there are none."""
+    """Return the upper quartile of the tagged recordings' lengths in frames, or 0 without any."""
     return float(np.quantile([len(c.frames) for c in corpus.clips if c.tagged] or [0], 0.75))
 
 
@@ -119,7 +119,7 @@ def detection_settings(corpus: Corpus) -> DetectionSettings:
     longest_gap = float(np.median(lengths)) / 4 if len(lengths) else 0.0
     max_gap = min(_far_shorter(*pause_lengths(events)), longest_gap)
     min_score = MIN_SCORE
-    if any(clip.tagged for clip in corpus.clips):  # Nothing is known of these classes' lengths.
+    if corpus.has_tags:  # Nothing is known of these classes' lengths.
         min_duration = max_gap = 0.0
     elif len(corpus.classes) > MANY_CLASSES:  # They split a sound's probability between them.
         min_score = 0.0
@@ -133,7 +133,7 @@ def detection_settings(corpus: Corpus) -> DetectionSettings:
 
 
 def _far_shorter(seconds: np.ndarray, labels: np.ndarray) -> float:
-    """Return half of a length that few fall below, and that is short for every class."""
+    """Return half of the 5th percentile of `seconds`, or of a class's median if that is less."""
     if len(seconds) < MIN_TO_JUDGE:
         return 0.0
     typical = [np.median(seconds[labels == label]) for label in np.unique(labels)]

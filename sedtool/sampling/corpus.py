@@ -147,6 +147,11 @@ class Corpus:
         numbers = np.repeat(np.arange(len(each)), list(map(len, each)))
         return np.column_stack([numbers, np.concatenate(each)])
 
+    @cached_property
+    def has_tags(self) -> bool:
+        """Whether any clip is labelled with a class whose times are unknown."""
+        return any(clip.tagged for clip in self.clips)
+
     def priors(self) -> dict[str, float]:
         """Return each class's share of the labelled time. A tag stands for its whole clip."""
         events = self.originals.events

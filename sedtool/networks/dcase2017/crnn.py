@@ -1,21 +1,20 @@
 """The convolutional recurrent network of Adavanne and Virtanen (2017)."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import keras
 from keras import layers, ops
 
-from sedtool.core.settings import Tiling
 from sedtool.networks.backend import compute_type
 from sedtool.networks.dcase2017.conv_block import ConvBlock
 from sedtool.networks.dcase2017.recurrent import BidirectionalGru
-from sedtool.networks.fitting.losses import activity_loss
 from sedtool.networks.fitting.onnx_gru import onnx_gru
 from sedtool.networks.fitting.plan import TrainingPlan
+from sedtool.networks.fitting.sequence_plan import sequence_plan
 from sedtool.recipes.schema import CrnnRecipe
 from sedtool.sampling.corpus import Corpus
-from sedtool.sampling.sequences import SequenceBatches
 
 
 def build(settings: CrnnRecipe, bands: int, planes: int, classes: int) -> keras.Model:
@@ -64,13 +63,4 @@ def exported(network: keras.Model) -> keras.Model:
 
 def plan(settings: CrnnRecipe, corpus: Corpus) -> TrainingPlan:
     network = build(settings, corpus.features.bands, corpus.features.planes, len(corpus.classes))
-    network.compile(keras.optimizers.Adam(settings.learning_rate), activity_loss(corpus))
-    batches = SequenceBatches(corpus, settings.sequence, settings.batch)
-    return TrainingPlan(
-        network=network,
-        batches=batches,
-        steps=batches.steps,
-        normaliser=corpus.normaliser,
-        tiling=Tiling(length=settings.sequence, step=settings.sequence),
-        exported=partial(exported, network),
-    )
+    return replace(sequence_plan(network, settings, corpus), exported=partial(exported, network))

@@ -1,14 +1,15 @@
 """The DCASE 2017 baseline: dense layers on a few neighbouring frames."""
 
+from dataclasses import replace
+
 import keras
 from keras import layers
 
 from sedtool.core.settings import Tiling
-from sedtool.networks.fitting.losses import activity_loss
 from sedtool.networks.fitting.plan import TrainingPlan
+from sedtool.networks.fitting.sequence_plan import sequence_plan
 from sedtool.recipes.schema import MlpRecipe
 from sedtool.sampling.corpus import Corpus
-from sedtool.sampling.sequences import SequenceBatches
 
 
 def build(settings: MlpRecipe, bands: int, planes: int, classes: int) -> keras.Model:
@@ -27,12 +28,7 @@ def build(settings: MlpRecipe, bands: int, planes: int, classes: int) -> keras.M
 
 def plan(settings: MlpRecipe, corpus: Corpus) -> TrainingPlan:
     network = build(settings, corpus.features.bands, corpus.features.planes, len(corpus.classes))
-    network.compile(keras.optimizers.Adam(settings.learning_rate), activity_loss(corpus))
-    batches = SequenceBatches(corpus, settings.sequence, settings.batch, settings.context)
-    return TrainingPlan(
-        network=network,
-        batches=batches,
-        steps=batches.steps,
-        normaliser=corpus.normaliser,
+    return replace(
+        sequence_plan(network, settings, corpus, context=settings.context),
         tiling=Tiling(length=1, context=settings.context, joined=True),
     )

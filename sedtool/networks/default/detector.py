@@ -134,7 +134,11 @@ def plan(
     losses: Mapping[str, Any] | None = None,
     reach: int = 0,
 ) -> TrainingPlan:
-    """Another `builder` may add outputs, with their `losses`, that see `reach` rows farther."""
+    """Return the detector's training plan, or that of a network which extends it.
+
+    Such a network brings its `builder`, the `losses` of its further outputs, and the `reach` in
+    rows by which those see farther.
+    """
     settings, spectra = with_auto_values(settings, corpus), Spectra(corpus)
     precision = compute_type(settings.precision)
     network = builder(settings, spectra, "mixed_bfloat16" if precision == "bfloat16" else precision)
@@ -150,7 +154,7 @@ def plan(
 
     def loss(targets: Any, logits: Any) -> Any:
         timed = activity_loss(targets, logits, edge_weight=settings.edge_weight)
-        if not any(clip.tagged for clip in corpus.clips):
+        if not corpus.has_tags:
             return timed
         progress = ops.cast(optimiser.iterations, "float32") / rate.steps
         return timed + tag_loss(targets, logits, stride=settings.stride, progress=progress)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sedtool.core.background import with_background
 from sedtool.core.blocks import chunks
 from sedtool.core.directions import to_angles, to_vectors
 from sedtool.core.events import EventTable
@@ -31,10 +30,9 @@ def validate(tiled: TiledNetwork, corpus: Corpus, settings: DetectionSettings) -
     detector = EventDetector(corpus.classes, grid, settings)
     size, context = chunking([tiled.tiling], corpus.features)
     found, losses, angles = [], [], []
-    only_tags = not len(corpus.events) and any(clip.tagged for clip in corpus.clips)
+    only_tags = not len(corpus.events) and corpus.has_tags
     for clip in corpus.clips:
-        frames = with_background(clip.frames.blocks(), tiled.tiling.background)
-        stream = chunks(frames, CHUNKS_AT_ONCE * size, context=context)
+        stream = chunks(clip.frames.blocks(), CHUNKS_AT_ONCE * size, context=context)
         parts = [tiled.run(chunk) for chunk in stream]
         outputs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         cells = grid.frames(clip.recording.duration)

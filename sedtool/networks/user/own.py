@@ -2,37 +2,30 @@
 
 import runpy
 import traceback
+from dataclasses import replace
 from typing import Any
 
 import keras
 import numpy as np
-from msgspec.structs import replace
+from msgspec import structs
 
 from sedtool.core.errors import UsageError
-from sedtool.core.settings import Tiling
 from sedtool.inference.graph import open_session
 from sedtool.networks.fitting.export import export_graph
-from sedtool.networks.fitting.losses import activity_loss
 from sedtool.networks.fitting.plan import TrainingPlan
+from sedtool.networks.fitting.sequence_plan import sequence_plan
 from sedtool.recipes.schema import OwnRecipe
 from sedtool.sampling.corpus import Corpus
-from sedtool.sampling.sequences import SequenceBatches
 
 
 def plan(settings: OwnRecipe, corpus: Corpus) -> TrainingPlan:
     shape = (settings.sequence, corpus.features.bands, corpus.features.planes)
     network, class_layers = build(settings, shape, len(corpus.classes))
     _check_exportable(network, settings.code)
-    network.compile(keras.optimizers.Adam(settings.learning_rate), activity_loss(corpus))
-    batches = SequenceBatches(corpus, settings.sequence, settings.batch)
-    return TrainingPlan(
-        network=network,
-        batches=batches,
-        steps=batches.steps,
-        normaliser=corpus.normaliser,
-        tiling=Tiling(length=settings.sequence, step=settings.sequence),
+    return replace(
+        sequence_plan(network, settings, corpus),
         class_layers=class_layers,
-        settings=replace(settings, code=f"{settings.file.name}:{settings.function}"),
+        settings=structs.replace(settings, code=f"{settings.file.name}:{settings.function}"),
     )
 
 
