@@ -6,12 +6,11 @@ from pathlib import PurePath
 
 import numpy as np
 import onnx
-import onnxruntime as ort
 from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 
 from sedtool.core.errors import suggest
 from sedtool.encoders.files import EncoderFile
-from sedtool.encoders.runtime import PROVIDERS, session_options
+from sedtool.encoders.runtime import session_options, start_session
 
 
 class OnnxModel:
@@ -44,7 +43,7 @@ class OnnxModel:
         graph.input.append(onnx.helper.make_tensor_value_info(input, onnx.TensorProto.FLOAT, None))
         graph.output.add().name = output
         _keep_nodes_between(graph, input, output)
-        session = ort.InferenceSession(model.SerializeToString(), session_options(), PROVIDERS)
+        session = start_session(model.SerializeToString(), session_options())
         return lambda values: session.run(None, {input: np.array(values, ndmin=rank or 2)})[0]
 
     def _read_external_weights(self, file: EncoderFile) -> Iterator[bytes]:

@@ -16,7 +16,9 @@ from sedtool.execution.threads import keep_freed_memory
 
 
 def can_fork() -> bool:
-    """Return whether forking is safe. A child has only one thread, so no others may be running."""
+    """Return whether forking is safe. A child inherits neither other threads nor a GPU."""
+    if (runtime := sys.modules.get("onnxruntime")) and "GPU" in runtime.get_device():
+        return False
     alone = threading.active_count() == 1 and "tensorflow" not in sys.modules
     return sys.platform == "linux" and alone and not multiprocessing.current_process().daemon
 

@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime as ort
 
 from sedtool.core.errors import SedtoolError
-from sedtool.encoders.runtime import PROVIDERS, session_options
+from sedtool.encoders.runtime import session_options, start_session
 from sedtool.inference.tiling import Outputs
 from sedtool.io.store.model import Member
 
@@ -59,7 +59,7 @@ def open_session(graph: bytes, constants: Mapping[str, np.ndarray] = {}) -> Any:
     options.add_session_config_entry("session.use_env_allocators", "1")
     values = [ort.OrtValue.ortvalue_from_numpy(constant) for constant in constants.values()]
     options.add_external_initializers(list(constants), values)
-    return ort.InferenceSession(graph, options, PROVIDERS)
+    return start_session(graph, options)
 
 
 @cache
