@@ -23,7 +23,8 @@ def train(
         str | None,
         option(
             "NAME|FILE.toml",
-            "detector, locator, crnn, mlp, hierarchical, short, long, doa, or your own.",
+            "detector, locator, crnn, mlp, hierarchical, hierarchical-small, short, long, doa, "
+            "or your own.",
             shown_default="chosen from the data",
         ),
     ] = None,

@@ -15,6 +15,7 @@ Positive = Annotated[float, Meta(gt=0, le=1000)]
 Dropout = Annotated[float, Meta(ge=0, lt=1)]
 Amount = Annotated[float, Meta(ge=0, le=100)]
 Precision = Literal["auto", "float32", "bfloat16"]
+Optimiser = Literal["muon", "adam"]
 
 SPATIAL_FEATURES = ("spatial", "intensity")
 # Epochs and trials are compared on the first of these that they have; the next breaks a tie.
@@ -53,7 +54,7 @@ class NetworkRecipe(
         if features.name == "waveform":
             raise InputError(
                 f"the {self.network} recipe takes spectra, not the waveform; "
-                "extract another --feature, or give --recipe hierarchical"
+                "extract another --feature, or give --recipe hierarchical-small"
             )
 
 
@@ -87,7 +88,7 @@ class DetectorRecipe(NetworkRecipe, tag="detector", frozen=True, kw_only=True):
 
     steps: Size
     sequence: Annotated[int, Meta(ge=0, le=2**16, multiple_of=8)]
-    optimiser: Literal["muon", "adam"]
+    optimiser: Optimiser
     weight_decay: Amount
     dropout: Dropout
     precision: Precision
@@ -139,20 +140,27 @@ class WindowedRecipe(NetworkRecipe, frozen=True, kw_only=True):
     step: Annotated[float, Meta(gt=0, le=10)]
     training_step: Annotated[float, Meta(ge=0.01, le=100)]
     extra_overlap: Amount
+    channel_orders: bool
+    repeats: Annotated[int, Meta(ge=1, le=1000)]
     share: Annotated[float, Meta(gt=0, le=1)]
     filters: tuple[Count, ...]
     dense_units: Count
     dropout: Dropout
     dense_dropout: Dropout
     precision: Precision
+    optimiser: Optimiser
+    logarithm: bool
+    gain: Amount
+    stretch: Share
 
     @staticmethod
     def frames(seconds: float, features: FeatureSettings) -> int:
         return max(1, round(seconds / features.hop))
 
     def work(self, features: FeatureSettings) -> float:
-        passes = self.epochs * self.share * (1 + self.extra_overlap) / self.training_step
-        return passes * self.multiplications(list(map(self.scaled, self.filters)), features.planes)
+        windows = self.repeats * self.share * (1 + self.extra_overlap) / self.training_step
+        filters = list(map(self.scaled, self.filters))
+        return self.epochs * windows * self.multiplications(filters, features.planes)
 
     def multiplications(self, filters: list[int], channels: int) -> float:
         """Return the convolutions' multiplications for each sample of each channel of a window."""
@@ -186,8 +194,6 @@ class ShortRecipe(WindowedRecipe, tag="short", frozen=True, kw_only=True):
 class LongRecipe(WindowedRecipe, tag="long", frozen=True, kw_only=True):
     shortest = 14336
     filters: tuple[Count, Count, Count]
-    channel_orders: bool
-    logarithm: bool
 
     def multiplications(self, filters: list[int], channels: int) -> float:
         (one, two, three), spectrogram = filters, 270

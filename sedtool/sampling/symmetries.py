@@ -21,14 +21,24 @@ def symmetries(features: FeatureSettings) -> list[Symmetry]:
         return [
             (turn, np.block([[1, np.zeros(3)], [np.zeros((3, 1)), turn]])) for turn in _rotations()
         ]
-    if features.array == "tetrahedral" and features.channels == len(TETRAHEDRON):
-        cosines = [(turn, TETRAHEDRON @ turn @ TETRAHEDRON.T) for turn in _rotations()]
-        return [
-            (turn, _channel_permutation(cosine.argmax(axis=1).tolist()))
-            for turn, cosine in cosines
-            if np.allclose(cosine.max(axis=1), 1)
-        ]
+    if swaps := channel_swaps(features):
+        return [(turn, _channel_permutation(moved)) for turn, moved in swaps]
     return [(np.eye(3), np.eye(GROUP * (features.planes - 1)))]
+
+
+def channel_swaps(features: FeatureSettings) -> list[tuple[np.ndarray, list[int]]]:
+    """Return each turn that only swaps microphones, with the channel that each channel becomes.
+
+    The list is empty unless the array is the tetrahedral one.
+    """
+    if features.array != "tetrahedral" or features.channels != len(TETRAHEDRON):
+        return []
+    cosines = [(turn, TETRAHEDRON @ turn @ TETRAHEDRON.T) for turn in _rotations()]
+    return [
+        (turn, cosine.argmax(axis=1).tolist())
+        for turn, cosine in cosines
+        if np.allclose(cosine.max(axis=1), 1)
+    ]
 
 
 def _rotations() -> list[np.ndarray]:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import soxr
 
 from sedtool.core.blocks import cut
+from sedtool.core.directions import to_angles, to_vectors
 from sedtool.core.spans import ranges
 from sedtool.recipes.schema import WindowedRecipe
 from sedtool.sampling.corpus import Corpus, LabelledClip
 from sedtool.sampling.sequences import UNKNOWN, TrainingBatch
+from sedtool.sampling.symmetries import channel_swaps
 
 ALONE = -1  # stands for the second window of a pair where nothing is added to the first
 
@@ -23,26 +26,24 @@ class WindowBatches:
     Any other class is `UNKNOWN` unless all of the window was checked for it.
 
     With `located`, windows without events are dropped, and the target is (classes, 3): azimuth,
-    elevation, and whether the class sounds there, from one direction at a time. With `reordered`,
-    each window's channels are shuffled anew every time.
+    elevation, and whether the class sounds there, from one direction at a time.
     """
 
     corpus: Corpus
     settings: WindowedRecipe
     located: bool = False
-    reordered: bool = False
 
-    @property
+    @cached_property
     def frames(self) -> int:
         return self.settings.frames(self.settings.window, self.corpus.features)
 
-    @property
+    @cached_property
     def samples(self) -> int:
         return self.frames * self.corpus.features.bands
 
     @property
     def steps(self) -> int:
-        windows = len(self._places) + self._mixtures
+        windows = (len(self._places) + self._mixtures) * self.settings.repeats
         return math.ceil(windows * self.settings.share / self.settings.batch)
 
     @property
@@ -59,9 +60,10 @@ class WindowBatches:
 
     def __call__(self, rng: np.random.Generator) -> Iterator[TrainingBatch]:
         plain = np.column_stack([np.arange(len(self._places)), np.full(len(self._places), ALONE)])
-        shuffled = rng.permutation(np.concatenate([plain, self._pairs(rng)]))
+        rounds = range(math.ceil(self.settings.repeats * self.settings.share))
+        shuffled = [rng.permutation(np.concatenate([plain, self._pairs(rng)])) for _ in rounds]
         # The last batch is filled up from the first, so that every step has one shape.
-        for pairs in np.resize(shuffled, (self.steps, self.settings.batch, 2)):
+        for pairs in np.resize(np.concatenate(shuffled), (self.steps, self.settings.batch, 2)):
             yield self._batch(pairs, rng)
 
     @cached_property
@@ -114,7 +116,7 @@ class WindowBatches:
 
     @property
     def _mixtures(self) -> int:
-        """How many sums of two windows an epoch has."""
+        """How many sums of two windows go with each showing of the plain ones."""
         if len(np.unique(self._single_class[1])) < 2:
             return 0
         return round(self.settings.extra_overlap * len(self._places))
@@ -134,12 +136,8 @@ class WindowBatches:
         targets = np.zeros((len(pairs), 1, *self._places["target"].shape[1:]), np.float32)
         for row, column in np.argwhere(pairs != ALONE).tolist():
             clip, start, target, _ = self._places[pairs[row, column]]
-            first, skip = divmod(start, features.bands)
-            stretch = self.corpus.clips[clip].frames[first : first + self.frames + 1]
-            window = cut(stretch.reshape(-1, features.planes), skip, skip + self.samples)
-            samples[row] += (
-                window[:, rng.permutation(features.planes)] if self.reordered else window
-            )
+            window, target = self._varied(self._window(clip, start, rng), target, rng)
+            samples[row] += window
             if self.located or not column:
                 targets[row] += target
             else:  # What is present in either is present, and else unknown if it is in either.
@@ -148,3 +146,36 @@ class WindowBatches:
         samples /= self.normaliser[1].flat[0]
         frames = samples.reshape(len(pairs), self.frames, features.bands, features.planes)
         return frames, {"direction": targets} if self.located else {"activity": targets[..., 0]}
+
+    def _window(self, clip: int, start: int, rng: np.random.Generator) -> np.ndarray:
+        """Return (samples, channels). With `stretch`, it is played faster or more slowly."""
+        features, stretch = self.corpus.features, self.settings.stretch
+        length = round(self.samples * math.exp(rng.uniform(-stretch, stretch)))
+        start += (self.samples - length) // 2
+        first = max(start, 0) // features.bands
+        frames = self.corpus.clips[clip].frames[first : (start + length) // features.bands + 1]
+        skip = start - first * features.bands
+        window = cut(frames.reshape(-1, features.planes), skip, skip + length)
+        if length == self.samples:
+            return window
+        return cut(soxr.resample(window, length, self.samples, "QQ"), 0, self.samples)
+
+    @cached_property
+    def _swaps(self) -> list[tuple[np.ndarray, list[int]]]:
+        return channel_swaps(self.corpus.features)
+
+    def _varied(
+        self, window: np.ndarray, target: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return a window at another level and in another channel order, and its target."""
+        if gain := self.settings.gain:
+            window = window * 10 ** (rng.uniform(-gain, gain) / 20)
+        if self.settings.channel_orders and not self.located:
+            return window.take(rng.permutation(window.shape[1]), axis=1), target
+        if self.settings.channel_orders and self._swaps:
+            turn, moved = self._swaps[rng.integers(len(self._swaps))]
+            azimuth, elevation = to_angles(to_vectors(target[:, 0], target[:, 1]) @ turn)
+            azimuth = (azimuth.round(3) + 180) % 360 - 180  # Straight behind has one value.
+            turned = np.column_stack([azimuth, elevation, target[:, 2]]) * target[:, 2:]
+            return window.take(np.argsort(moved), axis=1), turned
+        return window, target

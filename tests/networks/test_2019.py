@@ -82,6 +82,12 @@ def test_the_hierarchical_recipe_has_the_papers_members():
     assert {member.scaled(1000) for member in members} == {100}
 
 
+@pytest.mark.parametrize("name", ["hierarchical", "hierarchical-small"])
+def test_all_members_count_their_epochs_alike(name):
+    members = load_recipe(name, feature="waveform").members
+    assert len({(member.epochs, member.patience) for member in members}) == 1
+
+
 @pytest.mark.parametrize("name", ["short", "long", "doa"])
 def test_the_time_estimate_counts_each_networks_multiplications(name):
     recipe, counted = load_recipe(name, feature="waveform").members[0], 0
@@ -133,6 +139,19 @@ def stored(exported, network):
     graph, shared = export_graph(exported, weights)
     info = SimpleNamespace(outputs=tuple(network.output), shared=shared, classes=range(CLASSES))
     return Graph(SimpleNamespace(info=info, graph=graph, weights=weights))
+
+
+@pytest.mark.parametrize("name", ["short", "doa"])
+def test_the_stored_networks_take_the_logarithm_too(name, monkeypatch):
+    monkeypatch.setattr(toom_cook, "FILTERS_WORTH_IT", 1)
+    network, frames = with_biases(built(name, width=0.05, logarithm=True)), noise(1, 5, 320, 4)
+    first = layers_of(network, PooledConvolution)[0]
+    louder = [first.activated(np.full(5, level, np.float32)) for level in (1, 10, 100)]
+    np.testing.assert_allclose(np.diff(louder, axis=0), np.log(10) / 2, rtol=0.01)
+
+    form = doa.exported(network) if name == "doa" else short.whole_signal(network, 1, trained=True)
+    ((output, found),) = stored(form, network)(frames).items()
+    np.testing.assert_allclose(found, network(frames)[output], rtol=1e-3, atol=1e-3)
 
 
 def test_the_stored_short_network_equals_keras_at_full_size():

@@ -1,10 +1,12 @@
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from sedtool.core.checked import NO_SPANS
+from sedtool.core.directions import to_vectors
 from sedtool.core.events import Event, EventTable
 from sedtool.core.recording import Recording
 from sedtool.core.settings import FeatureSettings
@@ -13,6 +15,7 @@ from sedtool.io.store.container import StoredRows
 from sedtool.recipes.loading import load_recipe
 from sedtool.sampling.corpus import Corpus, LabelledClip
 from sedtool.sampling.sequences import UNKNOWN
+from sedtool.sampling.symmetries import TETRAHEDRON
 from sedtool.sampling.windows import WindowBatches
 
 # At 100 Hz, a window of 0.1 s has 10 samples and the next begins 5 later, inside a frame.
@@ -111,7 +114,7 @@ def test_one_class_alone_gives_no_sums():
 
 
 def test_all_24_channel_orders_occur():
-    examples = epoch(frames=1500, reordered=True)
+    examples = epoch(frames=1500, settings={"channel_orders": True})
     orders = Counter(tuple((window[0] - window[0].min()) // 1000) for window, _ in examples)
     assert len(orders) == 24 and min(orders.values()) > 10
 
@@ -120,6 +123,50 @@ def test_all_24_channel_orders_occur():
 def test_a_share_of_the_windows_is_drawn_without_repeats(seed):
     starts = [window[0, 0] for window, _ in epoch(settings={"share": 0.5}, seed=seed)]
     assert len(starts) == len(set(starts)) == 10
+
+
+def test_an_epoch_shows_each_window_as_often_as_repeats_says():
+    shown = Counter(window[0, 0] for window, _ in epoch(settings={"repeats": 3}))
+    assert len(shown) == 19 and set(shown.values()) == {3}
+    assert len(epoch(settings={"repeats": 4, "share": 0.5})) == 2 * 19
+
+
+def one_second(samples, event, settings, array=None, **kind):
+    """An epoch of (samples, 4) at 16 kHz: all windows, and all targets."""
+    features = replace(FEATURES, bands=320, rate=16000, array=array)
+    rows = StoredRows(Stored(samples.astype(np.float32).reshape(50, 320, 4)), 0, 50)
+    table = EventTable.of({"r": [event]})
+    corpus = Corpus([LabelledClip(Recording("r", "r"), rows, table)], table.classes, features, [])
+    settings = settings | {"repeats": 10, "batch": 190}
+    (recipe,) = load_recipe("short", feature="waveform", settings=settings).members
+    batches = WindowBatches(corpus, recipe, **kind)
+    ((windows, targets),) = batches(np.random.default_rng(0))
+    return windows.reshape(190, 1600, 4) * batches.normaliser[1].flat[0], *targets.values()
+
+
+def test_a_turned_window_comes_from_the_turned_direction():
+    def capsule_gains(azimuth, elevation):
+        return 2 + to_vectors(azimuth, elevation) @ TETRAHEDRON.T
+
+    samples, event = np.tile(capsule_gains(20, 30), (16000, 1)), Event(0, 1, "a", None, 20, 30)
+    turning = {"channel_orders": True}
+    windows, targets = one_second(samples, event, turning, "tetrahedral", located=True)
+    azimuth, elevation, _ = targets[:, 0, 0].T
+    assert len(set(azimuth.round())) == 8
+    np.testing.assert_allclose(windows[:, 0], capsule_gains(azimuth, elevation), atol=1e-4)
+
+    windows, targets = one_second(samples, event, turning, array=None, located=True)
+    assert (targets == [20, 30, 1]).all() and np.allclose(windows, samples[0])
+
+
+def test_gain_and_stretch_vary_level_and_pitch_up_to_their_limits():
+    tone = np.sin(2 * np.pi * 1000 * np.arange(16000) / 16000)[:, None] * np.ones(4)
+    windows, _ = one_second(tone, Event(0, 1, "a"), {"gain": 6, "stretch": 0.2})
+    middle = windows[:, 200:1400, 0]
+    decibels = 10 * np.log10(2 * np.square(middle).mean(axis=1))
+    hertz = np.abs(np.fft.rfft(middle, 16000)).argmax(axis=1)
+    np.testing.assert_allclose([decibels.min(), decibels.max()], [-6, 6], atol=0.4)
+    np.testing.assert_allclose(np.log([hertz.min() / 1e3, hertz.max() / 1e3]), [-0.2, 0.2], 0.08)
 
 
 def test_a_recording_shorter_than_the_window_is_padded():

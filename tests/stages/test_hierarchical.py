@@ -19,7 +19,7 @@ learning_rate = 0.003
 batch = 8
 members = [
   { network = "short", epochs = 2, extra_overlap = 0.1 },
-  { network = "long", epochs = 2, logarithm = true, width = 0.15 },
+  { network = "long", epochs = 2, repeats = 1, width = 0.15 },
   { network = "doa", epochs = 1, step = 0.04 },
 ]
 """

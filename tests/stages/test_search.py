@@ -96,7 +96,9 @@ def test_bad_options_are_refused_before_any_trial(tones, trainings, options, mes
     assert not trainings[0] and not list(Path().iterdir())
 
 
-@pytest.mark.parametrize("recipe", sorted(BUILT_IN.keys() - {"hierarchical", "own"}))
+@pytest.mark.parametrize(
+    "recipe", sorted(BUILT_IN.keys() - {"hierarchical", "hierarchical-small", "own"})
+)
 def test_every_network_of_ours_has_a_space_of_valid_values(recipe):
     space = search_space(load_recipe(recipe, feature="mbe").members[0])
     assert "dropout" in space

@@ -25,7 +25,7 @@ def build(settings: DoaRecipe, features: FeatureSettings, classes: int) -> keras
     frames, channels = windowed.window_input(settings, features), features.planes
     shapes = [*(((channels, TAPS), (1, size)) for size in POOLING), ((channels, 1), (1, 1))]
     hidden = windowed.channel_rows(frames)
-    for stage in windowed.convolutions(settings, shapes, "same"):
+    for stage in windowed.convolutions(settings, shapes, "same", logarithm=settings.logarithm):
         hidden = stage(hidden)
     angles = windowed.dense_layers(settings, hidden, layers.Dense(2 * classes))
     angles = layers.Permute((1, 3, 2))(layers.Reshape((1, 2, classes))(angles * DEGREES))

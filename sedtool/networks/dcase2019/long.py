@@ -32,6 +32,6 @@ def build(settings: LongRecipe, features: FeatureSettings, presence: np.ndarray)
 
 
 def plan(settings: LongRecipe, corpus: Corpus) -> TrainingPlan:
-    batches = WindowBatches(corpus, settings, reordered=settings.channel_orders)
+    batches = WindowBatches(corpus, settings)
     network = build(settings, corpus.features, batches.presence)
     return windowed.plan(network, batches, activity_loss(corpus), role="long")

@@ -28,7 +28,7 @@ def build(settings: ShortRecipe, features: FeatureSettings, presence: np.ndarray
     frames = windowed.window_input(settings, features)
     shapes = [*(((1, TAPS), (1, size)) for size in POOLING), ((features.planes, 1), (1, 1))]
     hidden = windowed.channel_rows(frames)
-    for stage in windowed.convolutions(settings, shapes, "valid"):
+    for stage in windowed.convolutions(settings, shapes, "valid", logarithm=settings.logarithm):
         hidden = stage(hidden)
     activity = windowed.dense_layers(settings, hidden, windowed.activity_layer(presence))
     return keras.Model(frames, {"activity": activity})

@@ -1,6 +1,7 @@
 """What the networks of Chytas and Potamianos (2019) share. Each gives one row for a window."""
 
 from collections.abc import Callable, Sequence
+from types import UnionType
 from typing import Any
 
 import keras
@@ -9,11 +10,16 @@ from keras import layers, ops
 
 from sedtool.core.settings import FeatureSettings, Tiling
 from sedtool.networks.backend import compute_type
+from sedtool.networks.fitting.muon import Muon, Trapezoid
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.recipes.schema import WindowedRecipe
 from sedtool.sampling.windows import WindowBatches
 
 Size = tuple[int, int]
+
+MUON_WEIGHT_DECAY = 0.05
+# A logarithm spreads out the levels down to this share of the usual one, which is 40 dB below it.
+QUIET = 0.01
 
 
 class PooledConvolution(layers.Conv2D):
@@ -40,14 +46,27 @@ class PooledConvolution(layers.Conv2D):
         return ops.relu(values + self.bias)
 
 
+class LogConvolution(PooledConvolution):
+    """A first layer whose outputs are logarithms, so that quiet sounds count as loud ones do."""
+
+    def activated(self, values: Any) -> Any:
+        return ops.log(1 + ops.relu(values / QUIET + self.bias)) / 2
+
+
 def convolutions(
-    settings: WindowedRecipe, shapes: Sequence[tuple[Size, Size]], padding: str
+    settings: WindowedRecipe,
+    shapes: Sequence[tuple[Size, Size]],
+    padding: str,
+    *,
+    logarithm: bool = False,
 ) -> list[PooledConvolution]:
     """Return a layer for each pair of a filter size and a pooling size."""
     precision = compute_type(settings.precision)
+    kinds = [LogConvolution if logarithm else PooledConvolution]
+    kinds += [PooledConvolution] * (len(shapes) - 1)
     return [
-        PooledConvolution(settings.scaled(filters), size, pooling, padding, precision)
-        for filters, (size, pooling) in zip(settings.filters, shapes, strict=True)
+        kind(settings.scaled(filters), size, pooling, padding, precision)
+        for kind, filters, (size, pooling) in zip(kinds, settings.filters, shapes, strict=True)
     ]
 
 
@@ -78,7 +97,7 @@ def activity_layer(presence: np.ndarray) -> layers.Dense:
 def plan(network: keras.Model, batches: WindowBatches, loss: Any, *, role: str) -> TrainingPlan:
     """Return the plan that the three networks share, which predicts a window at every step."""
     settings, features = batches.settings, batches.corpus.features
-    network.compile(keras.optimizers.Adam(settings.learning_rate), loss)
+    network.compile(_optimiser(network, settings, batches.steps), loss)
     return TrainingPlan(
         network=network,
         batches=batches,
@@ -89,7 +108,17 @@ def plan(network: keras.Model, batches: WindowBatches, loss: Any, *, role: str) 
     )
 
 
-def layers_of(network: keras.Model, kind: type) -> list[Any]:
+def _optimiser(network: keras.Model, settings: WindowedRecipe, steps: int) -> keras.Optimizer:
+    """Return plain Adam, or Muon with a rate that falls to nothing. An epoch has `steps`."""
+    if settings.optimiser == "adam":
+        return keras.optimizers.Adam(settings.learning_rate)
+    *hidden, _ = layers_of(network, layers.Conv2D | layers.Dense)
+    rate = Trapezoid(settings.learning_rate, settings.epochs * steps)
+    kernels = [layer.kernel for layer in hidden]
+    return Muon(rate, kernels, MUON_WEIGHT_DECAY, compute_type(settings.precision))
+
+
+def layers_of(network: keras.Model, kind: type | UnionType) -> list[Any]:
     return [layer for layer in network.layers if isinstance(layer, kind)]
 
 
