@@ -39,9 +39,12 @@ def predict(
         Path | None, option("FILE", "Keep only the encoder's classes that are listed, one a line.")
     ] = None,
     encoder: MovedEncoder = None,
+    fold: Annotated[
+        int | None, option("K", "Predict only this fold of the features, as a job of its own.")
+    ] = None,
     direction_step: Annotated[
         float | None,
-        option("SECONDS", "Time between runs of the hierarchical recipe's direction networks."),
+        option("SECONDS", "Time between runs of the hierarchical recipes' direction networks."),
     ] = None,
     output: Output = None,
     force: Force = False,
@@ -60,6 +63,7 @@ def predict(
         only=only or (),
         class_list=class_list,
         encoder=encoder,
+        fold=fold,
         direction_step=direction_step,
         output=output,
         force=force,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sedtool.core.errors import InputError
+from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
 from sedtool.core.labels import Labels
 from sedtool.core.recording import Recording
@@ -169,7 +169,7 @@ def _cached_predictor(digests: tuple[str, ...], *fields: Any) -> Predictor:
 class PredictionRun:
     """One run of a predictor: the recordings that it covers, and the file that it writes."""
 
-    def __init__(self, predictor: Predictor, audio_paths: Sequence[Path]) -> None:
+    def __init__(self, predictor: Predictor, audio_paths: Sequence[Path], fold: int | None) -> None:
         self.predictor = predictor
         features = predictor.ensemble.model.features
         arrays = features.name == ARRAY
@@ -183,6 +183,8 @@ class PredictionRun:
         if twice := predictor.extracted.keys() & {recording.name for recording in self.audio}:
             raise InputError(f"{min(twice)}: is given as features and as audio; give it once")
         extracted = [r for file in predictor.files for r in file.dataset.recordings]
+        if fold is not None:
+            extracted = _in_fold(extracted, fold)
         self.left_out = tuple(r.name for r in extracted if predictor.members(r) is None)
         self.recordings = [r for r in (*extracted, *self.audio) if predictor.members(r) is not None]
         self._report_left_out()
@@ -247,3 +249,11 @@ class PredictionRun:
             ),
             provenance=provenance("predict", **made, **step),
         )
+
+
+def _in_fold(recordings: Sequence[Recording], fold: int) -> list[Recording]:
+    folds = sorted({r.fold for r in recordings if r.fold is not None})
+    if fold not in folds:
+        remedy = f"choose from {', '.join(map(str, folds))}" if folds else "extract with --folds N"
+        raise UsageError(f"the features have no fold {fold}; {remedy}")
+    return [r for r in recordings if r.fold == fold]

@@ -22,6 +22,7 @@ def predict(
     only: Sequence[str] = (),
     class_list: str | Path | None = None,
     encoder: str | Path | None = None,
+    fold: int | None = None,
     direction_step: float | None = None,
     output: str | Path | None = None,
     force: bool = False,
@@ -33,8 +34,8 @@ def predict(
     """Write the probabilities for features files, audio files or folders, and return the path.
 
     Model files may be among `paths` too. An annotated recording in a features file is predicted
-    only by members that never saw it, and is left out if there are none. `encoder` is the new
-    path of the model's encoder, if it has moved.
+    only by members that never saw it, and is left out if there are none. `fold` keeps only that
+    fold's recordings. `encoder` is the new path of the model's encoder, if it has moved.
 
     A pretrained encoder as the model gives its own classes: all, or those that `only` and the file
     `class_list` name.
@@ -46,6 +47,8 @@ def predict(
         raise UsageError("no model among the inputs; give --model FILE")
     if not features_paths and not audio:
         raise UsageError("nothing to predict on; give features, audio files or folders")
+    if fold is not None and audio:
+        raise UsageError("--fold chooses among the recordings of features; extract the audio first")
     classes = (*only, *(read_class_list(class_list) if class_list else ()))
     prediction: PredictionRun | EncoderRun
     if any(map(is_encoder, model_paths)):
@@ -61,7 +64,7 @@ def predict(
         predictor = Predictor.of(
             model_paths, features_paths, direction_step, allow_truncated, encoder
         )
-        prediction = PredictionRun(predictor, audio)
+        prediction = PredictionRun(predictor, audio, fold)
     target = Target.plan(
         output,
         kind=probabilities.KIND,
@@ -69,7 +72,7 @@ def predict(
         digest=prediction.digest,
         inputs=[*prediction.inputs, *as_paths(class_list)],
         force=force,
-        job=(prediction.predictor.model_digest, as_paths(paths)),
+        job=(prediction.predictor.model_digest, as_paths(paths), fold),
     )
     run = ResumableRun(keep_going, jobs, scheduler)
     return run.make(target, partial(prediction.write, run, target))

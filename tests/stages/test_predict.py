@@ -47,6 +47,17 @@ def test_each_recording_is_scored_by_the_fold_that_never_saw_it(tones):
             np.testing.assert_array_equal(values, both[name])
 
 
+def test_folds_that_are_predicted_apart_score_as_the_whole(tones):
+    inputs = [tones.features, tones.model]
+    parts = [sedtool.predict(inputs, fold=fold) for fold in (1, 2)]
+    assert list(activity(parts[1])) == ["r1.wav", "r3.wav", "r5.wav", "r7.wav"]
+    assert sedtool.evaluate(parts) == sedtool.evaluate(sedtool.predict(inputs))
+    with pytest.raises(sedtool.UsageError, match="no fold 3; choose from 1, 2"):
+        sedtool.predict(inputs, fold=3)
+    with pytest.raises(sedtool.UsageError, match="extract the audio first"):
+        sedtool.predict([tones.corpus, tones.model], fold=1)
+
+
 def test_audio_gives_the_same_as_its_features_and_is_marked_where_seen(tones):
     model = one_fold(tones, 1)
     shutil.copy(tones.corpus / "r1.wav", "renamed.wav")
