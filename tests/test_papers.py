@@ -1,25 +1,29 @@
 """The Makefile's tables and figures, on the demo corpora at the smallest scale."""
 
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 from collections import Counter
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import sedtool
 from sedtool.cli.main import build_app
+from sedtool.recipes.loading import load_recipe
 from tests.support import ROOT
 
 pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="needs GNU Make")
 
 JOB = "job"  # Stands for srun.
-SMALL = ["EPOCHS=1", "WIDTH=0.04", "OVERLAPS=5", "DIRECTION_STEP=0.1"]
+SMALL = ["EPOCHS=1", "WIDTH=0.04", "DIRECTION_STEP=0.1"]
+PAPERS_ROWS = ["ROWS=baseline mbe bin-mbe bin-mul-mbe bin-fft", "PROTOCOLS=training"]
 QUICK = {
     "table2": ["SET.crnn=recurrent_layers=0 sequence=64", "SET.baseline=batch=256"],
-    "figure4": ["SET=share=0.02 validate=none"],
+    "figure4": ["SET=share=0.02"],
 }
 
 
@@ -64,10 +68,50 @@ def commands(folder, *arguments):
 
 
 def test_with_data_the_scale_is_the_papers(folder):
-    data = f"DATA={folder / 'challenge'}"
-    assert commands(folder, "table2", data) == {"extract": 4, "train": 5 * 5 * 4, "predict": 5}
-    assert commands(folder, "table4", data)["train"] == 15 * 4
-    assert not any("--set" in job for job in jobs(folder, "table2", "table4", data))
+    data = [f"DATA={folder / 'challenge'}", "RECIPE=hierarchical"]
+    cells = 5 * 2 + 1  # Both protocols for the paper's rows, and the default model.
+    assert commands(folder, "table2", *data) == {
+        "extract": 5,
+        "train": cells * 20,
+        "predict": cells,
+    }
+    assert commands(folder, "table4", *data)["train"] == 15 * 4
+    assert not any("--set" in job for job in jobs(folder, "table2", "table4", *data, *PAPERS_ROWS))
+
+
+@pytest.mark.parametrize(
+    ("answer", "run", "recipe"),
+    [
+        ("GPU 0: NVIDIA H100", "", "hierarchical"),
+        ("No devices were found", "", "hierarchical-small"),
+        ("No devices were found", "srun --gres=gpu:1", "hierarchical"),
+    ],
+)
+def test_the_papers_sizes_need_a_gpu(folder, tmp_path, monkeypatch, answer, run, recipe):
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho {answer}\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    assert f"--recipe {recipe} " in make(folder, "-n", "table4", f"DATA={folder}", f"RUN={run}")
+
+
+@pytest.mark.parametrize("recipe", ["hierarchical", "hierarchical-small"])
+def test_each_job_trains_the_member_that_its_file_is_named_after(folder, recipe):
+    members, named = load_recipe(recipe, feature="waveform").members, []
+    for job in jobs(folder, "table4", f"RECIPE={recipe}", "FOLDS=1"):
+        if job[0] == "train":
+            named.append(member := members[int(job[job.index("--member") + 1]) - 1])
+            parts = [member.network, f"{member.window * 1000:g}", f"{member.extra_overlap * 100:g}"]
+            name = "-".join(parts[: {"long": 1, "doa": 2, "short": 3}[member.network]])
+            assert job[-1].endswith(f"/{name}-1-1.h5")
+    assert sorted(map(members.index, named)) == list(range(len(members)))
+
+
+def test_each_prediction_of_2019_is_for_one_fold(folder):
+    predictions = [job for job in jobs(folder, "figure4", "FOLDS=2 3") if job[0] == "predict"]
+    assert Counter(job[2] for job in predictions) == {"2": 9, "3": 9}
+    for job in predictions:
+        models = [word for word in job[:-1] if "/hierarchical" in word]
+        assert models and all(model.endswith(f"-{job[2]}.h5") for model in models)
 
 
 def test_class_durations(folder):
@@ -81,9 +125,9 @@ def test_class_durations(folder):
 
 
 def test_table_2_says_what_it_is_and_is_redone_only_where_stale(folder):
-    arguments = ["table2", *SMALL, *QUICK["table2"], f"EVAL={folder / 'challenge'}"]
+    arguments = ["table2", *SMALL, *QUICK["table2"], *PAPERS_ROWS, f"EVAL={folder / 'challenge'}"]
     text = made(folder, *arguments)
-    (row,) = [line.split(" | ") for line in text.splitlines() if line.startswith("| bin-fft")]
+    (row,) = [line.split(" | ") for line in text.splitlines() if line.startswith("| bin-fft |")]
     assert row[2] == "0.55 / 66.9" and all(cell[0].isdigit() for cell in row[1:])
     for words in (
         "not the paper's data",
@@ -101,8 +145,27 @@ def test_table_2_says_what_it_is_and_is_redone_only_where_stale(folder):
     assert commands(folder, *arguments) == {"extract": 4, "predict": 5}
 
 
+def test_table_2_from_stored_energies_has_both_protocols_and_the_default_model(folder):
+    data = folder / "arrays"
+    data.mkdir()
+    rows = ["filename\tonset\toffset\tevent_label\tfold"]
+    for number in range(6):
+        frames = np.random.default_rng(number).normal(size=(400, 40)).astype(np.float32)
+        frames[100:200] += 3
+        np.save(data / f"r{number}.npy", frames)
+        rows.append(f"r{number}.npy\t2.5\t5\tcar\t{number % 2 + 1}")
+    (data / "labels.tsv").write_text("\n".join(rows))
+    scale = [*SMALL, *QUICK["table2"], "SET.default=epochs=1 steps=2", "RUNS=1", "FOLDS=1"]
+    text = made(folder, "table2", f"DATA={data}", "ARRAY_HOP=1/40", *scale)
+    assert "| Features, ER / F | Test fold unseen | Epoch chosen on test | Paper |" in text
+    assert re.search(r"\| mbe( \| [\d.]+ / [\d.]+){2} \| 0.55 / 69.3", text)
+    assert re.search(r"\| default - mbe \| [-+][\d.]+ \(.+ to .+\) \| - \|", text)
+    assert "hop of 0.0250 s" in text and "bin-mbe" not in text
+
+
 def test_the_results_of_2019(folder):
     text = made(folder, "table4", "figure3", "figure4", *SMALL, *QUICK["figure4"])
+    assert "| SED error: equation 2 - a fixed 0.5 | " in text
     for words in "| sedtool |", "| 400 ms |", "| long and prior |", "2 of 12 short", "every 0.1 s":
         assert words in text
     for name in "figure3.png", "figure4.png":

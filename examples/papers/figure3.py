@@ -1,6 +1,6 @@
 """Figure 3 of 2019, from the system's probabilities: azimuths before and after smoothing."""
 
-from layout import OF_2019, conditions_2019, figure, run
+from layout import OF_2019, by_network, conditions_2019, figure, run
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
@@ -13,10 +13,11 @@ PANELS = {"off": "Before smoothing", "edges": "After smoothing"}
 
 
 def page(output, system):
-    drawing, file = Figure((9, 5), layout="constrained"), ProbabilitiesFile(system[0])
+    first_fold = [files[0] for files in by_network(system).values()]
+    drawing, file = Figure((9, 5), layout="constrained"), ProbabilitiesFile(first_fold[0])
     panels = drawing.subplots(2, sharex=True, sharey=True)
     for axes, (smoothing, title) in zip(panels, PANELS.items(), strict=True):
-        frames = next(sedtool.detect_each(system, run=1, smoothing=smoothing)).frames
+        frames = next(sedtool.detect_each(first_fold, run=1, smoothing=smoothing)).frames
         frames = frames.reindex(recordings=frames.recordings[:1])
         truth = file.references.reindex(recordings=frames.recordings, classes=frames.classes)
         for number, label in enumerate(frames.classes):

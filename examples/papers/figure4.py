@@ -1,21 +1,42 @@
 """Figure 4 of 2019: short windows, thresholds, and direction windows with and without smoothing.
 
-The inputs are the system's three probabilities files, and then one for each single network.
+The inputs are each fold's probabilities of the system's three parts, and of each single network.
 """
 
-from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from layout import OF_2019, conditions_2019, figure, members, run, scores_2019, table
+from layout import (
+    OF_2019,
+    RESAMPLES,
+    by_network,
+    chose_on_test,
+    conditions_2019,
+    figure,
+    run,
+    scores_2019,
+    table,
+    with_interval,
+)
 from matplotlib.figure import Figure
 
 import sedtool
+from sedtool.evaluation.catalogue import MetricSettings
+from sedtool.evaluation.evaluation import Evaluation
+from sedtool.evaluation.inputs import read_inputs
+from sedtool.evaluation.pairing import make_trials
+from sedtool.io.scoring.inputs import ScoringPaths
 
 ERRORS = ("SED error", "1 - F-score", "1 - frame recall")
 THRESHOLDS = {"0.5": "off", "long": "long", "long and prior": "prior"}
 SMOOTHING = {"without smoothing": "off", "with smoothing": "edges"}
+# The score that each of the paper's choices should lower, and the setting that it replaces.
+CLAIMS = {
+    "SED error: equation 2 - a fixed 0.5": ("error_rate", "+.3f", {"adaptive": "off"}),
+    "SED error: equation 2 - equation 1": ("error_rate", "+.3f", {"adaptive": "long"}),
+    "DOA error: edge smoothing - none": ("doa_error", "+.1f", {"smoothing": "off"}),
+}
 
 
 def errors(paths, adaptive="off"):
@@ -23,13 +44,42 @@ def errors(paths, adaptive="off"):
     return np.array([result["error_rate"], 1 - result["f_measure"], 1 - result["frame_recall"]])
 
 
-def by_window(paths, role):
-    groups = defaultdict(list)
-    for path in paths:
-        _, info = members([path])[0]
-        if info.role == role:
-            groups[f"{info.recipe['window'] * 1000:g} ms"].append(path)
-    return groups
+def short_windows(networks):
+    """Return the errors of each window's ensemble, and those of its single networks."""
+    ensembles, singles = {}, {}
+    with TemporaryDirectory() as folder:
+        for ms in 100, 200, 300, 400:
+            each = [files for name, files in networks.items() if name.startswith(f"short-{ms}")]
+            if each:
+                folds = [
+                    sedtool.combine(of_fold, output=Path(folder, f"{ms}-{number}.h5"))
+                    for number, of_fold in enumerate(zip(*each, strict=True))
+                ]
+                ensembles[f"{ms} ms"] = errors(folds + networks["doa"])
+                singles[f"{ms} ms"] = np.array([errors(files + networks["doa"]) for files in each])
+    return ensembles | {"100 + 200": errors(networks["short"] + networks["doa"])}, singles
+
+
+def direction_windows(networks):
+    """Return each direction network's DOA error without and with smoothing."""
+    detectors = networks["short"] + networks["long"]
+    names = {f"{ms} ms": f"doa-{ms}" for ms in (100, 200, 300)} | {"100 + 200": "doa"}
+    scores = {
+        title: [scores_2019(detectors + networks[name], smoothing=s) for s in SMOOTHING.values()]
+        for title, name in names.items()
+    }
+    return {
+        title: np.array([s["doa_error"] for s in pair], float) for title, pair in scores.items()
+    }
+
+
+def gain(system, score, spelling, replaced):
+    """Return the system's score minus that with another setting, which `compare` cannot vary."""
+    inputs = (read_inputs(ScoringPaths([system]), detection) for detection in (replaced, {}))
+    (before,), (after,) = (make_trials(i, allow_seen=chose_on_test(*system)) for i in inputs)
+    evaluation = Evaluation(["dcase2019"], MetricSettings(), RESAMPLES)
+    result = evaluation.compare(before, after)["dcase2019"]
+    return with_interval(result["difference"][score], result["interval"][score], spelling)
 
 
 def bars(axes, title, series, values, ranges=None):
@@ -47,31 +97,14 @@ def bars(axes, title, series, values, ranges=None):
 
 
 def page(output, inputs):
-    (short, long, direction), singles = inputs[:3], inputs[3:]
-    windows, ranges = {}, {}
-    with TemporaryDirectory() as folder:
-        for name, paths in by_window(singles, "short").items():
-            ensemble = sedtool.combine(paths, output=Path(folder, f"{name}.h5"))
-            windows[name] = errors([ensemble, direction])
-            ranges[name] = np.array([errors([path, direction]) for path in paths])
-    windows["100 + 200"] = errors([short, direction])
-    thresholds = {name: errors(inputs[:3], adaptive) for name, adaptive in THRESHOLDS.items()}
-    locators = by_window(singles, "direction") | {"100 + 200": [direction]}
-    angles = {
-        name: np.array(
-            [
-                scores_2019([short, long, *paths], smoothing=s)["doa_error"]
-                for s in SMOOTHING.values()
-            ],
-            float,
-        )
-        for name, paths in locators.items()
-    }
-
+    networks = by_network(inputs)
+    system = networks["short"] + networks["long"] + networks["doa"]
+    windows, ranges = short_windows(networks)
+    thresholds = {name: errors(system, adaptive) for name, adaptive in THRESHOLDS.items()}
     panels = [
         ("(a) Short windows", ERRORS, windows, 3),
         ("(b) Thresholds", ERRORS, thresholds, 3),
-        ("(c) DOA error in degrees", SMOOTHING, angles, 1),
+        ("(c) DOA error in degrees", SMOOTHING, direction_windows(networks), 1),
     ]
     drawing = Figure((12, 3.8), layout="constrained")
     for axes, (title, series, values, _) in zip(
@@ -85,13 +118,15 @@ def page(output, inputs):
     for title, series, values, digits in panels:
         rows = [[name, *(f"{v:.{digits}f}" for v in row)] for name, row in values.items()]
         yield table([title, *series], rows)
+    gains = [[name, gain(system, *claim)] for name, claim in CLAIMS.items()]
+    yield table(["The paper's claims", "Difference, with its 95% interval"], gains)
     yield (
         "Lower is better. In (a) the threshold is 0.5, a bar is an ensemble, and a whisker the "
         f"range of its single networks ({sizes}; the paper has 6 of each). "
         "The paper prints no figures here. It finds 100 + 200 ms best in (a) and (c), "
         '"long and prior" best in (b), and smoothing a large gain.'
     )
-    yield conditions_2019(inputs[:3], singles)
+    yield conditions_2019(inputs)
 
 
 if __name__ == "__main__":

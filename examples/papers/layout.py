@@ -20,6 +20,7 @@ from sedtool.recipes.loading import load_recipe
 
 # These keys tell the paper's members apart, so they do not count as changes to its recipe.
 IDENTITY = ("window", "extra_overlap", "validate")
+RESAMPLES = 1000  # of whole recordings, for an interval
 PROTOCOLS = {
     "training": "The epoch was chosen on validation recordings, never on the test fold.",
     "test": "**The epoch was chosen on the test fold**, which flatters the scores.",
@@ -76,6 +77,14 @@ def shown(result, *keys, scale=1, digits=2, unit=""):
     return " ± ".join(parts) + unit if parts else "-"
 
 
+def with_interval(value, interval, spelling):
+    """Return "value (low to high)". A single recording gives no interval."""
+    if value is None:
+        return "-"
+    ends = " to ".join(format(end, spelling) for end in interval if end is not None)
+    return format(value, spelling) + (f" ({ends})" if ends else "")
+
+
 def class_seconds(events):
     return np.bincount(events.label, events.offset - events.onset, len(events.classes))
 
@@ -85,6 +94,11 @@ def figure(output, drawing, text):
     with replacing(output.with_suffix(".png")) as draft:
         drawing.savefig(draft, dpi=100)
     return f"![{text}]({output.with_suffix('.png').name})"
+
+
+def chose_on_test(*paths):
+    """Return whether a test fold chose an epoch. Scoring it then takes `allow_seen`."""
+    return any(ProbabilitiesFile(path).info.validated_on_test for path in paths)
 
 
 def sources(path):
@@ -117,32 +131,50 @@ def conditions(paper, paths, changes=()):
     if left := {recording.fold for recording in dataset.recordings} - folds - {None}:
         changes.append(f"fold {', '.join(map(str, sorted(folds)))} of {len(folds | left)}")
 
+    if features.settings.name == "array":
+        changes.append(f"stored features with a hop of {float(features.settings.hop):.4f} s")
+
     changed = defaultdict(dict)
     for feature, info in trained:
         network = info.recipe["network"]
         (paper_recipe,) = load_recipe(network, feature=feature).members
         usual = msgspec.json.decode(msgspec.json.encode(paper_recipe))
-        own = [f"{k}={v}" for k, v in info.recipe.items() if v != usual[k] and k not in IDENTITY]
-        if own:
-            changed[" ".join(own)][feature if network == "crnn" else network] = None
-    changes += [f"`{own}` ({', '.join(names)})" for own, names in changed.items()]
+        for key, value in info.recipe.items():
+            if value != usual[key] and key not in IDENTITY:
+                setting = f"{key}={msgspec.json.encode(value).decode()}".replace('"', "")
+                changed[setting][feature if network == "crnn" else network] = None
+    shared = defaultdict(list)
+    for setting, names in changed.items():
+        shared[", ".join(names)].append(setting)
+    changes += [f"`{' '.join(settings)}` ({names})" for names, settings in shared.items()]
 
     lines = [
         paper.data(features.provenance["title"], len(dataset.recordings), dataset.events.classes)
     ]
-    lines += sorted({PROTOCOLS[info.recipe["validate"]] for _, info in trained})
+    if len(protocols := {info.recipe["validate"] for _, info in trained}) == 1:
+        lines.append(PROTOCOLS[protocols.pop()])
     if changes:
-        lines.append(f"**Scaled down:** {'; '.join(changes)}.")
+        lines.append(f"**Unlike the paper:** {'; '.join(changes)}.")
     return " ".join(lines)
 
 
-def conditions_2019(system, others=()):
-    """`system` is the probabilities of the short, the long and the direction networks."""
-    shorts, step = len(sources(system[0])), sources(system[2])[0].get("direction_step")
+def by_network(paths):
+    """Return the files of each network of 2019, one for a fold. They are named NETWORK.*.h5."""
+    networks = defaultdict(list)
+    for path in paths:
+        networks[path.name.split(".")[0]].append(path)
+    return dict(networks)
+
+
+def conditions_2019(paths):
+    networks = by_network(paths)
+    shorts = len(sources(networks["short"][0]))
+    step = sources(networks["doa"][0])[0].get("direction_step")
     changes = [f"{shorts} of 12 short networks"] if shorts < 12 else []
     changes += [f"directions every {step:g} s"] if step else []
-    return conditions(OF_2019, [*system, *others], changes)
+    return conditions(OF_2019, paths, changes)
 
 
-def scores_2019(paths, **detection):
-    return sedtool.evaluate(paths, metrics="dcase2019", **detection)["dcase2019"]
+def scores_2019(paths, **options):
+    options |= {"metrics": "dcase2019", "allow_seen": chose_on_test(*paths)}
+    return sedtool.evaluate(paths, **options)["dcase2019"]

@@ -3,8 +3,6 @@
 
 OUT ?= build
 FOLDS ?= $(if $(DATA),1 2 3 4,1)
-OVERLAPS ?= 0 5 10 20 30 40
-LONGER_OVERLAPS ?= $(OVERLAPS)
 
 RESULTS := table1 table2 table4 figure1 figure3 figure4
 .PHONY: $(RESULTS) stale
@@ -25,10 +23,10 @@ trained = $(foreach run,$(shell seq $(2)),$(foreach fold,$(FOLDS),$(1)-$(run)-$(
 settings = $(addprefix --set ,$(addprefix epochs=,$(1)) $(addprefix width=,$(2)) $(3))
 
 # Each of these takes the file to make first.
-# Arguments: data, feature, further prerequisites
+# Arguments: data, options, further prerequisites
 define extraction
 $(1): $(PACKAGE) $(4) $(call newer,$(2),$(1)) | $(INSTALLED)
-	$$(SEDTOOL) extract "$(2)" --feature $(3) -o $$@ > /dev/null
+	$$(SEDTOOL) extract "$(2)" $(3) -o $$@ > /dev/null
 endef
 
 # Arguments: features, options, runs
