@@ -28,12 +28,14 @@ class BidirectionalGru(layers.Bidirectional):
             tf.nn.bias_add(tf.tensordot(by_time, cell.kernel[:], 1), cell.bias[0])
             for cell in (ahead, back)
         )
+        # Indexing would do for `reverse` and `unstack`, but is eight times slower.
         states = _states(
-            tf.stack([forward, backward[::-1]], axis=1),
+            tf.stack([forward, tf.reverse(backward, [0])], axis=1),
             tf.stack([ahead.recurrent_kernel[:], back.recurrent_kernel[:]]),
             tf.stack([ahead.bias[1:], back.bias[1:]]),
         )
-        return tf.transpose(states[:, 0] * states[::-1, 1], (1, 0, 2))
+        forward, backward = tf.unstack(states, axis=1)
+        return tf.transpose(forward * tf.reverse(backward, [0]), (1, 0, 2))
 
 
 @tf.custom_gradient
