@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -76,7 +77,8 @@ def test_with_data_the_scale_is_the_papers(folder):
         "predict": cells,
     }
     assert commands(folder, "table4", *data)["train"] == 15 * 4
-    assert not any("--set" in job for job in jobs(folder, "table2", "table4", *data, *PAPERS_ROWS))
+    words = [word for job in jobs(folder, "table2", "table4", *data, *PAPERS_ROWS) for word in job]
+    assert {key for option, key in pairwise(words) if option == "--set"} == {"median=0.54"}
 
 
 @pytest.mark.parametrize(

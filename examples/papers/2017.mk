@@ -12,7 +12,9 @@ PROTOCOLS ?= $(or $(patsubst validate=%,%,$(filter validate=%,$(SET))),training 
 
 # Each row's feature and recipe. Stored log mel energies stand in for any feature.
 feature = $(if $(ARRAY_HOP),array,$(patsubst baseline,mbe,$(1)))
-recipe = $(if $(filter baseline,$(1)),mlp,crnn)
+network = $(if $(filter baseline,$(1)),mlp,crnn)
+# The published baseline filters its decisions, which the paper does not mention.
+recipe = --recipe $(call network,$(1))$(if $(filter baseline,$(1)), --set median=0.54)
 extract17 = $(addprefix --feature ,$(filter-out default,$(1))) $(addprefix --hop ,$(ARRAY_HOP))
 features17 = $(1)/$(2)$(if $(ARRAY_HOP),-$(call key,$(ARRAY_HOP))).h5
 
@@ -36,8 +38,8 @@ endif
 endef
 
 # Arguments: row, protocol
-options17 = --recipe $(call recipe,$(1)) $(addprefix --set ,$(set17) $(filter validate=test,validate=$(2))) \
-	$(call settings,$(EPOCHS),$(WIDTH),$(SET) $(SET.$(call recipe,$(1))) $(SET.$(1)))
+options17 = $(call recipe,$(1)) $(addprefix --set ,$(set17) $(filter validate=test,validate=$(2))) \
+	$(call settings,$(EPOCHS),$(WIDTH),$(SET) $(SET.$(call network,$(1))) $(SET.$(1)))
 cells :=
 $(foreach row,$(filter-out default,$(ROWS)),$(foreach protocol,$(PROTOCOLS), \
 	$(eval $(call cell,$(row),$(protocol),$(call options17,$(row),$(protocol))))))

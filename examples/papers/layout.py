@@ -18,8 +18,8 @@ from sedtool.io.store.probabilities import ProbabilitiesFile
 from sedtool.io.writer.atomic import replacing
 from sedtool.recipes.loading import load_recipe
 
-# These keys tell the paper's members apart, so they do not count as changes to its recipe.
-IDENTITY = ("window", "extra_overlap", "validate")
+# The targets set these keys to follow the papers, so they do not count as changes to a recipe.
+IDENTITY = ("window", "extra_overlap", "validate", "median")
 RESAMPLES = 1000  # of whole recordings, for an interval
 PROTOCOLS = {
     "training": "The epoch was chosen on validation recordings, never on the test fold.",
@@ -120,6 +120,11 @@ def members(paths):
     return [(model.features.name, member.info) for model in models for member in model.members]
 
 
+def _name(network, feature):
+    """Return what the papers call a network. Table 2 names its CRNNs after their features."""
+    return {"mlp": "baseline", "crnn": feature.replace("array", "mbe")}.get(network, network)
+
+
 def conditions(paper, paths, changes=()):
     """Return a paragraph on the data, the protocol, and all that differs from the paper."""
     features, trained = FeaturesFile(sources(paths[0])[0]["features"][0]), members(paths)
@@ -142,7 +147,7 @@ def conditions(paper, paths, changes=()):
         for key, value in info.recipe.items():
             if value != usual[key] and key not in IDENTITY:
                 setting = f"{key}={msgspec.json.encode(value).decode()}".replace('"', "")
-                changed[setting][feature if network == "crnn" else network] = None
+                changed[setting][_name(network, feature)] = None
     shared = defaultdict(list)
     for setting, names in changed.items():
         shared[", ".join(names)].append(setting)

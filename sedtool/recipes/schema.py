@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from sedtool.core.errors import InputError, UsageError
 from sedtool.core.events import EventTable
-from sedtool.core.settings import Count, FeatureSettings, Reach, Share, Size, Step
+from sedtool.core.settings import Count, FeatureSettings, Reach, Seconds, Share, Size, Step
 
 Positive = Annotated[float, Meta(gt=0, le=1000)]
 Dropout = Annotated[float, Meta(ge=0, lt=1)]
@@ -80,6 +80,7 @@ class MlpRecipe(NetworkRecipe, tag="mlp", frozen=True, kw_only=True):
     dense_layers: Count
     dense_units: Count
     dropout: Dropout
+    median: Seconds
 
 
 class DetectorRecipe(NetworkRecipe, tag="detector", frozen=True, kw_only=True):

@@ -33,6 +33,11 @@ def test_a_test_folds_audio_and_labels_change_nothing(tones):
     assert learned(read_model(changed).members[0]) == learned(read_model(tones.model).members[0])
 
 
+def test_the_baselines_median_filter_travels_with_the_model(tones):
+    model = sedtool.train(tones.features, recipe="mlp", fold=1, settings={"epochs": 1, "median": 1})
+    assert read_model(model).members[0].info.detection.median == 1
+
+
 def test_an_interrupted_run_resumes_and_gives_the_same_model(tones, monkeypatch):
     from sedtool.networks.fitting import loop as fitting
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import keras
 from keras import layers
 
-from sedtool.core.settings import Tiling
+from sedtool.core.settings import DetectionSettings, Tiling
 from sedtool.networks.fitting.plan import TrainingPlan
 from sedtool.networks.fitting.sequence_plan import sequence_plan
 from sedtool.recipes.schema import MlpRecipe
@@ -31,4 +31,5 @@ def plan(settings: MlpRecipe, corpus: Corpus) -> TrainingPlan:
     return replace(
         sequence_plan(network, settings, corpus, context=settings.context),
         tiling=Tiling(length=1, context=settings.context, joined=True),
+        detection=DetectionSettings(median=settings.median),
     )
