@@ -9,31 +9,35 @@ challenge := $(if $(EVAL),$(call folder,$(EVAL)))
 
 ROWS ?= baseline mbe $(if $(ARRAY_HOP),,bin-mbe bin-mul-mbe bin-fft) default
 PROTOCOLS ?= $(or $(patsubst validate=%,%,$(filter validate=%,$(SET))),training test)
+$(if $(and $(ARRAY_HOP),$(filter bin-%,$(ROWS))),$(error ROWS: the binaural rows need audio))
 
-# Each row's feature and recipe. Stored log mel energies stand in for any feature.
+# These take a row. Stored log mel energies stand in for its feature.
 feature = $(if $(ARRAY_HOP),array,$(patsubst baseline,mbe,$(1)))
+features_file = $(call feature,$(1))$(if $(ARRAY_HOP),-$(call key,$(ARRAY_HOP))).h5
 network = $(if $(filter baseline,$(1)),mlp,crnn)
 # The published baseline filters its decisions, which the paper does not mention.
 recipe = --recipe $(call network,$(1))$(if $(filter baseline,$(1)), --set median=0.54)
-extract17 = $(addprefix --feature ,$(filter-out default,$(1))) $(addprefix --hop ,$(ARRAY_HOP))
-features17 = $(1)/$(2)$(if $(ARRAY_HOP),-$(call key,$(ARRAY_HOP))).h5
 
-$(foreach f,$(sort $(foreach row,$(ROWS),$(call feature,$(row)))), \
-	$(eval $(call extraction,$(call features17,$(store17),$(f)),$(data17),$(call extract17,$(f)),$(demo17))) \
-	$(if $(EVAL),$(eval $(call extraction,$(call features17,$(challenge),$(f)),$(EVAL),$(call extract17,$(f))))))
+# Arguments: folder, data, further prerequisites
+extract_all = $(foreach name,$(sort $(foreach row,$(ROWS),$(call feature,$(row)))), \
+	$(eval $(call extraction,$(1)/$(call features_file,$(name)),$(2),$(strip \
+		$(addprefix --feature ,$(filter-out default,$(name))) $(addprefix --hop ,$(ARRAY_HOP))),$(3))))
+$(call extract_all,$(store17),$(data17),$(demo17))
+$(if $(EVAL),$(call extract_all,$(challenge),$(EVAL)))
 
 # table2.py reads a file's row from its name, ROW.PROTOCOL.*.h5 or ROW.challenge.*.h5.
 # Arguments: row, protocol, options
 define cell
 stem := $(store17)/$(1).$(2).$(call key,$(3) $(ARRAY_HOP))
-models17 := $$(call trained,$$(stem),$(runs17))
-scores17 := $$(stem).$(call key,$(runs17) $(FOLDS))
-cells += $$(scores17).h5
-$$(eval $$(call training,$$(stem),$(call features17,$(store17),$(call feature,$(1))),$(3),$(runs17)))
-$$(eval $$(call derivation,$$(scores17).h5,predict,$(call features17,$(store17),$(call feature,$(1))) $$(models17)))
-ifneq ($(and $(EVAL),$(filter $(2),$(firstword $(PROTOCOLS)))$(filter default,$(1))),)
-cells += $(challenge)/$(1).challenge.$$(call key,$$(scores17)).h5
-$$(eval $$(call derivation,$$(lastword $$(cells)),predict,$(call features17,$(challenge),$(call feature,$(1))) $$(models17)))
+features := $(call features_file,$(1))
+models := $$(call trained,$$(stem),$(runs17))
+scores := $$(stem).$(call key,$(runs17) $(FOLDS))
+cells += $$(scores).h5
+$$(eval $$(call training,$$(stem),$(store17)/$$(features),$(3),$(runs17)))
+$$(eval $$(call derivation,$$(scores).h5,predict,$(store17)/$$(features) $$(models)))
+ifneq ($(and $(EVAL),$(filter $(firstword $(PROTOCOLS)) default,$(1) $(2))),)
+cells += $(challenge)/$(1).challenge.$$(call key,$$(scores)).h5
+$$(eval $$(call derivation,$$(lastword $$(cells)),predict,$(challenge)/$$(features) $$(models)))
 endif
 endef
 
